@@ -1,0 +1,38 @@
+package kube
+
+import (
+	"net/http"
+	"sync"
+	"time"
+)
+
+// serverClock follows the API server's clock through the Date header, which is rounded down to a second.
+type serverClock struct {
+	mu     sync.Mutex
+	date   time.Time
+	seenAt time.Time
+}
+
+func (s *serverClock) note(header string, now time.Time) {
+	date, err := http.ParseTime(header)
+	if err != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Rounding and delay only make a header lag, so the latest estimate is the best, unless the clock was set back.
+	lead := date.Sub(s.date.Add(now.Sub(s.seenAt)))
+	if s.date.IsZero() || lead > 0 || lead < -time.Minute {
+		s.date, s.seenAt = date, now
+	}
+}
+
+// ServerTime estimates the API server's clock. It is zero until a reply has carried the time.
+func (c *Client) ServerTime() time.Time {
+	c.clock.mu.Lock()
+	defer c.clock.mu.Unlock()
+	if c.clock.date.IsZero() {
+		return time.Time{}
+	}
+	return c.clock.date.Add(time.Since(c.clock.seenAt))
+}

@@ -1,0 +1,66 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	firstDelay   = 100 * time.Millisecond
+	longestDelay = 2 * time.Second
+	// longestRetryAfter bounds what a server may ask for.
+	longestRetryAfter = 30 * time.Second
+	// FirstContactPatience is how long to keep trying a server that has never answered. A wrong address
+	// should fail quickly, and one dropped connection should not.
+	FirstContactPatience = 5 * time.Second
+)
+
+// Backoff spaces out the tries of a failing request. The zero value is ready.
+type Backoff struct{ last time.Duration }
+
+// Wait sleeps before the next try, and reports false if ctx ended first.
+func (b *Backoff) Wait(ctx context.Context, cause error) bool {
+	b.last = min(max(2*b.last, firstDelay), longestDelay)
+	delay := b.last/2 + rand.N(b.last/2)
+	if failure, ok := errors.AsType[*Error](cause); ok {
+		delay = max(delay, min(failure.RetryAfter, longestRetryAfter))
+	}
+	return Sleep(ctx, delay)
+}
+
+// Sleep reports false if ctx ended before the time was up.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Retry calls try until it succeeds, fails for a lasting reason, or has failed for as long as patience,
+// where zero is no limit. A server that has never answered gets [FirstContactPatience] at most.
+func (c *Client) Retry(ctx context.Context, patience time.Duration, try func() error) error {
+	var backoff Backoff
+	for start := time.Now(); ; {
+		err := try()
+		class := ClassOf(err)
+		if class == "" || class.Lasting() {
+			return err
+		}
+		limit := Patience(patience, c.Contacted())
+		if limit > 0 && time.Since(start) >= limit || !backoff.Wait(ctx, err) {
+			return err
+		}
+	}
+}
+
+// Patience is how long an outage may last, given the user's limit, where zero is no limit.
+func Patience(limit time.Duration, contacted bool) time.Duration {
+	if !contacted && (limit == 0 || limit > FirstContactPatience) {
+		return FirstContactPatience
+	}
+	return limit
+}

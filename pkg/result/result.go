@@ -1,0 +1,75 @@
+// Package result defines what a run of the gate reports: the result document, its outcomes and their exit codes.
+//
+// Fields are only ever added. Strings that come from the cluster are unescaped, so escape them for wherever
+// they are shown.
+package result
+
+import "time"
+
+// SchemaVersion is the version of the result document.
+const SchemaVersion = 1
+
+// Result is the verdict on a whole run.
+type Result struct {
+	SchemaVersion int `json:"schemaVersion"`
+	Verdict
+	ExitCode        int       `json:"exitCode"`
+	StartedAt       time.Time `json:"startedAt"`
+	FinishedAt      time.Time `json:"finishedAt"`
+	DurationSeconds float64   `json:"durationSeconds"`
+	Warnings        []string  `json:"warnings"`
+	Targets         []Target  `json:"targets"`
+	// Skipped lists the objects that a manifest or selector matched but that were not followed.
+	Skipped  []Skipped `json:"skipped,omitempty"`
+	Analysis *Analysis `json:"analysis,omitempty"`
+	Clusters []Cluster `json:"clusters,omitempty"`
+}
+
+// New returns a result with the verdict's usual exit code and no targets.
+func New(verdict Verdict, started, finished time.Time) Result {
+	return Result{
+		SchemaVersion:   SchemaVersion,
+		Verdict:         verdict,
+		ExitCode:        verdict.Outcome.ExitCode(),
+		StartedAt:       started.UTC().Truncate(time.Millisecond),
+		FinishedAt:      finished.UTC().Truncate(time.Millisecond),
+		DurationSeconds: finished.Sub(started).Round(time.Millisecond).Seconds(),
+		Warnings:        []string{},
+		Targets:         []Target{},
+	}
+}
+
+// Skipped is an object that was left out, and why.
+type Skipped struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Reason    string `json:"reason"`
+}
+
+// ClusterStatus is how far a release has come in one cluster of a fleet.
+type ClusterStatus string
+
+// The cluster statuses, named as in Open Cluster Management.
+const (
+	ClusterToApply     ClusterStatus = "ToApply"
+	ClusterProgressing ClusterStatus = "Progressing"
+	ClusterSucceeded   ClusterStatus = "Succeeded"
+	ClusterFailed      ClusterStatus = "Failed"
+	ClusterTimeOut     ClusterStatus = "TimeOut"
+	ClusterSkip        ClusterStatus = "Skip"
+)
+
+// Cluster is the verdict on one cluster of a fleet.
+type Cluster struct {
+	Name   string        `json:"name"`
+	Group  string        `json:"group"`
+	Status ClusterStatus `json:"status"`
+	// Outcome, Reason and Message are absent for a cluster that was never started.
+	Outcome         Outcome   `json:"outcome,omitempty"`
+	Reason          string    `json:"reason,omitempty"`
+	Message         string    `json:"message,omitempty"`
+	DurationSeconds float64   `json:"durationSeconds"`
+	Targets         []Target  `json:"targets"`
+	Analysis        *Analysis `json:"analysis,omitempty"`
+}

@@ -1,0 +1,84 @@
+package result
+
+// Target is the verdict on one workload.
+type Target struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	// Revision is the awaited revision, or empty if none was seen.
+	Revision string `json:"revision"`
+	Verdict
+	Replicas Replicas `json:"replicas"`
+	// Serving says whether any replica, old or new, is available.
+	Serving                 bool    `json:"serving"`
+	ProgressDeadlineSeconds float64 `json:"progressDeadlineSeconds"`
+	DurationSeconds         float64 `json:"durationSeconds"`
+	PausedSeconds           float64 `json:"pausedSeconds"`
+	QueuedSeconds           float64 `json:"queuedSeconds"`
+	// QueueMessage is the last reason given for a wait for admission.
+	QueueMessage string `json:"queueMessage,omitempty"`
+	// Step is the position in a staged rollout, such as "step 2/5, weight 20%".
+	Step             string `json:"step,omitempty"`
+	PreviousRevision string `json:"previousRevision,omitempty"`
+	// RollbackCommand restores the previous revision. The gate never runs it.
+	RollbackCommand string `json:"rollbackCommand,omitempty"`
+	// Causes explain a verdict other than success, the most actionable first.
+	Causes []Cause `json:"causes"`
+	// Timeline holds the first and the latest changes, at most [MaxTimeline].
+	Timeline []Event `json:"timeline"`
+}
+
+// MaxTimeline is the most events that a target's timeline holds.
+const MaxTimeline = 50
+
+// Replicas counts a workload's replicas. Ready and Available include those of earlier revisions.
+type Replicas struct {
+	Desired   int `json:"desired"`
+	Updated   int `json:"updated"`
+	Ready     int `json:"ready"`
+	Available int `json:"available"`
+	Old       int `json:"old"`
+}
+
+// Cause is one thing that went wrong, with the pods that share it.
+type Cause struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	// Count is how many pods share the cause, or 1 for a cause that concerns no pod. Pods may name fewer.
+	Count int      `json:"count"`
+	Pods  []string `json:"pods"`
+	// LogTail is the end of the first pod's log: the application's own text, secrets and all.
+	LogTail   string `json:"logTail"`
+	Container string `json:"container,omitempty"`
+	ExitCode  *int   `json:"exitCode,omitempty"`
+}
+
+// Event is one change in a target's timeline.
+type Event struct {
+	// ElapsedSeconds counts from the start of the run.
+	ElapsedSeconds float64 `json:"elapsedSeconds"`
+	State          State   `json:"state"`
+	Message        string  `json:"message"`
+}
+
+// State is what a target is doing at one moment.
+type State string
+
+// The states. Later releases may add more.
+const (
+	// StateWaiting is before the target or the expected revision has appeared.
+	StateWaiting State = "Waiting"
+	// StateRolling is while the deadline runs.
+	StateRolling State = "Rolling"
+	// StateRunning is a Job at work, or a step that ends by itself.
+	StateRunning State = "Running"
+	StatePaused  State = "Paused"
+	StateQueued  State = "Queued"
+	// StateSettling is while a complete rollout shows that it stays up.
+	StateSettling State = "Settling"
+	// StateUnseen is while the API server does not answer.
+	StateUnseen State = "Unseen"
+	// StateEnded is once the target has its verdict.
+	StateEnded State = "Ended"
+)

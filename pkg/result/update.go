@@ -1,0 +1,34 @@
+package result
+
+import "time"
+
+// Update is news from a run that is still going. Exactly one of Target, Analysis, Cluster, Warning and
+// Note is set.
+type Update struct {
+	// Elapsed counts from the start of the run.
+	Elapsed time.Duration
+	Stage   Stage
+
+	// Target is a target that changed, without causes or timeline. Its outcome is Progressing until it ends.
+	Target *Target
+	// State is what Target is doing.
+	State State
+	// TimeLeft is how long Target may stay in State before a limit ends it, or zero if none will.
+	TimeLeft time.Duration
+
+	Analysis *Analysis
+	Cluster  *Cluster
+	Warning  string
+	Note     string
+}
+
+// Stage is the part of a run that is under way.
+type Stage string
+
+// The stages, in order.
+const (
+	StageRollout  Stage = "Rollout"
+	StageAnalysis Stage = "Analysis"
+	// StageSoak begins once everything has passed, if a soak was asked for.
+	StageSoak Stage = "Soak"
+)
