@@ -1,0 +1,88 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	strictjson "sigs.k8s.io/json"
+)
+
+// Document is one document of a file.
+type Document struct {
+	// Source names the file.
+	Source string
+	// Number counts the file's documents from 1, the empty ones included.
+	Number int
+	JSON   json.RawMessage
+
+	repeatedKey string
+}
+
+// String says where the document is, such as "app.yaml, document 2".
+func (d Document) String() string { return fmt.Sprintf("%s, document %d", d.Source, d.Number) }
+
+// Errorf returns an error that says where the document is.
+func (d Document) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", d, fmt.Errorf(format, args...))
+}
+
+// Decode fills value by its JSON tags. As in Kubernetes, case matters, and unknown fields are passed over.
+func (d Document) Decode(value any) error {
+	return d.decodeError(strictjson.UnmarshalCaseSensitivePreserveInts(d.JSON, value))
+}
+
+// DecodeStrict is [Document.Decode], but refuses an unknown or repeated field.
+func (d Document) DecodeStrict(value any) error {
+	if d.repeatedKey != "" {
+		return d.Errorf("duplicate field %q", d.repeatedKey)
+	}
+	faults, err := strictjson.UnmarshalStrict(d.JSON, value)
+	if err == nil && len(faults) > 0 {
+		err = faults[0]
+	}
+	return d.decodeError(err)
+}
+
+func (d Document) decodeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return d.Errorf("%w", err)
+	}
+	subject := mismatch.Field
+	if subject == "" {
+		subject = "the document"
+	}
+	found, _, _ := strings.Cut(mismatch.Value, " ")
+	hint := ""
+	if mismatch.Type.Kind() == reflect.String && (found == "number" || found == "bool") {
+		hint = ": put it in quotes"
+	}
+	return d.Errorf("%s must be %s, not %s%s", subject, expectedShape(mismatch.Type), foundShapes[found], hint)
+}
+
+var foundShapes = map[string]string{
+	"object": "a mapping", "array": "a list", "string": "text", "number": "this number", "bool": "true or false",
+}
+
+func expectedShape(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		return "a mapping"
+	case reflect.Slice, reflect.Array:
+		return "a list"
+	case reflect.String:
+		return "text"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float32, reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
+}

@@ -1,0 +1,155 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v2"
+)
+
+// parse takes what kubectl takes: a YAML stream, or JSON values one after another.
+func parse(name string, text []byte) ([]Document, error) {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return collect(name, yamlStream(text))
+	}
+	documents, jsonErr := collect(name, jsonStream(text))
+	if jsonErr == nil {
+		return documents, nil
+	}
+	documents, err := collect(name, yamlStream(text))
+	if err != nil && json.Valid(firstToken(text)) && !bytes.Contains(text, []byte("\n---")) {
+		return nil, jsonErr
+	}
+	return documents, err
+}
+
+// firstToken returns what lies between the opening brace and the first colon, which JSON quotes.
+func firstToken(text []byte) []byte {
+	key, _, _ := bytes.Cut(bytes.TrimSpace(text)[1:], []byte(":"))
+	return key
+}
+
+// A stream returns the next document's content, or io.EOF.
+type stream func() (Document, error)
+
+func collect(name string, next stream) ([]Document, error) {
+	var documents []Document
+	for number := 1; ; number++ {
+		document, err := next()
+		document.Source, document.Number = name, number
+		switch {
+		case errors.Is(err, io.EOF):
+			return documents, nil
+		case err != nil:
+			return nil, document.Errorf("%w", err)
+		case string(document.JSON) != "null":
+			documents = append(documents, document)
+		}
+	}
+}
+
+func jsonStream(text []byte) stream {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	return func() (Document, error) {
+		var document Document
+		err := decoder.Decode(&document.JSON)
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line := 1 + bytes.Count(text[:min(syntax.Offset, int64(len(text)))], []byte("\n"))
+			return document, fmt.Errorf("not valid JSON: line %d: %w", line, err)
+		}
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			return document, errors.New("not valid JSON: the text ends in the middle of a value")
+		}
+		return document, err
+	}
+}
+
+func yamlStream(text []byte) stream {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	return func() (Document, error) {
+		var content yamlContent
+		if err := decoder.Decode(&content); err != nil {
+			return Document{}, yamlError(err)
+		}
+		encoded, err := json.Marshal(withStringKeys(content.value))
+		if err != nil {
+			return Document{}, errors.New("holds .nan or .inf, which Kubernetes does not take as a number: put it in quotes")
+		}
+		return Document{JSON: encoded, repeatedKey: content.repeatedKey}, nil
+	}
+}
+
+func yamlError(err error) error {
+	text := strings.TrimPrefix(err.Error(), "yaml: ")
+	switch {
+	case errors.Is(err, io.EOF):
+		return err
+	case strings.HasPrefix(text, "invalid map key"): // The rest quotes the document.
+		return errors.New("not valid YAML: a value starts with {{ or a key is not text; render a template first, or put the value in quotes")
+	case strings.HasSuffix(text, "cannot start any token"), strings.Contains(text, "tab character"):
+		text += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
+	}
+	return errors.New("not valid YAML: " + text)
+}
+
+type yamlContent struct {
+	value       any
+	repeatedKey string
+}
+
+// UnmarshalYAML looks for repeated keys itself, as the decoder's strict mode also refuses a key that
+// overrides a merged one.
+func (c *yamlContent) UnmarshalYAML(decode func(any) error) error {
+	if err := decode(&c.value); err != nil {
+		return err
+	}
+	var ordered yaml.MapSlice
+	if _, isMapping := c.value.(map[any]any); isMapping && decode(&ordered) == nil {
+		c.repeatedKey = findRepeatedKey(ordered)
+	}
+	return nil
+}
+
+func findRepeatedKey(value any) string {
+	switch value := value.(type) {
+	case yaml.MapSlice:
+		seen := make(map[string]bool, len(value))
+		for _, item := range value {
+			key := fmt.Sprint(item.Key)
+			if seen[key] {
+				return key
+			}
+			seen[key] = true
+			if repeated := findRepeatedKey(item.Value); repeated != "" {
+				return repeated
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if repeated := findRepeatedKey(item); repeated != "" {
+				return repeated
+			}
+		}
+	}
+	return ""
+}
+
+func withStringKeys(value any) any {
+	switch value := value.(type) {
+	case map[any]any:
+		object := make(map[string]any, len(value))
+		for key, item := range value {
+			object[fmt.Sprint(key)] = withStringKeys(item)
+		}
+		return object
+	case []any:
+		for i, item := range value {
+			value[i] = withStringKeys(item)
+		}
+	}
+	return value
+}
