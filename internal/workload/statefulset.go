@@ -1,0 +1,103 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+func init() {
+	register(Kind{Read: readStatefulSet, APIResource: kube.APIResource{
+		Resource: kube.StatefulSets, Kind: "StatefulSet", Singular: "statefulset", ShortNames: []string{"sts"}, Namespaced: true,
+	}})
+}
+
+func readStatefulSet(view View, object *kube.Object) (Reading, error) {
+	set, err := kube.Decode[appsv1.StatefulSet](object)
+	if err != nil {
+		return Reading{}, err
+	}
+	spec, status := &set.Spec, &set.Status
+	var r Reading
+	r.UID, r.Revision = string(object.UID), status.UpdateRevision
+	r.Fresh = status.ObservedGeneration >= object.Generation
+	r.describeTemplate(&spec.Template, spec.MinReadySeconds)
+	r.count(ptr.Deref(spec.Replicas, 1), status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, status.AvailableReplicas)
+	if !r.Fresh {
+		return r, nil
+	}
+	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && status.CurrentRevision != status.UpdateRevision {
+		r.Counts.Partition = min(int(ptr.Deref(rolling.Partition, 0)), r.Replicas.Desired)
+	}
+	if err := r.readStatefulSetDetail(view, object, set); err != nil {
+		return r, err
+	}
+
+	// Status counts a terminating pod as old whatever its revision, which a single revision rules out.
+	hasOld := r.Replicas.Old > 0 && status.CurrentRevision != status.UpdateRevision
+	goal := r.Replicas.Desired - r.Counts.Partition
+	switch {
+	case r.allUpdated():
+		r.Phase = progress.Complete
+	case hasOld && spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
+		r.pauseOnDelete()
+	case hasOld && r.Counts.Partition > 0 && goal == 0:
+		r.enter(progress.Paused, "PartitionHolds", fmt.Sprintf("the partition keeps all %d pods on the old revision", r.Replicas.Desired))
+	case hasOld && r.Counts.Partition > 0 && r.Replicas.Old <= r.Counts.Partition && r.Counts.UpdatedAvailable >= goal:
+		r.Phase, r.Reason = progress.Complete, ReasonPartitionReached
+	}
+	return r, nil
+}
+
+func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *appsv1.StatefulSet) error {
+	selector, err := selectorText(set.Spec.Selector)
+	if err != nil {
+		return err
+	}
+	if err := r.readStatefulSetHistory(view, object, selector, &set.Status); err != nil {
+		return err
+	}
+	pods, err := r.readPods(view, podSource{
+		namespace: object.Namespace, selector: selector, minReadySeconds: set.Spec.MinReadySeconds,
+		owns: ownedBy(object), updated: labelled(appsv1.ControllerRevisionHashLabelKey, set.Status.UpdateRevision),
+	})
+	if err != nil {
+		return err
+	}
+	ordered := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	if stuck := find(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Ready && !p.Terminating }); ordered && stuck.Name != "" {
+		r.Causes = append(r.Causes, result.Cause{
+			Reason: "OldPodNotReady", Count: 1, Pods: []string{stuck.Name},
+			Message: fmt.Sprintf("pod %s of an earlier revision is not ready, and a StatefulSet replaces nothing until it is; delete that pod", stuck.Name),
+		})
+	}
+	// In order, the next pod is not even tried until those before it are available.
+	if missing := set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1); missing && (!ordered || set.Status.AvailableReplicas == set.Status.Replicas) {
+		return r.readCreationEvents(view, object, pods)
+	}
+	return nil
+}
+
+func (r *Reading) readStatefulSetHistory(view View, object *kube.Object, selector string, status *appsv1.StatefulSetStatus) error {
+	history, _, err := readHistory(view, object, selector)
+	history = slices.DeleteFunc(history, func(h *controllerRevision) bool { return h.Metadata.Name == status.UpdateRevision })
+	// The current revision is the last one that was rolled out whole.
+	previous := find(history, func(h *controllerRevision) bool { return h.Metadata.Name == status.CurrentRevision })
+	if previous == nil && len(history) > 0 {
+		previous = history[0]
+	}
+	switch target := "statefulset/" + object.Name; {
+	case previous != nil:
+		r.PreviousRevision, r.Rollback = previous.Metadata.Name, undoCommand(target, strconv.FormatInt(previous.Revision, 10))
+	case status.CurrentRevision != status.UpdateRevision:
+		r.PreviousRevision, r.Rollback = status.CurrentRevision, undoCommand(target, "")
+	}
+	return err
+}
