@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -67,6 +68,7 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 	pods, err := r.readPods(view, podSource{
 		namespace: object.Namespace, selector: selector, minReadySeconds: set.Spec.MinReadySeconds,
 		owns: ownedBy(object), updated: labelled(appsv1.ControllerRevisionHashLabelKey, set.Status.UpdateRevision),
+		slot: func(pod *corev1.Pod) string { return pod.Name },
 	})
 	if err != nil {
 		return err

@@ -1,0 +1,45 @@
+// Package image compares container image references as a runtime would resolve them.
+package image
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+type reference struct{ repository, tag, digest string }
+
+func parse(text string) reference {
+	name, digest, _ := strings.Cut(text, "@")
+	ref := reference{repository: name, digest: digest}
+	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
+		ref.repository, ref.tag = name[:colon], name[colon+1:]
+	}
+	// A runtime assumes these where a name has no host.
+	for _, implied := range []string{"index.docker.io/", "docker.io/", "library/"} {
+		ref.repository = strings.TrimPrefix(ref.repository, implied)
+	}
+	if digest == "" {
+		ref.tag = cmp.Or(ref.tag, "latest")
+	}
+	return ref
+}
+
+// UsesRepository reports whether any of the images is from the same repository as wanted.
+func UsesRepository(images []string, wanted string) bool {
+	repository := parse(wanted).repository
+	return slices.ContainsFunc(images, func(image string) bool { return parse(image).repository == repository })
+}
+
+// Contains reports whether wanted is among the images. A wanted digest decides alone; a wanted tag matches
+// whether or not the image is also pinned to a digest.
+func Contains(images []string, wanted string) bool {
+	want := parse(wanted)
+	return slices.ContainsFunc(images, func(image string) bool {
+		have := parse(image)
+		if want.digest != "" {
+			return have.repository == want.repository && have.digest == want.digest
+		}
+		return have.repository == want.repository && have.tag == want.tag
+	})
+}
