@@ -1,0 +1,40 @@
+# The image and the release archives. docs/releasing.md explains how they are published.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+REVISION ?= $(shell git rev-parse HEAD 2>/dev/null)
+IMAGE ?= localhost/rollout-gate:$(VERSION)
+# Docker counts only if its engine answers.
+ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
+IMAGE_FLAGS ?=
+DIST ?= dist
+# Empty lets a build reuse what a plain `go build` has cached.
+BUILD_FLAGS ?= -trimpath
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+release_ldflags = -s -w -X github.com/rollout-gate/rollout-gate/internal/cli.version=$(VERSION)
+release_sha256 = $(shell command -v sha256sum || echo shasum -a 256)
+wrappers_with_image = github-action/Dockerfile argo-workflows/rollout-gate.yaml $(wildcard tekton/*/rollout-gate/*/rollout-gate.yaml)
+wrappers_image = $(shell sed -n 's/^ARG IMAGE=//p' github-action/Dockerfile)
+
+.PHONY: image set-image dist
+
+image: ## Build the image IMAGE with docker, podman or buildah
+	$(or $(ENGINE),$(error make image needs docker, podman or buildah)) build --tag $(IMAGE) \
+		--build-arg VERSION=$(VERSION) --build-arg REVISION=$(REVISION) --build-arg BUILD_FLAGS='$(BUILD_FLAGS)' \
+		$(if $(BUILDER),--build-arg BUILDER=$(BUILDER)) $(IMAGE_FLAGS) .
+
+set-image: ## Make IMAGE the default image of every wrapper
+	perl -pi -e 'BEGIN { ($$old, $$new) = splice @ARGV, 0, 2 } s/\Q$$old\E/$$new/g' \
+		'$(wrappers_image)' '$(IMAGE)' $(wrappers_with_image)
+
+dist: ## Build the release archives and their checksums in DIST
+	mkdir -p $(DIST)
+	rm -rf $(DIST)/rollout-gate_* $(DIST)/checksums.txt
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; stage=$(DIST)/rollout-gate_$${os}_$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build $(BUILD_FLAGS) -ldflags '$(release_ldflags)' -o $$stage/ ./cmd/rollout-gate; \
+		cp LICENSE $$stage; \
+		if [ $$os = windows ]; then zip -qj $$stage.zip $$stage/*; else tar -czf $$stage.tar.gz -C $$stage rollout-gate LICENSE; fi; \
+		rm -r $$stage; \
+	done
+	cd $(DIST) && $(release_sha256) rollout-gate_* >checksums.txt
