@@ -1,0 +1,231 @@
+apiVersion: argoproj.io/v1alpha1
+kind: WorkflowTemplate
+metadata:
+  name: rollout-gate
+  annotations:
+    workflows.argoproj.io/title: Rollout gate
+    workflows.argoproj.io/description: Follow a Kubernetes rollout to a verdict, and say why when it fails.
+spec:
+  entrypoint: gate
+  templates:
+    # Declares no artifacts: without an artifact repository, even an optional one fails a good step.
+    - name: gate
+      inputs:
+        parameters: &inputs
+          - name: targets
+            description: Workloads to follow, as kubectl spells them, such as `deploy/web sts/db`.
+            default: ""
+          - name: selector
+            description: Label selector that picks the workloads.
+            default: ""
+          - name: filename
+            description: Manifest files or folders whose workloads to follow, one per line.
+            default: ""
+          - name: namespace
+            description: Namespace of the targets. By default that of the kubeconfig context, or of the pod.
+            default: ""
+          - name: context
+            description: Kubeconfig context. By default the current one.
+            default: ""
+          - name: progress-deadline
+            description: Longest time without progress, such as `5m`. By default the workload's own, else 10m.
+            default: ""
+          - name: timeout
+            description: Limit on the whole run. By default there is none.
+            default: ""
+          - name: on-pause
+            description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+            default: ""
+          - name: expect-image
+            description: Images that the targets must carry before they are judged, one per line.
+            default: ""
+          - name: rules
+            description: Files of rules for kinds that have no reader, one per line.
+            default: ""
+          - name: analysis
+            description: AnalysisTemplates to run, one per line. Each is a file, `analysistemplate/NAME` or `clusteranalysistemplate/NAME`.
+            default: ""
+          - name: analysis-args
+            description: Arguments of the AnalysisTemplates, one `NAME=VALUE` per line.
+            default: ""
+          - name: plan
+            description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
+            default: ""
+          - name: deploy-command
+            description: Command that deploys to one cluster of the fleet, one word per line. No shell runs it.
+            default: ""
+          - name: command
+            description: One of `wait`, `status`, `analyze` or `fleet`. By default `fleet` when there is a plan, else `wait`.
+            default: ""
+          - name: extra-args
+            description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
+            default: ""
+          - name: files-configmap
+            description: ConfigMap whose keys become the files of the working folder, for AnalysisTemplates, rules, manifests or a fleet plan.
+            default: ""
+          - name: kubeconfig-secret
+            description: Secret with a key called `kubeconfig`. By default the gate uses the pod's service account.
+            default: ""
+          - name: service-account
+            description: Service account of the gate's pod. By default the workflow's.
+            default: ""
+          - name: image
+            description: The rollout-gate image, or one that adds credential plugins or deploy tools to it.
+            default: ""
+      outputs:
+        # The defaults stand in when the gate was killed before it could write.
+        parameters: &outputs
+          - name: outcome
+            description: How the run ended, such as `Succeeded`, `Failed` or `DeadlineExceeded`.
+            globalName: rollout-gate-outcome
+            valueFrom:
+              path: /tmp/results/outcome
+              default: Error
+          - name: reason
+            description: The cause in one word, such as `CrashLoopBackOff`.
+            globalName: rollout-gate-reason
+            valueFrom:
+              path: /tmp/results/reason
+              default: NoResult
+          - name: message
+            description: The cause in a sentence, for people.
+            globalName: rollout-gate-message
+            valueFrom:
+              path: /tmp/results/message
+              default: The gate ended without writing a result.
+          - name: revision
+            description: The revision that was judged.
+            valueFrom:
+              path: /tmp/results/revision
+              default: ""
+          - name: exit-code
+            description: The gate's exit code.
+            valueFrom:
+              path: /tmp/results/exit-code
+              default: "9"
+          - name: duration-seconds
+            description: How long the run took.
+            valueFrom:
+              path: /tmp/results/duration-seconds
+              default: "0"
+          - name: summary
+            description: The report, in Markdown.
+            valueFrom:
+              path: /tmp/reports/summary.md
+              default: ""
+      serviceAccountName: "{{inputs.parameters.service-account}}"
+      # 11 is Unreachable. There is no backoff, because Argo would sit it out before reporting any other failure too.
+      retryStrategy: &retry
+        limit: "3"
+        retryPolicy: OnFailure
+        expression: lastRetry.exitCode == '11'
+      # A volume needs a name even when its input is empty, so it then names something that does not exist.
+      volumes: &volumes
+        - name: rollout-gate-scratch
+          emptyDir: {}
+        - name: rollout-gate-files
+          configMap:
+            name: "{{=inputs.parameters['files-configmap'] == '' ? 'rollout-gate-unset' : inputs.parameters['files-configmap']}}"
+            optional: true
+        - name: rollout-gate-kubeconfig
+          secret:
+            secretName: "{{=inputs.parameters['kubeconfig-secret'] == '' ? 'rollout-gate-unset' : inputs.parameters['kubeconfig-secret']}}"
+            optional: true
+      container: &container
+        image: "{{=inputs.parameters['image'] == '' ? 'registry.example.com/rollout-gate:dev' : inputs.parameters['image']}}"
+        command: [rollout-gate]
+        args: [step]
+        workingDir: /files
+        env:
+          - name: ROLLOUT_GATE_TARGETS
+            value: "{{inputs.parameters.targets}}"
+          - name: ROLLOUT_GATE_SELECTOR
+            value: "{{inputs.parameters.selector}}"
+          - name: ROLLOUT_GATE_FILENAME
+            value: "{{inputs.parameters.filename}}"
+          - name: ROLLOUT_GATE_NAMESPACE
+            value: "{{inputs.parameters.namespace}}"
+          - name: ROLLOUT_GATE_CONTEXT
+            value: "{{inputs.parameters.context}}"
+          - name: ROLLOUT_GATE_PROGRESS_DEADLINE
+            value: "{{inputs.parameters.progress-deadline}}"
+          - name: ROLLOUT_GATE_TIMEOUT
+            value: "{{inputs.parameters.timeout}}"
+          - name: ROLLOUT_GATE_ON_PAUSE
+            value: "{{inputs.parameters.on-pause}}"
+          - name: ROLLOUT_GATE_EXPECT_IMAGE
+            value: "{{inputs.parameters.expect-image}}"
+          - name: ROLLOUT_GATE_RULES
+            value: "{{inputs.parameters.rules}}"
+          - name: ROLLOUT_GATE_ANALYSIS
+            value: "{{inputs.parameters.analysis}}"
+          - name: ROLLOUT_GATE_ARG
+            value: "{{inputs.parameters.analysis-args}}"
+          - name: ROLLOUT_GATE_PLAN
+            value: "{{inputs.parameters.plan}}"
+          - name: ROLLOUT_GATE_DEPLOY_COMMAND
+            value: "{{inputs.parameters.deploy-command}}"
+          - name: ROLLOUT_GATE_COMMAND
+            value: "{{inputs.parameters.command}}"
+          - name: ROLLOUT_GATE_EXTRA_ARGS
+            value: "{{inputs.parameters.extra-args}}"
+          - name: ROLLOUT_GATE_KUBECONFIG
+            value: "{{=inputs.parameters['kubeconfig-secret'] == '' ? '' : '/kubeconfig/kubeconfig'}}"
+          - name: ROLLOUT_GATE_RESULTS_DIR
+            value: /tmp/results
+          - name: ROLLOUT_GATE_RESULT_FILE
+            value: /tmp/reports/result.json
+          - name: ROLLOUT_GATE_SUMMARY_FILE
+            value: /tmp/reports/summary.md
+          - name: ROLLOUT_GATE_JUNIT_FILE
+            value: /tmp/reports/junit.xml
+          - name: HOME
+            value: /tmp
+        volumeMounts:
+          - name: rollout-gate-scratch
+            mountPath: /tmp
+          - name: rollout-gate-files
+            mountPath: /files
+          - name: rollout-gate-kubeconfig
+            mountPath: /kubeconfig
+        securityContext:
+          runAsNonRoot: true
+          runAsUser: 65532
+          runAsGroup: 65532
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop: [ALL]
+          seccompProfile:
+            type: RuntimeDefault
+
+    # The same step, with files in and reports out as artifacts. Needs an artifact repository.
+    - name: gate-with-artifacts
+      inputs:
+        parameters: *inputs
+        artifacts:
+          - name: source
+            path: /source
+            optional: true
+      outputs:
+        parameters: *outputs
+        artifacts:
+          - name: result
+            path: /tmp/reports/result.json
+            optional: true
+            archive:
+              none: {}
+          - name: summary
+            path: /tmp/reports/summary.md
+            optional: true
+            archive:
+              none: {}
+          - name: junit
+            path: /tmp/reports/junit.xml
+            optional: true
+            archive:
+              none: {}
+      serviceAccountName: "{{inputs.parameters.service-account}}"
+      retryStrategy: *retry
+      volumes: *volumes
+      container: *container

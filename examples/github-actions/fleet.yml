@@ -1,0 +1,33 @@
+# Takes a release through the clusters of a fleet plan. The kubeconfig has a context for each of them.
+name: fleet
+
+on:
+  push:
+    branches: [main]
+
+concurrency: production
+
+permissions:
+  contents: read
+
+jobs:
+  deploy:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+
+      - name: Connect to the clusters
+        env:
+          CONFIG: ${{ secrets.KUBECONFIG }}
+        run: install -D -m 600 <(printenv CONFIG) ~/.kube/config
+
+      - uses: OWNER/rollout-gate@v0.1.0
+        with:
+          plan: k8s/fleet.yaml
+          targets: deploy/web
+          namespace: shop
+          deploy-command: |
+            kubectl
+            apply
+            --namespace=shop
+            --filename=k8s/web.yaml

@@ -1,0 +1,65 @@
+# Sets a Deployment's image and gates the rollout. A bad release is rolled back; any other failure is announced.
+apiVersion: tekton.dev/v1
+kind: Pipeline
+metadata:
+  name: deploy
+spec:
+  params:
+    - name: deployment
+    - name: image
+    - name: progress-deadline
+      default: 5m
+    - name: kubectl-image
+      default: registry.k8s.io/kubectl:v1.34.3
+  tasks:
+    - name: deploy
+      taskSpec:
+        steps:
+          - name: set-image
+            image: $(params.kubectl-image)
+            command: [kubectl]
+            args: [set, image, deployment/$(params.deployment), app=$(params.image)]
+    - name: gate
+      runAfter: [deploy]
+      taskRef:
+        name: rollout-gate
+      params:
+        - name: targets
+          value: deploy/$(params.deployment)
+        - name: expect-image
+          value: $(params.image)
+        - name: progress-deadline
+          value: $(params.progress-deadline)
+  # Ordinary tasks do not start after a failure, but these do.
+  finally:
+    - name: roll-back
+      when:
+        - input: $(tasks.gate.results.outcome)
+          operator: in
+          values: [Failed, DeadlineExceeded, AnalysisFailed]
+      taskSpec:
+        steps:
+          - name: undo
+            image: $(params.kubectl-image)
+            command: [kubectl]
+            args: [rollout, undo, deployment/$(params.deployment)]
+    - name: notify
+      when:
+        - input: $(tasks.gate.results.outcome)
+          operator: notin
+          values: [Succeeded, Failed, DeadlineExceeded, AnalysisFailed]
+      params:
+        - name: text
+          value: "$(params.deployment): $(tasks.gate.results.outcome): $(tasks.gate.results.message)"
+      taskSpec:
+        params:
+          - name: text
+        steps:
+          - name: post
+            image: docker.io/curlimages/curl:8.11.1
+            command: [curl]
+            args: [--fail, --data-raw, $(params.text), --url, $(WEBHOOK_URL)]
+            env:
+              - name: WEBHOOK_URL
+                valueFrom:
+                  secretKeyRef: {name: webhook, key: url}

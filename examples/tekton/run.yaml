@@ -1,0 +1,20 @@
+apiVersion: tekton.dev/v1
+kind: PipelineRun
+metadata:
+  generateName: deploy-
+spec:
+  pipelineRef:
+    name: deploy
+  params:
+    - name: deployment
+      value: web
+    - name: image
+      value: registry.example.com/web:2
+  # Without this the run as a whole ends after an hour, which can be before the gate's own 55 minutes are up.
+  timeouts:
+    pipeline: 90m
+  taskRunTemplate:
+    serviceAccountName: deployer
+  taskRunSpecs:
+    - pipelineTaskName: gate
+      serviceAccountName: rollout-gate

@@ -1,0 +1,78 @@
+name: rollout-gate in a container
+description: Follow a Kubernetes rollout to a verdict, from the rollout-gate image.
+branding:
+  icon: check-circle
+  color: blue
+
+inputs:
+  targets:
+    description: Workloads to follow, as kubectl spells them, such as `deploy/web sts/db`.
+  selector:
+    description: Label selector that picks the workloads.
+  filename:
+    description: Manifest files or folders whose workloads to follow, one per line.
+  namespace:
+    description: Namespace of the targets. By default that of the kubeconfig context, or of the pod.
+  context:
+    description: Kubeconfig context. By default the current one.
+  progress-deadline:
+    description: Longest time without progress, such as `5m`. By default the workload's own, else 10m.
+  timeout:
+    description: Limit on the whole run. By default there is none.
+  on-pause:
+    description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+  expect-image:
+    description: Images that the targets must carry before they are judged, one per line.
+  rules:
+    description: Files of rules for kinds that have no reader, one per line.
+  analysis:
+    description: AnalysisTemplates to run, one per line. Each is a file, `analysistemplate/NAME` or `clusteranalysistemplate/NAME`.
+  analysis-args:
+    description: Arguments of the AnalysisTemplates, one `NAME=VALUE` per line.
+  plan:
+    description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
+  deploy-command:
+    description: Command that deploys to one cluster of the fleet, one word per line. No shell runs it.
+  command:
+    description: One of `wait`, `status`, `analyze` or `fleet`. By default `fleet` when there is a plan, else `wait`.
+  extra-args:
+    description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
+  kubeconfig:
+    description: Kubeconfig file, which must lie in the workspace or the runner's temp folder. By default `KUBECONFIG`.
+
+outputs:
+  outcome:
+    description: How the run ended, such as `Succeeded`, `Failed` or `DeadlineExceeded`.
+  reason:
+    description: The cause in one word, such as `CrashLoopBackOff`.
+  message:
+    description: The cause in a sentence, for people.
+  revision:
+    description: The revision that was judged.
+  exit-code:
+    description: The gate's exit code.
+  duration-seconds:
+    description: How long the run took.
+
+runs:
+  using: docker
+  image: Dockerfile
+  args: [step]
+  env:
+    ROLLOUT_GATE_TARGETS: ${{ inputs.targets }}
+    ROLLOUT_GATE_SELECTOR: ${{ inputs.selector }}
+    ROLLOUT_GATE_FILENAME: ${{ inputs.filename }}
+    ROLLOUT_GATE_NAMESPACE: ${{ inputs.namespace }}
+    ROLLOUT_GATE_CONTEXT: ${{ inputs.context }}
+    ROLLOUT_GATE_PROGRESS_DEADLINE: ${{ inputs.progress-deadline }}
+    ROLLOUT_GATE_TIMEOUT: ${{ inputs.timeout }}
+    ROLLOUT_GATE_ON_PAUSE: ${{ inputs.on-pause }}
+    ROLLOUT_GATE_EXPECT_IMAGE: ${{ inputs.expect-image }}
+    ROLLOUT_GATE_RULES: ${{ inputs.rules }}
+    ROLLOUT_GATE_ANALYSIS: ${{ inputs.analysis }}
+    ROLLOUT_GATE_ARG: ${{ inputs.analysis-args }}
+    ROLLOUT_GATE_PLAN: ${{ inputs.plan }}
+    ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command }}
+    ROLLOUT_GATE_COMMAND: ${{ inputs.command }}
+    ROLLOUT_GATE_EXTRA_ARGS: ${{ inputs.extra-args }}
+    ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig }}

@@ -1,0 +1,172 @@
+apiVersion: tekton.dev/v1beta1
+kind: StepAction
+metadata:
+  name: rollout-gate
+  labels:
+    app.kubernetes.io/version: "0.1"
+  annotations:
+    tekton.dev/pipelines.minVersion: "1.0.0"
+    tekton.dev/categories: Deployment, Kubernetes
+    tekton.dev/tags: kubernetes, deploy, rollout, analysis
+    tekton.dev/displayName: Rollout gate
+    tekton.dev/platforms: linux/amd64,linux/arm64
+spec:
+  description: |-
+    Follow a Kubernetes rollout to a verdict, and say why when it fails.
+
+    The results are written on failure as well as on success, so that later work can roll back or notify.
+  params:
+    - name: targets
+      type: string
+      description: Workloads to follow, as kubectl spells them, such as `deploy/web sts/db`.
+      default: ""
+    - name: selector
+      type: string
+      description: Label selector that picks the workloads.
+      default: ""
+    - name: filename
+      type: string
+      description: Manifest files or folders whose workloads to follow, one per line.
+      default: ""
+    - name: namespace
+      type: string
+      description: Namespace of the targets. By default that of the kubeconfig context, or of the pod.
+      default: ""
+    - name: context
+      type: string
+      description: Kubeconfig context. By default the current one.
+      default: ""
+    - name: progress-deadline
+      type: string
+      description: Longest time without progress, such as `5m`. By default the workload's own, else 10m.
+      default: ""
+    - name: timeout
+      type: string
+      description: Limit on the whole run. By default 55m, which ends the gate before Tekton's own limit of one hour deletes the pod.
+      default: ""
+    - name: on-pause
+      type: string
+      description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+      default: ""
+    - name: expect-image
+      type: string
+      description: Images that the targets must carry before they are judged, one per line.
+      default: ""
+    - name: rules
+      type: string
+      description: Files of rules for kinds that have no reader, one per line.
+      default: ""
+    - name: analysis
+      type: string
+      description: AnalysisTemplates to run, one per line. Each is a file, `analysistemplate/NAME` or `clusteranalysistemplate/NAME`.
+      default: ""
+    - name: analysis-args
+      type: string
+      description: Arguments of the AnalysisTemplates, one `NAME=VALUE` per line.
+      default: ""
+    - name: plan
+      type: string
+      description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
+      default: ""
+    - name: deploy-command
+      type: string
+      description: Command that deploys to one cluster of the fleet, one word per line. No shell runs it.
+      default: ""
+    - name: command
+      type: string
+      description: One of `wait`, `status`, `analyze` or `fleet`. By default `fleet` when there is a plan, else `wait`.
+      default: ""
+    - name: extra-args
+      type: string
+      description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
+      default: ""
+    - name: kubeconfig
+      type: string
+      description: Kubeconfig file. By default the gate uses the pod's service account.
+      default: ""
+    - name: working-dir
+      type: string
+      description: Folder in which relative paths start, such as a workspace's path.
+      default: ""
+    - name: image
+      type: string
+      description: The rollout-gate image, or one that adds credential plugins or deploy tools to it.
+      default: registry.example.com/rollout-gate:dev
+  results:
+    - name: outcome
+      type: string
+      description: How the run ended, such as `Succeeded`, `Failed` or `DeadlineExceeded`.
+    - name: reason
+      type: string
+      description: The cause in one word, such as `CrashLoopBackOff`.
+    - name: message
+      type: string
+      description: The cause in a sentence, for people.
+    - name: revision
+      type: string
+      description: The revision that was judged.
+    - name: exit-code
+      type: string
+      description: The gate's exit code.
+    - name: duration-seconds
+      type: string
+      description: How long the run took.
+  image: $(params.image)
+  command: [rollout-gate]
+  args: [step]
+  workingDir: $(params.working-dir)
+  env:
+    - name: ROLLOUT_GATE_TARGETS
+      value: $(params.targets)
+    - name: ROLLOUT_GATE_SELECTOR
+      value: $(params.selector)
+    - name: ROLLOUT_GATE_FILENAME
+      value: $(params.filename)
+    - name: ROLLOUT_GATE_NAMESPACE
+      value: $(params.namespace)
+    - name: ROLLOUT_GATE_CONTEXT
+      value: $(params.context)
+    - name: ROLLOUT_GATE_PROGRESS_DEADLINE
+      value: $(params.progress-deadline)
+    - name: ROLLOUT_GATE_TIMEOUT
+      value: $(params.timeout)
+    - name: ROLLOUT_GATE_ON_PAUSE
+      value: $(params.on-pause)
+    - name: ROLLOUT_GATE_EXPECT_IMAGE
+      value: $(params.expect-image)
+    - name: ROLLOUT_GATE_RULES
+      value: $(params.rules)
+    - name: ROLLOUT_GATE_ANALYSIS
+      value: $(params.analysis)
+    - name: ROLLOUT_GATE_ARG
+      value: $(params.analysis-args)
+    - name: ROLLOUT_GATE_PLAN
+      value: $(params.plan)
+    - name: ROLLOUT_GATE_DEPLOY_COMMAND
+      value: $(params.deploy-command)
+    - name: ROLLOUT_GATE_COMMAND
+      value: $(params.command)
+    - name: ROLLOUT_GATE_EXTRA_ARGS
+      value: $(params.extra-args)
+    - name: ROLLOUT_GATE_KUBECONFIG
+      value: $(params.kubeconfig)
+    - name: ROLLOUT_GATE_DEFAULT_TIMEOUT
+      value: 55m
+    # Tekton has no variable for the folder of a step's results. The gate cleans this path before it uses it.
+    - name: ROLLOUT_GATE_RESULTS_DIR
+      value: $(step.results.outcome.path)/..
+    # A StepAction cannot bring a volume, and this is the writable one that every Tekton pod has.
+    - name: HOME
+      value: /tekton/home
+    - name: TMPDIR
+      value: /tekton/home
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    runAsGroup: 65532
+    readOnlyRootFilesystem: true
+    allowPrivilegeEscalation: false
+    capabilities:
+      drop: [ALL]
+    seccompProfile:
+      type: RuntimeDefault
