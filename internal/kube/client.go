@@ -128,6 +128,12 @@ func (c *Client) Create(ctx context.Context, q Query, object any) (*Object, erro
 	return created, c.call(ctx, request{verb: "create", method: http.MethodPost, about: q, path: q.collectionPath(), body: object}, created)
 }
 
+// CheckCreate asks whether Create would succeed, with unknown fields refused, and creates nothing.
+func (c *Client) CheckCreate(ctx context.Context, q Query, object any) error {
+	params := url.Values{"dryRun": {"All"}, "fieldValidation": {"Strict"}}
+	return c.call(ctx, request{verb: "create", method: http.MethodPost, about: q, path: q.collectionPath(), params: params, body: object}, new(struct{}))
+}
+
 // Patch applies a JSON merge patch to the object that q names.
 func (c *Client) Patch(ctx context.Context, q Query, patch any) error {
 	return c.call(ctx, request{verb: "patch", method: http.MethodPatch, about: q, path: q.objectPath(), body: patch}, new(struct{}))

@@ -35,6 +35,9 @@ type Meta struct {
 	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
 }
 
+// Key is unique among the objects of one resource.
+func (m *Meta) Key() string { return m.Namespace + "/" + m.Name }
+
 // Controller returns the owner that manages the object, or the zero value.
 func (m *Meta) Controller() metav1.OwnerReference {
 	for _, owner := range m.OwnerReferences {

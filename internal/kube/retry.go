@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -50,17 +51,21 @@ func (c *Client) Retry(ctx context.Context, patience time.Duration, try func() e
 		if class == "" || class.Lasting() {
 			return err
 		}
-		limit := Patience(patience, c.Contacted())
+		limit := class.Patience(patience, c.Contacted())
 		if limit > 0 && time.Since(start) >= limit || !backoff.Wait(ctx, err) {
 			return err
 		}
 	}
 }
 
-// Patience is how long an outage may last, given the user's limit, where zero is no limit.
-func Patience(limit time.Duration, contacted bool) time.Duration {
-	if !contacted && (limit == 0 || limit > FirstContactPatience) {
-		return FirstContactPatience
+// Patience is how long such failures may go on, given the user's limit, where zero is no limit.
+func (c Class) Patience(limit time.Duration, contacted bool) time.Duration {
+	if contacted {
+		return limit
 	}
-	return limit
+	first := FirstContactPatience
+	if c == Unauthorized || c == Credentials || c == Untrusted {
+		first = time.Second
+	}
+	return min(first, cmp.Or(limit, first))
 }

@@ -39,7 +39,9 @@ func WaitingFault(status *corev1.ContainerStatus) *progress.Fault {
 	if kind != progress.FaultConfig && !strings.Contains(message, status.Image) {
 		message = fmt.Sprintf("container %s, image %s: %s", status.Name, status.Image, waiting.Message)
 	}
-	return &progress.Fault{Kind: kind, Reason: waiting.Reason, Message: strings.TrimSuffix(message, ": ")}
+	// The kubelet alternates between two reasons for one fault; programs get one.
+	reason := strings.Replace(waiting.Reason, "ErrImagePull", "ImagePullBackOff", 1)
+	return &progress.Fault{Kind: kind, Reason: reason, Message: strings.TrimSuffix(message, ": ")}
 }
 
 func describeContainers(described *progress.Pod, pod *corev1.Pod, minReadySeconds int32, now time.Time) {

@@ -54,7 +54,7 @@ func (t *Tracker) unlessFaulty(l *look, otherwise result.Verdict) result.Verdict
 		if !t.policy.FailFast || !l.expired(now-times.since, grace) || fault == loop.fault && times.reprieve(l, loop) {
 			continue
 		}
-		verdict = failed(fault.Reason, fmt.Sprintf("%s for %s with no progress: %s", fault.Reason, grace, fault.Message))
+		verdict = failed(fault.Reason, fmt.Sprintf("%s for %s with no progress", fault.Reason, grace))
 	}
 	return verdict
 }
@@ -122,7 +122,7 @@ func (t *Tracker) crashLoop(l *look) crashLoop {
 			loop.restarts += container.Restarts
 			loop.down = loop.down || !container.Running
 			loop.proofLeft = max(loop.proofLeft, left)
-			loop.fault = &Fault{Kind: FaultCrash, Reason: "CrashLoopBackOff", Message: fmt.Sprintf("container %s keeps restarting", container.Name)}
+			loop.fault = &Fault{Kind: FaultCrash, Reason: "CrashLoopBackOff"}
 		}
 	}
 	return loop

@@ -66,10 +66,12 @@ type Cluster struct {
 	Group  string        `json:"group"`
 	Status ClusterStatus `json:"status"`
 	// Outcome, Reason and Message are absent for a cluster that was never started.
-	Outcome         Outcome   `json:"outcome,omitempty"`
-	Reason          string    `json:"reason,omitempty"`
-	Message         string    `json:"message,omitempty"`
-	DurationSeconds float64   `json:"durationSeconds"`
-	Targets         []Target  `json:"targets"`
-	Analysis        *Analysis `json:"analysis,omitempty"`
+	Outcome         Outcome  `json:"outcome,omitempty"`
+	Reason          string   `json:"reason,omitempty"`
+	Message         string   `json:"message,omitempty"`
+	DurationSeconds float64  `json:"durationSeconds"`
+	Targets         []Target `json:"targets"`
+	// Causes are those that belong to no target, such as a deploy command that failed.
+	Causes   []Cause   `json:"causes,omitempty"`
+	Analysis *Analysis `json:"analysis,omitempty"`
 }

@@ -6,6 +6,8 @@ type Target struct {
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace"`
 	Name       string `json:"name"`
+	// UID is that of the object that was judged, or empty if none was seen.
+	UID string `json:"uid,omitempty"`
 	// Revision is the awaited revision, or empty if none was seen.
 	Revision string `json:"revision"`
 	Verdict

@@ -1,0 +1,172 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// longAgo is the age beyond which a restart or a warning no longer explains anything.
+const longAgo = 15 * time.Minute
+
+// signals names the exit codes of a process that was killed.
+var signals = map[int32]string{134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
+
+type container struct {
+	pod    *corev1.Pod
+	status *corev1.ContainerStatus
+	init   bool
+}
+
+func (c container) String() string {
+	if c.init {
+		return "init container " + c.status.Name
+	}
+	return "container " + c.status.Name
+}
+
+func (c container) spec() corev1.Container {
+	for _, spec := range slices.Concat(c.pod.Spec.InitContainers, c.pod.Spec.Containers) {
+		if spec.Name == c.status.Name {
+			return spec
+		}
+	}
+	return corev1.Container{}
+}
+
+func (c container) examine(now time.Time) *finding {
+	state := c.status.State
+	if fault := workload.WaitingFault(c.status); fault != nil {
+		f := &finding{rank: rankImageOrConfig, Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}}
+		if fault.Kind == progress.FaultImage {
+			f.refine = addPullError
+		}
+		return f
+	}
+	mayEnd := c.init || c.pod.Spec.RestartPolicy == corev1.RestartPolicyNever || c.pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
+	switch {
+	case state.Terminated != nil && state.Terminated.ExitCode == 0 && mayEnd:
+		return nil
+	case state.Terminated != nil:
+		return c.crash(state.Terminated, []bool{false, true})
+	case c.status.RestartCount > 0 && (state.Running == nil || now.Sub(state.Running.StartedAt.Time) < longAgo),
+		state.Waiting != nil && c.status.LastTerminationState.Terminated != nil:
+		return c.crash(c.status.LastTerminationState.Terminated, []bool{true, false})
+	case state.Waiting != nil && strings.HasSuffix(state.Waiting.Reason, "Error"):
+		return &finding{rank: rankCrash, Cause: result.Cause{Reason: state.Waiting.Reason, Message: fmt.Sprintf("%s: %s", c, state.Waiting.Message)}}
+	case state.Running == nil || c.status.Ready:
+		return nil
+	case c.init && c.spec().RestartPolicy == nil:
+		return &finding{rank: rankWaiting, logs: []bool{false}, Cause: result.Cause{Reason: "InitContainerRunning", Message: c.String() + " has not finished"}}
+	}
+	return &finding{
+		rank: rankProbe, logs: []bool{false}, refine: c.blameProbe("Startup", "Readiness"),
+		Cause: result.Cause{Reason: "NotReady", Message: c.String() + " runs but has not become ready"},
+	}
+}
+
+// crash describes a container's last run. The kubelet does not always say how that ended.
+func (c container) crash(ended *corev1.ContainerStateTerminated, logs []bool) *finding {
+	f := &finding{rank: rankCrash, logs: logs, refine: c.blameProbe("Liveness", "Startup")}
+	f.Reason, f.Message = "CrashLoopBackOff", c.String()+" keeps stopping"
+	if c.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+		f.Reason = "ContainerFailed"
+	}
+	if ended != nil {
+		f.ExitCode, f.group = new(int(ended.ExitCode)), strconv.Itoa(int(ended.ExitCode))
+		switch ended.Reason {
+		case "OOMKilled":
+			f.rank, f.Reason, f.refine = rankOutOfMemory, ended.Reason, nil
+			f.Message = fmt.Sprintf("%s ran out of memory (%s) and was killed with exit code %d", c, c.memoryLimit(), ended.ExitCode)
+		case "StartError", "ContainerCannotRun":
+			f.Reason, f.logs, f.refine = "StartError", nil, nil
+			f.Message = fmt.Sprintf("%s could not start, exit code %d: %s", c, ended.ExitCode, startError(ended.Message))
+		default:
+			f.Message = fmt.Sprintf("%s %s", c, describeExit(ended))
+		}
+	}
+	f.Message += restarts(c.status.RestartCount)
+	return f
+}
+
+func (c container) memoryLimit() string {
+	if limit, set := c.spec().Resources.Limits[corev1.ResourceMemory]; set {
+		return "limit " + limit.String()
+	}
+	return "no limit set"
+}
+
+// startError drops the runtime's layers of wrapping, which push the cause out of a headline.
+func startError(message string) string {
+	_, cause, _ := strings.Cut(message, "unable to start container process: ")
+	return strings.TrimSuffix(cmp.Or(cause, message), ": unknown")
+}
+
+func describeExit(ended *corev1.ContainerStateTerminated) string {
+	text := fmt.Sprintf("exited with code %d", ended.ExitCode)
+	if signal := signals[ended.ExitCode]; signal != "" {
+		text += " (" + signal + ")"
+	}
+	if ended.StartedAt.Unix() > 0 && !ended.FinishedAt.IsZero() {
+		text += " after " + ended.FinishedAt.Sub(ended.StartedAt.Time).String()
+	}
+	if first, _, _ := strings.Cut(strings.TrimSpace(ended.Message), "\n"); first != "" {
+		text += ": " + first
+	}
+	return text
+}
+
+func restarts(count int32) string {
+	switch count {
+	case 0:
+		return ""
+	case 1:
+		return " (1 restart)"
+	}
+	return fmt.Sprintf(" (%d restarts)", count)
+}
+
+// blameProbe names a failing probe of one of the given types as the cause.
+func (c container) blameProbe(probes ...string) func(*finding, []*corev1.Event) {
+	return func(f *finding, warnings []*corev1.Event) {
+		// A container that exits by itself fails its probes too; the kubelet's kill shows as a signal or a clean exit.
+		if f.ExitCode != nil && *f.ExitCode != 0 && signals[int32(*f.ExitCode)] == "" { //nolint:gosec // It came from an int32.
+			f.Message += alsoFailing(c.probeWarning(warnings, probes))
+			return
+		}
+		if event, probe := c.probeWarning(warnings, probes); event != nil {
+			f.Reason = probe + "ProbeFailed"
+			f.Message = fmt.Sprintf("%s%s: %s", c, restarts(c.status.RestartCount), strings.TrimRight(event.Message, ": \n"))
+		}
+	}
+}
+
+func alsoFailing(event *corev1.Event, _ string) string {
+	if event == nil {
+		return ""
+	}
+	return "; " + strings.TrimRight(event.Message, ": \n")
+}
+
+func (c container) probeWarning(warnings []*corev1.Event, probes []string) (*corev1.Event, string) {
+	for _, event := range warnings {
+		if path := event.InvolvedObject.FieldPath; path != "" && !strings.HasSuffix(path, "{"+c.status.Name+"}") {
+			continue
+		}
+		for _, probe := range probes {
+			if strings.HasPrefix(event.Message, probe+" probe ") {
+				return event, probe
+			}
+		}
+	}
+	return nil, ""
+}

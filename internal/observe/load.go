@@ -1,0 +1,69 @@
+package observe
+
+import (
+	"context"
+	"time"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+)
+
+// withdrawalPatience is how long a right must stay withdrawn to be believed. An API server that has just
+// started refuses requests until it has read its roles.
+const withdrawalPatience = 10 * time.Second
+
+// load reads a query until the answer is Loaded or Refused, and tells the members of each failure on the
+// way. It reports whether there was any.
+func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query, byName bool) (Event, bool) {
+	var backoff kube.Backoff
+	var withdrawnAt time.Time
+	// A list stands in for a get only as a saving, so its refusal needs no second opinion.
+	standIn := !byName && members[0].Name != ""
+	for troubled := false; ; troubled = true {
+		event, err := o.read(ctx, q, byName)
+		if err == nil {
+			o.allowed.Store(q, true)
+			return event, troubled
+		}
+		failure := Event{Type: Refused, Query: q, Class: kube.ClassOf(err), Message: err.Error()}
+		_, wasAllowed := o.allowed.Load(q)
+		if failure.Class != kube.Forbidden || withdrawnAt.IsZero() {
+			withdrawnAt = time.Now()
+		}
+		doubted := failure.Class == kube.Forbidden && wasAllowed && !standIn && time.Since(withdrawnAt) < withdrawalPatience
+		// A log is never worth waiting for.
+		if failure.Class.Lasting() && !doubted || q.IsLog() {
+			return failure, troubled
+		}
+		for _, member := range members {
+			o.emit(ctx, Event{Type: Lost, Query: member, Class: failure.Class, Message: failure.Message})
+		}
+		if !backoff.Wait(ctx, err) {
+			return failure, troubled
+		}
+	}
+}
+
+func (o *Observer) read(ctx context.Context, q kube.Query, byName bool) (Event, error) {
+	event := Event{Type: Loaded, Query: q}
+	var err error
+	if q.Resource, err = o.client.WithVersion(ctx, q.Resource); err != nil {
+		return event, err
+	}
+	switch {
+	case q.IsLog():
+		log, err := o.client.Log(ctx, q)
+		event.Log = clipLog(log)
+		return event, err
+	case !byName:
+		event.Objects, event.Version, err = o.client.List(ctx, q)
+		return event, err
+	}
+	object, err := o.client.Get(ctx, q)
+	switch {
+	case kube.ClassOf(err) == kube.NotFound:
+		return event, nil
+	case err == nil:
+		event.Objects, event.Version = []*kube.Object{object}, object.ResourceVersion
+	}
+	return event, err
+}
