@@ -19,10 +19,19 @@ type Document struct {
 	JSON   json.RawMessage
 
 	repeatedKey string
+	within      string
+}
+
+// Item returns a member of a list that the document holds, so that errors say which one. The index counts from 0.
+func (d Document) Item(index int, content json.RawMessage) Document {
+	d.JSON, d.within = content, fmt.Sprintf("%s, item %d", d.within, index+1)
+	return d
 }
 
 // String says where the document is, such as "app.yaml, document 2".
-func (d Document) String() string { return fmt.Sprintf("%s, document %d", d.Source, d.Number) }
+func (d Document) String() string {
+	return fmt.Sprintf("%s, document %d%s", d.Source, d.Number, d.within)
+}
 
 // Errorf returns an error that says where the document is.
 func (d Document) Errorf(format string, args ...any) error {
