@@ -1,0 +1,42 @@
+.DEFAULT_GOAL := help
+
+export CGO_ENABLED ?= 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS = -s -w -X github.com/rollout-gate/rollout-gate/internal/cli.version=$(VERSION)
+
+# `$(TOOL) NAME` prints the path of a pinned program, which it installs on first use.
+TOOL = go -C $(CURDIR)/test run ./cmd/tool
+# Results are never cached, since Go cannot see that the binary under test has changed.
+SUITE = go -C $(CURDIR)/test test -count=1
+LINTED_MODULES ?= . test
+
+.PHONY: help build test test-race lint e2e e2e-cluster demo
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/rollout-gate
+	go build -ldflags '$(LDFLAGS)' -o bin/rollout-gate ./cmd/rollout-gate
+
+test: ## Run the unit tests
+	go test $(TESTFLAGS) ./...
+
+test-race: ## Run the unit tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race $(TESTFLAGS) ./...
+
+lint: ## Run go vet and golangci-lint
+	linter=$$($(TOOL) golangci-lint) && for module in $(LINTED_MODULES); do \
+		(cd $$module && go vet ./... && "$$linter" run --config $(CURDIR)/.golangci.yml ./...) || exit; \
+	done
+
+e2e: ## Test the binary against a real control plane; TESTFLAGS='-run NAME' picks tests
+	$(SUITE) -p 1 -timeout 40m $(TESTFLAGS) ./testbed/... ./e2e/...
+
+e2e-cluster: ## Test with real pods in the cluster of KUBECONFIG; needs REGISTRY and BUSYBOX_IMAGE
+	$(SUITE) -p 1 -timeout 60m $(TESTFLAGS) ./cluster/...
+
+demo: ## Gate a good, a stalled and a paused rollout on a throwaway control plane
+	@go -C test run ./demo
+
+include $(wildcard *.mk test/*.mk test/*/*.mk)
