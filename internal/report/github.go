@@ -1,0 +1,67 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/render"
+	"github.com/rollout-gate/rollout-gate/internal/report/sink"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// maxJobSummary is the size beyond which the runner drops all that a step wrote to its summary.
+const maxJobSummary = 1 << 20
+
+// github is the GitHub Actions step that the gate runs in. Nil, for any other place, does nothing.
+type github struct {
+	outputFile, summaryFile string
+}
+
+func findGitHub(getenv func(string) string) *github {
+	if getenv("GITHUB_ACTIONS") != "true" {
+		return nil
+	}
+	return &github{getenv("GITHUB_OUTPUT"), getenv("GITHUB_STEP_SUMMARY")}
+}
+
+// isJobSummary spots a summary file that would replace the job summary, or repeat it.
+func (g *github) isJobSummary(path string) bool {
+	return g != nil && path != "" && path == g.summaryFile
+}
+
+// publish appends to the step's files and returns its annotations. Nobody asked for these files, and a
+// container may not reach them, so a failure is only a warning.
+func (g *github) publish(r *result.Result) []byte {
+	if g == nil {
+		return nil
+	}
+	annotated := *r
+	warn := func(variable string, err error) {
+		if err != nil {
+			annotated.Warnings = slices.Concat([]string{fmt.Sprintf("cannot write $%s: %v", variable, err)}, annotated.Warnings)
+		}
+	}
+	if g.outputFile != "" {
+		warn("GITHUB_OUTPUT", sink.Append(g.outputFile, render.StepOutputs(r)))
+	}
+	if g.summaryFile != "" {
+		warn("GITHUB_STEP_SUMMARY", g.appendSummary(r))
+	}
+	return render.Annotations(&annotated)
+}
+
+func (g *github) appendSummary(r *result.Result) error {
+	var gap []byte
+	room := maxJobSummary
+	if info, err := os.Stat(g.summaryFile); err == nil && info.Size() > 0 {
+		gap = []byte("\n\n")
+		room -= int(info.Size()) + len(gap)
+	}
+	summary := render.Markdown(r, min(room, render.MaxSummary))
+	if len(summary) == 0 {
+		return errors.New("it is at GitHub's size limit")
+	}
+	return sink.Append(g.summaryFile, append(gap, summary...))
+}

@@ -1,0 +1,63 @@
+package report
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/safe"
+	"github.com/rollout-gate/rollout-gate/internal/report/sink"
+)
+
+// recording passes each write straight on, so that a run that is killed leaves what it had seen. It keeps
+// its first error for the end: the rollout is still worth following.
+type recording struct {
+	place
+	// lazy is nil for stdout and stderr, and stream is nil for a regular file.
+	lazy   *sink.Lazy
+	stream *sink.Stream
+	lines  sink.Lines
+
+	mu     sync.Mutex
+	err    error
+	closed bool
+}
+
+func newRecording(at place) *recording {
+	r := &recording{place: at, stream: at.console}
+	if at.console == nil {
+		r.lazy = at.file.Lazy()
+	}
+	if at.file.Device {
+		r.stream = sink.NewStream(r.lazy)
+	}
+	r.lines.Emit = func(line []byte) { r.stream.Send(append(safe.JSON(line), '\n')) }
+	return r
+}
+
+func (r *recording) Write(data []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.err != nil || r.closed:
+	case r.stream == nil:
+		_, r.err = r.lazy.Write(data)
+	case r.stream.Full():
+		r.err = sink.ErrStalled
+	default:
+		_, r.err = r.lines.Write(data)
+	}
+	return len(data), nil
+}
+
+func (r *recording) close(patience sink.Patience) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	if r.stream != nil {
+		r.err = cmp.Or(r.err, r.lines.Close(), r.stream.Flush(patience))
+	}
+	if r.lazy != nil {
+		r.err = cmp.Or(r.err, r.lazy.Close())
+	}
+	return r.failure(r.err)
+}

@@ -1,0 +1,93 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/safe"
+	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// ReasonUnwritable is the reason of a run that passed but could not write an output.
+const ReasonUnwritable = "OutputNotWritten"
+
+// Advice is Markdown in the gate's own words, and reads as plain text too.
+var reasonAdvice = []struct {
+	reasons []string
+	advice  string
+}{
+	{[]string{"ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull"}, "Check that the image was pushed under this name and tag, and that the pod's pull secret can read it."},
+	{[]string{"InvalidImageName"}, "Correct the image name in the pod template. A variable that was not filled in is a common cause."},
+	{[]string{"CrashLoopBackOff", "ContainerFailed"}, "Find out from the exit code and the log why the container stops, then deploy a fix."},
+	{[]string{"OOMKilled"}, "Raise the container's memory limit, or make the new version use less."},
+	{[]string{"StartError", "RunContainerError"}, "Check that the container's command exists in the image and can be run."},
+	{[]string{"CreateContainerConfigError", "CreateContainerError"}, "Create the Secret or ConfigMap that the container needs, or correct its settings."},
+	{[]string{"FailedMount", "FailedAttachVolume"}, "Check that each volume's Secret, ConfigMap or claim exists in this namespace."},
+	{[]string{"Unschedulable", "FailedScheduling"}, "Add capacity, or relax the pod's requests, node selector, affinity or tolerations."},
+	{[]string{"FailedCreate", "ReplicaFailure"}, "The cluster refuses to create the pods. Free up or raise the quota, or meet the policy that the message names."},
+	{[]string{"ReadinessProbeFailed", "LivenessProbeFailed", "StartupProbeFailed", "Unhealthy"}, "Check the probe's path, port and timing against what the new version serves."},
+	{[]string{"Forbidden"}, "Grant the gate's identity the verb and resource that the message names."},
+	{[]string{"Unauthorized"}, "Renew the credentials in the kubeconfig."},
+	{[]string{"NotFound"}, "Check the name, namespace and context. If the object is created later, set `--appear-timeout`."},
+	{[]string{"CommandFailed"}, "Find out from its output why the deploy command failed, then run the fleet again."},
+	{[]string{"NoData"}, "Run the query by hand: check its labels, and that the new version gets traffic."},
+	{[]string{ReasonUnwritable}, "Make room on the disk or correct the output path, then run the gate again."},
+}
+
+var outcomeAdvice = map[result.Outcome]string{
+	result.Failed:           "Fix the cause above and deploy again.",
+	result.Invalid:          "Correct the input and run again; nothing was awaited. `rollout-gate --help` lists the commands and flags.",
+	result.DeadlineExceeded: "Find out what holds the rollout up. If it only needs longer between steps, raise `--progress-deadline`.",
+	result.TimedOut:         "The rollout goes on in the cluster. Run the gate again to follow it, or raise the limit that ran out.",
+	result.Paused:           "Resume or promote the rollout, then run the gate again.",
+	result.Superseded:       "See who deployed the newer revision. If a controller edits the template as a rule, set `--on-superseded=follow`.",
+	result.AnalysisFailed:   "Compare the measurements with the condition, and decide whether the new version may stay.",
+	result.Inconclusive:     "Look at the measurements and decide, or run the analysis again.",
+	result.Error:            "Clear the error above and run the gate again.",
+	result.Progressing:      "Run `rollout-gate wait` to follow it to the end.",
+	result.Unreachable:      "Check the connection to the API server and retry. This says nothing about the rollout itself.",
+	result.Cancelled:        "Stopping the gate does not stop a rollout. Run the gate again for a verdict.",
+}
+
+// advice is what to do next: about the top causes if they are known ones, and about the outcome otherwise.
+func (s story) advice() []string {
+	reasons := []string{s.Reason}
+	for _, t := range s.subjects {
+		if t.tone() == words.Bad && len(t.Causes) > 0 {
+			reasons = append(reasons, t.Causes[0].Reason)
+		}
+	}
+	var advice []string
+	for _, entry := range reasonAdvice {
+		if slices.ContainsFunc(entry.reasons, func(reason string) bool { return slices.Contains(reasons, reason) }) {
+			advice = append(advice, entry.advice)
+		}
+	}
+	if general, known := outcomeAdvice[s.Outcome]; known && len(advice) == 0 {
+		return []string{general}
+	}
+	return advice
+}
+
+const rollbackLead = "Nothing was rolled back. To restore the previous revision:"
+
+// canRollBack is false for a superseded rollout, where the command would undo someone else's.
+func canRollBack(target *result.Target) bool {
+	// Half a command is worse than none, so one that is too long is left to the result file.
+	return target.RollbackCommand != "" && len(target.RollbackCommand) <= maxLogLine && target.Outcome != result.Superseded
+}
+
+// rollbacks lists the commands for the targets at fault.
+func (s story) rollbacks(limit int) []string {
+	var commands []string
+	for _, t := range s.subjects {
+		if (t.analysisFailed || t.tone() == words.Bad && t.Outcome != result.Unreachable) && canRollBack(t.Target) {
+			commands = append(commands, safe.Visible(t.RollbackCommand))
+		}
+	}
+	commands, more := first(commands, limit)
+	if more > 0 {
+		return append(commands, "# The rest are in the result, as rollbackCommand.")
+	}
+	return commands
+}

@@ -1,0 +1,79 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/safe"
+	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// These keep all values under 1 KiB together.
+const (
+	maxValueWord     = 64
+	maxValueMessage  = 560
+	maxValueRevision = 280
+)
+
+// Value is one of the short results that a pipeline passes between steps.
+type Value struct {
+	Name string
+	Of   func(*result.Result) string
+}
+
+// Values lists the files of a results folder, which are also the step outputs. Each is one line.
+// The outcome comes last, so that whoever sees it finds the rest in place.
+var Values = []Value{
+	{"reason", func(r *result.Result) string { return small(r.Reason, maxValueWord) }},
+	{"message", func(r *result.Result) string { return small(r.Message, maxValueMessage) }},
+	{"revision", revisions},
+	{"duration-seconds", func(r *result.Result) string { return strconv.Itoa(int(math.Round(r.DurationSeconds))) }},
+	{"exit-code", func(r *result.Result) string { return strconv.Itoa(r.ExitCode) }},
+	{"outcome", func(r *result.Result) string { return small(string(r.Outcome), maxValueWord) }},
+}
+
+// small bounds text by its size as JSON, which is how Tekton carries and counts it. The next step is
+// likely to print it, so it holds no CI command either.
+func small(text string, limit int) string {
+	text = safe.Parameter(safe.Console(safe.Line(text, limit)))
+	for {
+		encoded, _ := json.Marshal(text) // A string always encodes.
+		excess := len(encoded) - len(`""`) - limit
+		if excess <= 0 {
+			return text
+		}
+		text = safe.Clip(text, len(text)-(excess+5)/6)
+	}
+}
+
+// revisions is the revision of a lone target, and a list of NAME=REVISION for several.
+func revisions(r *result.Result) string {
+	if len(r.Targets) == 1 && len(r.Clusters) == 0 {
+		return small(r.Targets[0].Revision, maxValueRevision)
+	}
+	var pairs []string
+	collect := func(cluster string, targets []result.Target) {
+		name := namer(targets)
+		for i := range targets {
+			if target := &targets[i]; target.Revision != "" {
+				pairs = append(pairs, words.Join(":", cluster, name(target))+"="+target.Revision)
+			}
+		}
+	}
+	collect("", r.Targets)
+	for i := range r.Clusters {
+		collect(r.Clusters[i].Name, r.Clusters[i].Targets)
+	}
+	size := 0
+	for i, pair := range pairs {
+		if size += len(pair) + 1; size > maxValueRevision-len("+1000000") {
+			pairs = append(pairs[:i], fmt.Sprintf("+%d", len(pairs)-i))
+			break
+		}
+	}
+	return small(strings.Join(pairs, ","), maxValueRevision)
+}

@@ -1,0 +1,115 @@
+package words
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// MetricStatus is a metric's phase, with its reason and whether it counts.
+func MetricStatus(metric *result.Metric) string {
+	status := string(metric.Phase)
+	if metric.Reason != "" && metric.Reason != status && metric.Phase != result.PhaseSuccessful {
+		status += " (" + metric.Reason + ")"
+	}
+	if metric.DryRun {
+		status += ", dry run"
+	}
+	return status
+}
+
+// Condition says what a metric is judged by.
+func Condition(metric *result.Metric) string {
+	var parts []string
+	if metric.SuccessCondition != "" {
+		parts = append(parts, "passes if "+metric.SuccessCondition)
+	}
+	if metric.FailureCondition != "" {
+		parts = append(parts, "fails if "+metric.FailureCondition)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Measured counts a metric's measurements by how they ended.
+func Measured(metric *result.Metric) string {
+	var parts []string
+	for _, count := range []struct {
+		n    int
+		word string
+	}{{metric.Successful, "passed"}, {metric.Failed, "failed"}, {metric.Inconclusive, "inconclusive"}, {metric.Errors, "in error"}} {
+		if count.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count.n, count.word))
+		}
+	}
+	if len(parts) == 0 {
+		return "not measured"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Latest is the value of a metric's last measurement, if it has one.
+func Latest(metric *result.Metric) string {
+	if len(metric.Measurements) == 0 {
+		return ""
+	}
+	return metric.Measurements[len(metric.Measurements)-1].Value
+}
+
+// Deciding is the index of the measurement that kept a metric from passing, or -1.
+func Deciding(metric *result.Metric) int {
+	if MetricTone(metric) > Held {
+		return -1
+	}
+	fallback := -1
+	for i, measurement := range slices.Backward(metric.Measurements) {
+		if measurement.Phase == metric.Phase {
+			return i
+		}
+		// A metric with no data ends Inconclusive on measurements that were errors.
+		if fallback < 0 && measurement.Phase == result.PhaseError {
+			fallback = i
+		}
+	}
+	return fallback
+}
+
+// Chart draws the latest values as bars, from the lowest to the highest, with a dot for one that is no
+// number. It is empty if none is.
+func Chart(metric *result.Metric, width int) string {
+	measurements := metric.Measurements[max(0, len(metric.Measurements)-width):]
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, measurement := range measurements {
+		if value, ok := number(measurement.Value); ok {
+			low, high = min(low, value), max(high, value)
+		}
+	}
+	if low > high {
+		return ""
+	}
+	bars := []rune("▁▂▃▄▅▆▇█")
+	chart := make([]rune, len(measurements))
+	for i, measurement := range measurements {
+		value, ok := number(measurement.Value)
+		// Halved, so that the range of two huge values does not overflow.
+		switch span := high/2 - low/2; {
+		case !ok:
+			chart[i] = '·'
+		case span == 0:
+			chart[i] = bars[len(bars)/2-1]
+		default:
+			chart[i] = bars[int(math.Round((value/2-low/2)/span*float64(len(bars)-1)))]
+		}
+	}
+	return string(chart)
+}
+
+// number reads a scalar, or the first element of a vector, which is the one that conditions mostly test.
+func number(value string) (float64, bool) {
+	first, _, _ := strings.Cut(value, ",")
+	parsed, err := strconv.ParseFloat(strings.Trim(first, `[]" `), 64)
+	return parsed, err == nil && !math.IsNaN(parsed) && !math.IsInf(parsed, 0)
+}
