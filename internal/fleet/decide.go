@@ -1,0 +1,181 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	ocm "open-cluster-management.io/api/cluster/v1alpha1"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// Decision is what a plan asks for at one moment. Its lists are in rollout order.
+type Decision struct {
+	// Start holds the clusters whose turn has come.
+	Start []Member
+	// Running and Soaking clusters each hold a slot.
+	Running []string
+	Soaking []string
+	// TimedOut holds the Progressing and Failed clusters that are past the deadline.
+	TimedOut []string
+	// Failed holds every cluster that counts as a failure, those in TimedOut included.
+	Failed []string
+	// Removed holds the clusters that have a status but are not in the plan, by name.
+	Removed []string
+	// Culprit is the first failure that the plan does not tolerate, if there is one.
+	Culprit string
+	// Breached says that Culprit stops anything new from starting. The type All is never stopped.
+	Breached bool
+	// RecheckAfter is the time until a deadline or a soak ends, or zero if only a new status can change the decision.
+	RecheckAfter time.Duration
+}
+
+// Done reports whether nothing is left to start or to wait for. After a breach nothing waits for a soak.
+func (d Decision) Done() bool {
+	return len(d.Start) == 0 && len(d.Running) == 0 && (len(d.Soaking) == 0 || d.Breached)
+}
+
+// Decide says what to do, given each cluster's status. A cluster with no status is ToApply.
+func (p *Plan) Decide(statuses map[string]Status, now time.Time) Decision {
+	var decision Decision
+	var ready []Member
+	var culpritFailedAt time.Time
+	open, known := true, 0
+	for _, s := range p.stages {
+		var failures []failure
+		settled := true
+		for _, member := range s.members {
+			status, found := statuses[member.Name]
+			if found {
+				known++
+			}
+			seen := p.assess(status, now)
+			decision.note(member.Name, seen)
+			settled = settled && (seen.phase == passed || seen.phase == failed)
+			if seen.phase == failed {
+				failures = append(failures, failure{member.Name, seen.failedAt})
+			}
+			if seen.phase == waiting && open && len(ready) < p.concurrency {
+				ready = append(ready, member)
+			}
+		}
+		if excess, found := firstExcess(failures, s.maxFailures); found && (decision.Culprit == "" || excess.at.Before(culpritFailedAt)) {
+			decision.Culprit, culpritFailedAt = excess.cluster, excess.at
+		}
+		open = open && settled
+	}
+	decision.Breached = decision.Culprit != "" && p.strategy != ocm.All
+	if slots := p.concurrency - len(decision.Running) - len(decision.Soaking); !decision.Breached && slots > 0 {
+		decision.Start = ready[:min(slots, len(ready))]
+	}
+	if known < len(statuses) {
+		decision.Removed = p.strangers(statuses)
+	}
+	if decision.Done() {
+		decision.RecheckAfter = 0
+	}
+	return decision
+}
+
+type phase int
+
+const (
+	waiting phase = iota
+	running
+	soaking
+	passed
+	failed
+)
+
+// An assessment is what one status means at one moment.
+type assessment struct {
+	phase    phase
+	timedOut bool
+	failedAt time.Time
+	// changesIn is the time until the assessment changes by itself, or zero if it never does.
+	changesIn time.Duration
+}
+
+func (p *Plan) assess(status Status, now time.Time) assessment {
+	switch status.Status {
+	case result.ClusterProgressing:
+		left, limited := p.timeLeft(status, now)
+		if limited && left <= 0 {
+			return assessment{phase: failed, timedOut: true, failedAt: now.Add(left)}
+		}
+		return assessment{phase: running, changesIn: left}
+	case result.ClusterFailed:
+		left, limited := p.timeLeft(status, now)
+		return assessment{phase: failed, timedOut: limited && left <= 0, failedAt: status.Since, changesIn: max(left, 0)}
+	case result.ClusterTimeOut:
+		return assessment{phase: failed, failedAt: status.Since}
+	case result.ClusterSucceeded:
+		if status.Soaking {
+			return assessment{phase: soaking}
+		}
+		if left := status.Since.Add(p.soak).Sub(now); p.soak > 0 && left > 0 {
+			return assessment{phase: soaking, changesIn: left}
+		}
+		return assessment{phase: passed}
+	case result.ClusterSkip:
+		return assessment{phase: passed}
+	default:
+		return assessment{phase: waiting}
+	}
+}
+
+// timeLeft returns the time to a cluster's deadline, and whether one is running.
+func (p *Plan) timeLeft(status Status, now time.Time) (time.Duration, bool) {
+	if p.deadline == 0 || status.Paused || status.Since.IsZero() {
+		return 0, false
+	}
+	paused := time.Duration(status.PausedSeconds * float64(time.Second))
+	return status.Since.Add(paused).Add(p.deadline).Sub(now), true
+}
+
+func (d *Decision) note(cluster string, seen assessment) {
+	switch seen.phase {
+	case running:
+		d.Running = append(d.Running, cluster)
+	case soaking:
+		d.Soaking = append(d.Soaking, cluster)
+	case failed:
+		d.Failed = append(d.Failed, cluster)
+	case waiting, passed:
+	}
+	if seen.timedOut {
+		d.TimedOut = append(d.TimedOut, cluster)
+	}
+	if seen.changesIn > 0 && (d.RecheckAfter == 0 || seen.changesIn < d.RecheckAfter) {
+		d.RecheckAfter = seen.changesIn
+	}
+}
+
+type failure struct {
+	cluster string
+	at      time.Time
+}
+
+// firstExcess returns the failure that took a stage over its budget.
+func firstExcess(failures []failure, budget int) (failure, bool) {
+	if len(failures) <= budget {
+		return failure{}, false
+	}
+	slices.SortStableFunc(failures, func(a, b failure) int { return a.at.Compare(b.at) })
+	return failures[budget], true
+}
+
+func (p *Plan) strangers(statuses map[string]Status) []string {
+	planned := make(map[string]bool, p.size)
+	for member := range p.members() {
+		planned[member.Name] = true
+	}
+	var names []string
+	for name := range statuses {
+		if !planned[name] {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+func adviceOnSamples(t *testing.T, release string) Advice {
+	t.Helper()
+	plan, err := LoadPlan("testdata/plan-v1.yaml")
+	require.NoError(t, err)
+	state, err := LoadState("testdata/state-v1.json")
+	require.NoError(t, err)
+	advice, err := plan.Next(state, release, time.Date(2026, 3, 1, 10, 20, 0, 1, time.UTC))
+	require.NoError(t, err)
+	return advice
+}
+
+func TestVersion1StateGivesItsAdvice(t *testing.T) {
+	advice := adviceOnSamples(t, "1.4.2")
+	encoded, err := json.Marshal(advice)
+	require.NoError(t, err)
+	require.JSONEq(t, `{
+		"version": 1, "outcome": "Progressing", "message": "1 to start, 1 running, 0 soaking",
+		"start": [{"name": "us-2", "group": "america"}], "running": ["eu-2"], "soaking": [],
+		"timedOut": ["eu-3"], "failed": ["eu-3"], "removed": ["ap-1", "ap-2"],
+		"breached": false, "recheckAfterSeconds": 600, "warnings": []}`, string(encoded))
+	require.Equal(t, `Progressing: 1 to start, 1 running, 0 soaking
+Start:         us-2
+Running:       eu-2
+Timed out:     eu-3
+Failed:        eu-3
+Left the plan: ap-1, ap-2
+Ask again when a status changes, or in 10m.
+`, advice.String())
+}
+
+func TestAdviceIgnoresTheStateOfAnotherRelease(t *testing.T) {
+	advice := adviceOnSamples(t, "1.4.3")
+	require.Equal(t, []Member{{"eu-1", "canary"}}, advice.Start)
+	require.Equal(t, []string{`the state is for release "1.4.2", not "1.4.3", so no cluster counts as started`}, advice.Warnings)
+}
+
+func TestAdviceSaysHowTheReleaseStands(t *testing.T) {
+	for _, c := range []struct{ plan, statuses, want string }{
+		{planText(all, "ab", ""), "a=Succeeded b=Skip", "Succeeded: every cluster has ended, and none failed"},
+		{planText(all, "ab", ""), "a=Succeeded b=Failed", "Failed: b failed, and the strategy All tolerates no failure"},
+		{planText(perGroup, "a*/b", ""), "a=Failed", "Failed: a failed, and group g0 is mandatory"},
+		{planText(perGroup, "ab", "maxFailures: 1"), "a=Failed b=Succeeded", "Succeeded: every cluster has ended, with 1 failure within maxFailures"},
+		{planText(perGroup, "ab", "maxFailures: 1"), "a=Failed b=Failed", "Failed: b failed, and group g0 tolerates only 1 failure"},
+		{planText(progressive, "ab", ""), "a=Failed b=Progressing", "Progressing: a failed, and maxFailures is 0; waiting for 1 cluster still running"},
+	} {
+		plan := planOf(t, c.plan)
+		outcome, message := plan.standing(plan.Decide(statusesOf(t, c.statuses), noon))
+		require.Equal(t, c.want, string(outcome)+": "+message)
+	}
+}
+
+func TestATimeIsRequiredOnlyWhereSomethingCountsFromIt(t *testing.T) {
+	state := State{Clusters: []Status{{Name: "a", Status: result.ClusterSucceeded}, {Name: "b", Status: result.ClusterProgressing}}}
+	_, err := planOf(t, planText(perGroup, "ab", "")).Next(state, "", noon)
+	require.NoError(t, err)
+	_, err = planOf(t, planText(perGroup, "ab", "minSuccessTime: 1m")).Next(state, "", noon)
+	require.EqualError(t, err, `cluster "a" is Succeeded but has no lastTransitionTime, which minSuccessTime counts from`)
+	_, err = planOf(t, planText(perGroup, "ab", "progressDeadline: 1m")).Next(state, "", noon)
+	require.EqualError(t, err, `cluster "b" is Progressing but has no lastTransitionTime, which progressDeadline counts from`)
+}
+
+func TestMissingOrEmptyStateSaysThatNothingHasStarted(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state.json")
+	state, err := LoadState(path)
+	require.NoError(t, err)
+	require.Empty(t, state.Clusters)
+	for _, text := range []string{"", "\n", "{}"} {
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		state, err = LoadState(path)
+		require.NoError(t, err)
+		require.Empty(t, state.Clusters)
+	}
+}
+
+var badStates = map[string]string{
+	`{"version": 2, "waves": []}`:         "the file has version 2",
+	`groups: []`:                          `unknown field "groups"`,
+	`clusters: {a: Failed}`:               "clusters must be a list",
+	`clusters: [{status: Failed}]`:        "clusters[0].name is empty",
+	`clusters: [{name: a, status: Done}]`: `clusters[0].status must be ToApply, Progressing, Succeeded, Failed, TimeOut or Skip, got "Done"`,
+	`clusters: [{name: a, status: Skip}, {name: a, status: Failed}]`:  `cluster "a" is listed twice`,
+	`clusters: [{name: a, status: Skip, lastTransitionTime: "9:30"}]`: `lastTransitionTime must be a time such as 2026-03-01T09:30:00Z, got "9:30"`,
+	`clusters: [{name: a, status: Skip, pausedSeconds: -1}]`:          "pausedSeconds must be from 0",
+}
+
+func TestBadStateNamesTheFileAndTheCause(t *testing.T) {
+	for text, want := range badStates {
+		_, err := parseState(document(t, "state.json", text))
+		require.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, "state.json")
+	}
+	_, err := parseState(document(t, "state.json", `{"clusters": [`+strings.Repeat("{},", MaxClusters)+"{}]}"))
+	require.EqualError(t, err, "state.json: more than the limit of 50000 clusters")
+}
+
+func FuzzState(f *testing.F) {
+	f.Add(`clusters: [{name: a, status: Progressing, lastTransitionTime: "9999-01-01T00:00:00Z", pausedSeconds: 1}]`)
+	for text := range badStates {
+		f.Add(text)
+	}
+	plan := planOf(f, planText(progressive, "a*/bc", "minSuccessTime: 1m, progressDeadline: 1h"))
+	f.Fuzz(func(t *testing.T, text string) {
+		documents, _ := manifest.Read("state.json", strings.NewReader(text))
+		for _, document := range documents {
+			state, err := parseState(document)
+			if err != nil {
+				require.ErrorContains(t, err, "state.json")
+				continue
+			}
+			decision := plan.Decide(state.statuses(), noon)
+			require.GreaterOrEqual(t, decision.RecheckAfter, time.Duration(0))
+			require.False(t, decision.Breached && len(decision.Start) > 0)
+		}
+	})
+}

@@ -1,0 +1,79 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	ocm "open-cluster-management.io/api/cluster/v1alpha1"
+)
+
+// waves returns the clusters that start together when all succeed and take equally long.
+func (p *Plan) waves() []stage {
+	var waves []stage
+	for _, s := range p.stages {
+		for members := range slices.Chunk(s.members, p.concurrency) {
+			waves = append(waves, stage{members: members, mandatory: s.mandatory, maxFailures: s.maxFailures})
+		}
+	}
+	return waves
+}
+
+// String shows the waves and the rules between them.
+func (p *Plan) String() string {
+	var text strings.Builder
+	waves := p.waves()
+	fmt.Fprintf(&text, "%s: %s in %s\n\n", p.strategy, count(p.size, "cluster"), count(len(waves), "wave"))
+	for i, wave := range waves {
+		fmt.Fprintf(&text, "  Wave %d  %s%s\n", i+1, byGroup(wave.members), p.waveRule(wave))
+	}
+	text.WriteString("\n")
+	if p.concurrency < p.size {
+		fmt.Fprintf(&text, "At most %s at once; each that ends makes room for the next.\n", count(p.concurrency, "cluster"))
+	}
+	if last := p.stages[len(p.stages)-1]; p.strategy != ocm.ProgressivePerGroup && !last.mandatory {
+		fmt.Fprintf(&text, "The plan %s.\n", tolerates(last.maxFailures))
+	}
+	if p.deadline > 0 {
+		fmt.Fprintf(&text, "Each cluster has %s to succeed.\n", brief(p.deadline))
+	}
+	if p.soak > 0 {
+		fmt.Fprintf(&text, "Each cluster soaks for %s after it succeeds.\n", brief(p.soak))
+	}
+	return strings.TrimRight(text.String(), "\n") + "\n"
+}
+
+func (p *Plan) waveRule(wave stage) string {
+	switch {
+	case wave.mandatory:
+		return "  (mandatory)"
+	case p.strategy == ocm.ProgressivePerGroup:
+		return "  (" + tolerates(wave.maxFailures) + ")"
+	default:
+		return ""
+	}
+}
+
+func tolerates(failures int) string {
+	if failures == 0 {
+		return "tolerates no failure"
+	}
+	return "tolerates " + count(failures, "failure")
+}
+
+// byGroup writes members as "europe: eu-1, eu-2; asia: ap-1".
+func byGroup(members []Member) string {
+	var text strings.Builder
+	for i, member := range members {
+		switch {
+		case i == 0:
+			text.WriteString(member.Group + ": ")
+		case member.Group != members[i-1].Group:
+			text.WriteString("; " + member.Group + ": ")
+		default:
+			text.WriteString(", ")
+		}
+		text.WriteString(member.Name)
+	}
+	return text.String()
+}
