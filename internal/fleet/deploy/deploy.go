@@ -1,0 +1,142 @@
+// Package deploy runs the user's deploy command against one cluster.
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// stopGrace is how long a command gets between SIGTERM and SIGKILL. The result is due 2 s after a signal.
+const stopGrace = time.Second
+
+// Command is a deploy command.
+type Command struct {
+	// Words are the program and its arguments. The arguments may hold secrets, so no message shows them.
+	Words   []string
+	Environ []string
+	// TailLines is how much output a [Failure] keeps.
+	TailLines int
+}
+
+// Cluster is where a command runs.
+type Cluster struct {
+	Name, Group string
+	Kubeconfig  *clientcmdapi.Config
+}
+
+// Failure is a command that did not succeed.
+type Failure struct {
+	result.Cause
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Program is the name of the command's program.
+func (c Command) Program() string { return filepath.Base(c.Words[0]) }
+
+// Check reports a program that cannot be run.
+func (c Command) Check() error {
+	_, err := exec.LookPath(c.Words[0])
+	switch {
+	case err == nil:
+		return nil
+	case strings.ContainsAny(c.Words[0], " \t"):
+		return errors.New("the deploy command's first word has spaces and names no program: give each word on its own, or use sh -c")
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("the deploy command's program %q is not on the PATH", c.Words[0])
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the deploy command's program %q does not exist", c.Words[0])
+	default:
+		return fmt.Errorf("the deploy command's program %q cannot be run: %w", c.Words[0], errors.Unwrap(err))
+	}
+}
+
+// Run runs the command to its end, or stops it and its children when ctx is done. It returns nil on success.
+func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *Failure {
+	kubeconfig, err := writeKubeconfig(cluster.Kubeconfig)
+	if err != nil {
+		return c.failure(fmt.Errorf("writing its kubeconfig: %w", err), "")
+	}
+	// The folder also takes the lock file that "kubectl config" makes.
+	defer os.RemoveAll(filepath.Dir(kubeconfig))
+
+	output := newOutput(out, secretsOf(cluster.Kubeconfig), c.TailLines)
+	process := exec.CommandContext(ctx, c.Words[0], c.Words[1:]...)
+	process.Env = append(slices.DeleteFunc(slices.Clone(c.Environ), isGateSetting),
+		"KUBECONFIG="+kubeconfig, "ROLLOUT_GATE_FLEET_CLUSTER="+cluster.Name, "ROLLOUT_GATE_FLEET_GROUP="+cluster.Group)
+	process.Stdout, process.Stderr = output, output
+	err = runToEnd(ctx, process)
+	output.flush()
+	if err == nil {
+		return nil
+	}
+	return c.failure(err, output.tail())
+}
+
+func runToEnd(ctx context.Context, process *exec.Cmd) error {
+	process.SysProcAttr = ownProcessGroup()
+	process.Cancel = func() error { return askGroupToStop(process.Process) }
+	process.WaitDelay = stopGrace
+	// Linux sends the parent-death signal when the thread that started the command ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := process.Run()
+	if ctx.Err() != nil && process.Process != nil {
+		killGroup(process.Process)
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		// The command succeeded, and left something in the background that holds its output open.
+		return nil
+	}
+	return err
+}
+
+// isGateSetting picks the variables that would make a nested gate write this run's files or use its kubeconfig.
+func isGateSetting(variable string) bool {
+	return strings.HasPrefix(strings.ToUpper(variable), "ROLLOUT_GATE_")
+}
+
+func (c Command) failure(err error, tail string) *Failure {
+	cause := result.Cause{Reason: "CommandFailed", Count: 1, Pods: []string{}, LogTail: tail}
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	switch {
+	case !ran:
+		cause.Message = fmt.Sprintf("%s could not be started: %v", c.Program(), err)
+	case exit.Exited():
+		cause.ExitCode = new(exit.ExitCode())
+		cause.Message = fmt.Sprintf("%s exited with code %d", c.Program(), exit.ExitCode())
+	default:
+		cause.Message = fmt.Sprintf("%s was ended by a %v", c.Program(), exit)
+	}
+	return &Failure{cause}
+}
+
+func writeKubeconfig(config *clientcmdapi.Config) (string, error) {
+	folder, err := os.MkdirTemp("", "rollout-gate-")
+	if err != nil {
+		return "", err
+	}
+	path, err := filepath.Abs(filepath.Join(folder, "kubeconfig"))
+	if err == nil {
+		err = clientcmd.WriteToFile(*config, path) // With mode 0600.
+	}
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(folder))
+	}
+	return path, nil
+}
