@@ -10,6 +10,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -59,6 +60,13 @@ func Causes(view View, owner *kube.Object, reading *workload.Reading, logLines i
 	var findings []*finding
 	if fault := reading.Fault; fault != nil {
 		findings = append(findings, &finding{Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}})
+	}
+	if reading.Phase == progress.Failed || reading.Phase == progress.Inconclusive {
+		own := &finding{Cause: result.Cause{Reason: reading.Reason, Message: reading.Message}}
+		if reading.Batch {
+			own.rank = rankWaiting // That a Job gave up says less than why its pods failed.
+		}
+		findings = append(findings, own)
 	}
 	for _, cause := range reading.Causes {
 		findings = append(findings, &finding{Cause: cause})

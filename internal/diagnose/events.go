@@ -45,7 +45,7 @@ func otherWarnings(warnings []*corev1.Event, covered []*finding, pods []string) 
 		if len(pods) > 0 && slices.Contains(echoes, event.Reason) || slices.ContainsFunc(covered, sameReason) || slices.ContainsFunc(findings, sameReason) {
 			continue
 		}
-		findings = append(findings, &finding{rank: rankEvent, Cause: result.Cause{Reason: event.Reason, Message: event.Message, Pods: pods}})
+		findings = append(findings, &finding{rank: rankEvent, Cause: result.Cause{Reason: event.Reason, Message: workload.WithoutObjectDump(event.Message), Pods: pods}})
 	}
 	return findings
 }

@@ -34,6 +34,8 @@ const (
 	Loaded  Type = "loaded"
 	Changed Type = "changed"
 	Deleted Type = "deleted"
+	// Unchanged answers a fetch that only a replay made.
+	Unchanged Type = "unchanged"
 	// Lost is a failure that is being retried. The query is out of sight until it is next loaded.
 	Lost Type = "lost"
 	// Refused is a failure that will last.

@@ -18,7 +18,7 @@ func creationFault(reason, message string) *progress.Fault {
 	if strings.Contains(message, "exceeded quota") {
 		kind = progress.FaultQuota
 	}
-	return &progress.Fault{Kind: kind, Reason: reason, Message: message}
+	return &progress.Fault{Kind: kind, Reason: reason, Message: WithoutObjectDump(message)}
 }
 
 // readCreationEvents sets Fault for a controller that reports creation errors only as events. Call it
@@ -42,6 +42,14 @@ func (r *Reading) readCreationEvents(view View, owner *kube.Object, pods []*kube
 		}
 	}
 	return nil
+}
+
+// WithoutObjectDump cuts off the whole pod or claim, environment values included, that OpenKruise appends to an error.
+func WithoutObjectDump(message string) string {
+	for _, dump := range []string{", pod: {", ", pvc: {"} {
+		message, _, _ = strings.Cut(message, dump)
+	}
+	return message
 }
 
 // LastSeen is when an event last happened, whichever of the two event APIs wrote it.

@@ -1,0 +1,44 @@
+package gate
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rollout-gate/rollout-gate/internal/analysis"
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+)
+
+func (r *run) loadAnalysis(ctx context.Context) error {
+	var err error
+	r.plan, err = analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
+		Client: r.connect, Namespace: r.analysisNamespace,
+		Patience: r.OutageTimeout, LogLines: r.LogLines, HasTarget: len(r.resolution.Targets) == 1,
+	})
+	return err
+}
+
+// analysisNamespace is the only target's, since a manifest may put that outside the default one.
+func (r *run) analysisNamespace() (string, error) {
+	if targets := r.resolution.Targets; len(targets) == 1 && targets[0].Namespace != "" {
+		return targets[0].Namespace, nil
+	}
+	namespace, _, err := r.Cluster.Namespace()
+	return namespace, err
+}
+
+// checkAnalysisOffline goes as far as the templates can be checked without the cluster.
+func (r *run) checkAnalysisOffline(ctx context.Context) error {
+	offline := errors.New("the cluster is not to be asked")
+	needsCluster := false
+	_, err := analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
+		Client: func() (*kube.Client, error) {
+			needsCluster = true
+			return nil, offline
+		},
+		Namespace: r.analysisNamespace, HasTarget: true,
+	})
+	if needsCluster {
+		return nil
+	}
+	return err
+}

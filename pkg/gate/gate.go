@@ -1,0 +1,37 @@
+// Package gate follows Kubernetes rollouts to a verdict. It is all that the rollout-gate command does,
+// less the flags and the reports.
+//
+// A run never returns an error. Bad options give the outcome Invalid, and a cancelled context gives
+// Cancelled within about a second.
+package gate
+
+import (
+	"context"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// Wait follows the targets to a verdict, and then runs any analysis.
+func Wait(ctx context.Context, options Options) result.Result {
+	return newRun(options, waiting).execute(ctx)
+}
+
+// Status judges the targets as they are now. One that is in mid-rollout is Progressing.
+func Status(ctx context.Context, options Options) result.Result {
+	return newRun(options, judgingOnce).execute(ctx)
+}
+
+// Analyze runs the analysis alone, and ignores the targets. It needs no cluster unless a template does.
+func Analyze(ctx context.Context, options Options) result.Result {
+	return newRun(options, analysing).execute(ctx)
+}
+
+// Check reports whatever would make [Wait] Invalid and can be told without asking the cluster.
+// It reads the files that the options name, and Stdin.
+func Check(ctx context.Context, options Options) error {
+	r := newRun(options, waiting)
+	if err := r.checkInput(); err != nil {
+		return err
+	}
+	return r.checkAnalysisOffline(ctx)
+}
