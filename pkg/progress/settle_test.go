@@ -1,0 +1,128 @@
+package progress_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+func stableFor(d time.Duration) func(*progress.Policy) {
+	return func(p *progress.Policy) { p.StableFor = &d }
+}
+
+func minAvailable(share string) func(*progress.Policy) {
+	return func(p *progress.Policy) { p.MinAvailable = share }
+}
+
+func TestReadyIsNotAlwaysEvidence(t *testing.T) {
+	running := func(c progress.Container) progress.Snapshot {
+		c.Running = true
+		return complete(unprobed, with(healthy("a"), healthy("b"), pod("c", true, c)))
+	}
+	young := running(progress.Container{Unprobed: true})
+	t.Run("a container with no probe must run for ten seconds, which is no stall", func(t *testing.T) {
+		begin(t, func(p *progress.Policy) { p.ProgressDeadline = second }).at(0, young).endsAt(10*second, result.Succeeded).warns("probe")
+	})
+	t.Run("one that started long ago does not wait", func(t *testing.T) {
+		begin(t).at(0, running(progress.Container{Unprobed: true, Age: minute})).is(result.Succeeded)
+	})
+	t.Run("one that crashed must outlast its last run, probe or not", func(t *testing.T) {
+		begin(t).at(0, running(progress.Container{Restarts: 1, LastRun: 30 * second})).endsAt(40*second, result.Succeeded)
+		begin(t).at(0, running(progress.Container{Restarts: 1, LastRun: time.Hour})).is(result.Succeeded)
+	})
+	t.Run("a status that lags behind a crash does not pass", func(t *testing.T) {
+		down := complete(with(healthy("a"), healthy("b"), pod("c", false, progress.Container{Unprobed: true})))
+		begin(t).at(0, young).at(2*second, down).endsAt(10*minute+2*second, result.DeadlineExceeded)
+	})
+	t.Run("without pods it must stay complete for ten seconds", func(t *testing.T) {
+		blind := complete(unprobed, podsDenied)
+		begin(t).at(0, blind).at(2*second, rolling(3, 2, podsDenied)).at(5*second, blind).is(result.Progressing, progress.ReasonConfirming).endsAt(15*second, result.Succeeded)
+	})
+	t.Run("an explicit stable period replaces the rule", func(t *testing.T) {
+		begin(t, stableFor(0)).at(0, young).is(result.Succeeded)
+	})
+}
+
+func TestStableFor(t *testing.T) {
+	steady := complete(with(healthy("a"), healthy("b"), healthy("c")))
+	third := func(p progress.Pod) edit { return with(healthy("a"), healthy("b"), p) }
+	restarted := pod("c", true, progress.Container{Running: true, Restarts: 1})
+	t.Run("the deadline does not run while complete", func(t *testing.T) {
+		begin(t, stableFor(time.Hour)).at(0, steady).endsAt(time.Hour, result.Succeeded)
+	})
+	t.Run("a restart starts it again", func(t *testing.T) {
+		begin(t, stableFor(minute)).at(0, steady).at(50*second, complete(third(restarted))).endsAt(110*second, result.Succeeded)
+	})
+	t.Run("so does a replica turning unready", func(t *testing.T) {
+		begin(t, stableFor(minute)).at(0, steady).at(50*second, rolling(3, 2, third(unready("c")))).at(55*second, steady).endsAt(115*second, result.Succeeded)
+	})
+	t.Run("eviction does not", func(t *testing.T) {
+		begin(t, stableFor(minute)).at(0, steady).at(50*second, rolling(3, 2, third(terminating(unready("c"))))).
+			at(52*second, rolling(3, 2, third(unready("d")))).at(55*second, complete(third(healthy("d")))).endsAt(65*second, result.Succeeded)
+	})
+	t.Run("scaling does not", func(t *testing.T) {
+		scaled := rolling(4, 3, desired(4), with(healthy("a"), healthy("b"), healthy("c"), unready("d")))
+		begin(t, stableFor(minute)).at(0, steady).at(50*second, scaled).endsAt(minute, result.Succeeded)
+	})
+	t.Run("a pod that min-available can spare does not", func(t *testing.T) {
+		begin(t, stableFor(minute), minAvailable("2")).at(0, rolling(3, 2, third(unready("c")))).
+			at(50*second, rolling(3, 2, third(restarted))).endsAt(minute, result.Succeeded)
+	})
+	t.Run("on a kind with no pods, turning incomplete does", func(t *testing.T) {
+		begin(t, stableFor(minute)).at(0, complete()).at(50*second, rolling(3, 2)).at(55*second, complete()).endsAt(115*second, result.Succeeded)
+	})
+}
+
+func TestAFlagThatNeedsPodsIsRefusedWithoutThem(t *testing.T) {
+	begin(t, stableFor(minute)).at(0, complete(podsDenied)).is(result.Error, "Forbidden")
+	begin(t, func(p *progress.Policy) { p.WaitOldPods = true }).at(0, rolling(1, 0, podsDenied)).is(result.Error, "Forbidden")
+}
+
+func TestWaitOldPods(t *testing.T) {
+	lingering := complete(with(healthy("a"), terminating(old(healthy("b")))))
+	waitOld := func(p *progress.Policy) { p.WaitOldPods = true }
+	begin(t).at(0, lingering).is(result.Succeeded)
+	begin(t, waitOld).at(0, lingering).endsAt(10*minute, result.DeadlineExceeded)
+	begin(t, waitOld).at(0, lingering).at(second, complete(with(healthy("a")))).is(result.Succeeded)
+
+	partitioned := complete(with(healthy("a"), old(healthy("b"))), func(s *progress.Snapshot) { s.Replicas.Old, s.Counts.Partition = 1, 1 })
+	begin(t, waitOld).at(0, partitioned).is(result.Succeeded)
+}
+
+func TestMinAvailable(t *testing.T) {
+	begin(t, minAvailable("50%")).at(0, rolling(3, 1)).goesOn().at(second, rolling(3, 2)).is(result.Succeeded, "MinAvailableReached").warns("--min-available")
+	begin(t, minAvailable("9")).at(0, rolling(3, 2)).goesOn().at(second, complete()).is(result.Succeeded, "Complete")
+	begin(t, minAvailable("1")).at(0, rolling(3, 2, func(s *progress.Snapshot) { s.Counts = nil })).goesOn().warns("does not apply")
+}
+
+func TestReplicasAddedDuringTheWait(t *testing.T) {
+	begin(t).at(0, rolling(1, 0)).at(second, rolling(5, 2, desired(5))).goesOn().
+		at(2*second, rolling(5, 3, desired(5))).is(result.Succeeded, "Complete").warns("from 3 to 5")
+
+	t.Run("hold it up if they were there at the start", func(t *testing.T) {
+		begin(t).at(0, rolling(5, 3, desired(5))).endsAt(10*minute, result.DeadlineExceeded)
+	})
+	t.Run("cannot stand in for a pod on an original node", func(t *testing.T) {
+		on := func(p progress.Pod) progress.Pod { p.Slot = "node-" + p.Name; return p }
+		begin(t).at(0, rolling(3, 0, with(on(unready("a")), on(unready("b")), on(unready("c"))))).
+			at(second, rolling(4, 3, desired(4), with(on(healthy("a")), on(healthy("b")), on(unready("c")), on(healthy("d"))))).goesOn().
+			at(2*second, rolling(4, 3, desired(4), with(on(healthy("a")), on(healthy("b")), on(healthy("c")), on(unready("d"))))).is(result.Succeeded)
+	})
+}
+
+func TestAGuardedWorkloadMustStayWell(t *testing.T) {
+	guarded := func() *story {
+		s := begin(t).at(0, complete(with(healthy("a")))).is(result.Succeeded)
+		s.tracker.Guard()
+		return s
+	}
+	guarded().at(second, complete(with(unready("a")))).is(result.Failed, "Degraded").at(2*second, complete(with(healthy("a")))).is(result.Failed, "Degraded")
+	guarded().at(second, rolling(3, 2, with())).goesOn().at(2*second, complete(with(healthy("b")))).is(result.Succeeded)
+}
+
+func TestAStatusThatCanBeEarlyIsHeld(t *testing.T) {
+	held := complete(func(s *progress.Snapshot) { s.Hold = 5 * second })
+	begin(t).at(0, held).at(second, rolling(3, 0)).at(minute, held).endsAt(65*second, result.Succeeded)
+}
