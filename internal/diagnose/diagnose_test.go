@@ -1,0 +1,85 @@
+package diagnose_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/internal/diagnose"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+const (
+	backOff      = `state: {waiting: {reason: CrashLoopBackOff}}, restartCount: 4`
+	runningAgain = `state: {running: {startedAt: "2026-01-01T11:59:58Z"}}, restartCount: 4`
+	twoSeconds   = `startedAt: "2026-01-01T11:59:00Z", finishedAt: "2026-01-01T11:59:02Z"`
+)
+
+func app(status string) string { return "containerStatuses: [{name: app, " + status + "}]" }
+
+func causesOf(t *testing.T, view *workloadtest.View, reading workload.Reading, statuses ...string) []result.Cause {
+	t.Helper()
+	for i, status := range statuses {
+		reading.Members = append(reading.Members, workloadtest.Object(t, fmt.Sprintf(
+			`{metadata: {name: web-%d}, spec: {containers: [{name: app, resources: {limits: {memory: 64Mi}}}]}, status: {%s}}`, i, status)))
+	}
+	return diagnose.Causes(view, workloadtest.Object(t, "metadata: {name: web}"), &reading, 20)
+}
+
+func TestEachFaultIsNamed(t *testing.T) {
+	for _, c := range []struct{ name, status, event, reason, message, log string }{
+		{"crash in back-off", app(backOff + ", lastState: {terminated: {exitCode: 1, " + twoSeconds + "}}"), "",
+			"CrashLoopBackOff", "container app exited with code 1 after 2s (4 restarts)", "earlier run"},
+		{"crash just now", app("restartCount: 4, state: {terminated: {exitCode: 1}}"), "", "CrashLoopBackOff", "code 1", "this run"},
+		{"clean exits in a loop", app(runningAgain + ", ready: true, lastState: {terminated: {exitCode: 0, reason: Completed}}"), "", "CrashLoopBackOff", "code 0", "earlier run"},
+		{"liveness with no last state", app(runningAgain + ", ready: true"), "reason: Unhealthy, message: 'Liveness probe failed: 500'", "LivenessProbeFailed", "500", "earlier run"},
+		{"a crash that also fails its probe", app(backOff + ", lastState: {terminated: {exitCode: 3}}"), "reason: Unhealthy, message: 'Liveness probe failed: refused'", "CrashLoopBackOff", "code 3", "earlier run"},
+		{"out of memory", app(backOff + ", lastState: {terminated: {exitCode: 137, reason: OOMKilled}}"), "", "OOMKilled", "limit 64Mi", "earlier run"},
+		{"command not found", app(backOff + `, lastState: {terminated: {exitCode: 128, reason: StartError, message: 'runc: unable to start container process: exec: no such file: unknown'}}`), "",
+			"StartError", "exit code 128: exec: no such file", ""},
+		{"init container", "initContainerStatuses: [{name: migrate, " + backOff + ", lastState: {terminated: {exitCode: 2}}}], " + app("state: {waiting: {reason: PodInitializing}}"), "",
+			"CrashLoopBackOff", "init container migrate exited with code 2", "earlier run"},
+		{"image missing", app("image: web:9, state: {waiting: {reason: ErrImagePull, message: back-off}}"), "reason: Failed, message: 'Failed to pull image: not found'", "ImagePullBackOff", "not found", ""},
+		{"missing Secret", app("state: {waiting: {reason: CreateContainerConfigError, message: secret db not found}}"), "", "CreateContainerConfigError", "secret db", ""},
+		{"missing volume", app("state: {waiting: {reason: ContainerCreating}}"), "reason: FailedMount, message: configmap settings not found", "FailedMount", "settings", ""},
+		{"readiness", "phase: Running, " + app("state: {running: {}}"), "reason: Unhealthy, message: 'Readiness probe failed: 503'", "ReadinessProbeFailed", "503", "this run"},
+		{"unschedulable", `conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no room}]`, "", "Unschedulable", "no room", ""},
+		{"evicted", "phase: Failed, reason: Evicted, message: low on disk", "", "Evicted", "disk", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			view := &workloadtest.View{Logs: map[string]string{"web-0": "this run", "web-0/previous": "earlier run"}}
+			view.Add(t, "events", "{metadata: {name: a}, reason: MissingClusterDNS}")
+			if c.event != "" {
+				view.Add(t, "events", "{metadata: {name: b}, "+c.event+"}")
+			}
+			causes := causesOf(t, view, workload.Reading{}, c.status)
+			require.Len(t, causes, 1)
+			assert.Equal(t, c.reason, causes[0].Reason)
+			assert.Contains(t, causes[0].Message, c.message)
+			assert.Equal(t, c.log, causes[0].LogTail)
+		})
+	}
+}
+
+func TestCausesAreGroupedAndOrdered(t *testing.T) {
+	statuses := []string{"phase: Failed, reason: Evicted", app(backOff), `conditions: [{type: Ready, status: "True"}]`}
+	for i := range 30 {
+		statuses = append(statuses, app("state: {waiting: {reason: "+[]string{"ErrImagePull", "ImagePullBackOff"}[i%2]+"}}"))
+	}
+	quota := workload.Reading{Snapshot: progress.Snapshot{Fault: &progress.Fault{Reason: "FailedCreate"}}}
+	var got []string
+	for _, cause := range causesOf(t, &workloadtest.View{}, quota, statuses...) {
+		got = append(got, fmt.Sprint(cause.Reason, " ", cause.Count, " ", len(cause.Pods)))
+	}
+	assert.Equal(t, []string{"FailedCreate 1 0", "ImagePullBackOff 30 10", "CrashLoopBackOff 1 1", "Evicted 1 1"}, got)
+}
+
+func TestTheKubeletsApologyIsNotALog(t *testing.T) {
+	view := &workloadtest.View{Logs: map[string]string{"web-0": "panic", "web-0/previous": "unable to retrieve container logs for containerd://1"}}
+	assert.Equal(t, "panic", causesOf(t, view, workload.Reading{}, app(backOff))[0].LogTail)
+}
