@@ -1,0 +1,121 @@
+// Package cli is the command line: it turns arguments and variables into a run of the gate, and sees to it
+// that the outputs are written however that run ends.
+package cli
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout-gate/rollout-gate/internal/report"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+const program = "rollout-gate"
+
+// Process is what the operating system hands to a run.
+type Process struct {
+	// Args leave out the program's name.
+	Args []string
+	// Environ holds NAME=VALUE pairs.
+	Environ        []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// command describes a command whose flags can also come from variables. Help, completion and the reference
+// page are all made from it. Exactly one of judge and print is set.
+type command struct {
+	// name is one word, or the parent's name and one more, as in "fleet next".
+	name string
+	// operands are what the usage line shows after the name.
+	operands             string
+	short, long, example string
+
+	// takesTargets lets ROLLOUT_GATE_TARGETS stand in for the operands.
+	takesTargets bool
+	// takesCommand keeps the words after "--" apart, and lets ROLLOUT_GATE_DEPLOY_COMMAND stand in for them.
+	takesCommand bool
+	// records gives the command --record.
+	records bool
+
+	// judge declares the flags of a command that ends in a verdict, and returns what runs once they are set.
+	// The output flags are added for it.
+	judge func(*pflag.FlagSet) judgeFunc
+	// print does the same for a command that only prints. Its error is reported as bad input.
+	print func(*pflag.FlagSet) printFunc
+}
+
+type (
+	// A judgeFunc must return within [cancelGrace] of its context's end.
+	judgeFunc func(context.Context, *invocation) result.Result
+	printFunc func(context.Context, *invocation) error
+)
+
+// commands are in the order of the help. Others add themselves from their own files, with [register].
+var commands = []command{waitCommand, statusCommand, analyzeCommand, replayCommand}
+
+func register(c command) { commands = append(commands, c) }
+
+// invocation is one run of a command.
+type invocation struct {
+	command
+	// Process.Stdin fails once the run is cancelled.
+	Process
+	env   environment
+	flags *pflag.FlagSet
+
+	// args are the operands, and deployCommand the words after "--" where the command takes them.
+	args, deployCommand []string
+	// settings are the values that the flags were given, from any source.
+	settings []setting
+	// asStep refuses input that the command would ignore: a wrapper's inputs are all meant for this one run.
+	asStep   bool
+	warnings []string
+
+	output outputFlags
+	// outputs is open while a judgeFunc runs.
+	outputs *report.Outputs
+
+	runJudge judgeFunc
+	runPrint printFunc
+}
+
+// newInvocation declares the command's flags. It reads nothing yet.
+func newInvocation(c command, process Process) *invocation {
+	in := &invocation{command: c, Process: process, env: newEnvironment(process.Environ), flags: newFlagSet()}
+	if c.print != nil {
+		in.runPrint = c.print(in.flags)
+		return in
+	}
+	in.runJudge = c.judge(in.flags)
+	in.output.bind(in.flags, c.records)
+	return in
+}
+
+func findCommand(name string) (command, bool) {
+	if i := slices.IndexFunc(commands, func(c command) bool { return c.name == name }); i >= 0 {
+		return commands[i], true
+	}
+	return command{}, false
+}
+
+// ownersAnnotation lists the commands that have a flag, on the flags of [everyFlag].
+const ownersAnnotation = "commands"
+
+// everyFlag returns the flags of all commands, to parse by and never to set.
+func everyFlag() *pflag.FlagSet {
+	all := newFlagSet()
+	for _, c := range commands {
+		newInvocation(c, Process{}).flags.VisitAll(func(flag *pflag.Flag) {
+			if all.Lookup(flag.Name) == nil {
+				all.AddFlag(flag)
+			}
+			shared := all.Lookup(flag.Name)
+			annotate(shared, ownersAnnotation, append(shared.Annotations[ownersAnnotation], c.name)...)
+		})
+	}
+	return all
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
+)
+
+const outageUsage = "How long the API server may stay silent once it has answered; 0 is no limit"
+
+// gateFlags are the flags that make up [gate.Options].
+type gateFlags struct {
+	parsed     gate.Options
+	connection connectionFlags
+}
+
+// bindWaitFlags declares all that wait takes, but for --watch.
+func bindWaitFlags(flags *pflag.FlagSet) *gateFlags {
+	g := bindStatusFlags(flags)
+	bindAnalysisFlags(flags, &g.parsed.Analysis, true)
+	return g
+}
+
+func bindStatusFlags(flags *pflag.FlagSet) *gateFlags {
+	g := &gateFlags{parsed: gate.DefaultOptions()}
+	bindTargetFlags(flags, &g.parsed)
+	bindPolicyFlags(flags, &g.parsed)
+	bindObservationFlags(flags, &g.parsed)
+	g.connection.bind(flags)
+	return g
+}
+
+// options returns the run that the invocation describes, wired to its input and outputs.
+func (g *gateFlags) options(in *invocation) gate.Options {
+	options := g.parsed
+	options.Cluster = g.connection.config()
+	options.Targets.Args, options.Targets.Stdin = in.args, in.Stdin
+	options.Record, options.OnUpdate = in.outputs.Recording(), in.outputs.Update
+	if len(options.Analysis.Templates) == 0 && !in.asStep && !typedAnalysisSetting(in) {
+		// Variables such as ROLLOUT_GATE_ARG are then meant for another step of the pipeline.
+		options.Analysis = gate.DefaultOptions().Analysis
+	}
+	return options
+}
+
+func typedAnalysisSetting(in *invocation) (typed bool) {
+	in.flags.VisitAll(func(flag *pflag.Flag) {
+		typed = typed || sectionOf(flag) == analysisSection && in.fromCommandLine(flag.Name)
+	})
+	return typed
+}
+
+func bindTargetFlags(flags *pflag.FlagSet, o *gate.Options) {
+	section(flags, targetSection, func(f *pflag.FlagSet) {
+		t := &o.Targets
+		f.StringVarP(&t.Selector, "selector", "l", "", "Follow the objects with these `labels`, such as app=shop")
+		f.StringArrayVarP(&t.Filenames, "filename", "f", nil, "Follow the workloads at this `path`: a manifest, a folder of them, or - for standard input")
+		f.BoolVarP(&t.Recursive, "recursive", "R", false, "With -f, also read the folders inside a folder")
+		f.BoolVarP(&t.AllNamespaces, "all-namespaces", "A", false, "Select in every namespace")
+		f.StringArrayVar(&t.Exclude, "exclude", nil, "Leave out this `type/name`")
+		f.BoolVar(&t.AllowEmpty, "allow-empty", false, "Succeed when there is nothing to follow")
+		bindRulesFlag(f, &o.RuleFiles)
+		f.VarP(funcValue{"string", "", func(string) error {
+			return errors.New(`is not supported: run "kubectl kustomize DIR | ` + program + ` wait -f -" instead`)
+		}}, "kustomize", "k", "")
+		f.Lookup("kustomize").Hidden = true
+		keepSecret(f, "kustomize")
+	})
+}
+
+func bindRulesFlag(flags *pflag.FlagSet, files *[]string) {
+	flags.StringArrayVar(files, "rules", nil, "Judge further kinds by the rules in this `file`")
+}
+
+// bindPolicyFlags leaves every setting as it is until its flag is set, which is how replay changes only some.
+func bindPolicyFlags(flags *pflag.FlagSet, o *gate.Options) {
+	p := &o.Policy
+	section(flags, timeSection, func(f *pflag.FlagSet) {
+		f.Var(positiveDuration(&p.ProgressDeadline), "progress-deadline", "Fail after this long with no progress; if unset, the workload's own deadline, else 10m")
+		f.Var(duration(&o.Timeout), "timeout", "Limit on the whole run, even one that is progressing; 0 or unset is none")
+		choice(f, &p.OnPause, "on-pause", "", "What to do at a pause that a person must end", "wait", "succeed", "fail")
+		f.Var(duration(&p.PauseTimeout), "pause-timeout", "Limit on one such pause; 0 is none")
+		f.Var(duration(&p.QueueTimeout), "queue-timeout", "Limit on a wait for quota or admission; 0 is none")
+		f.BoolVar(&p.FailFast, "fail-fast", p.FailFast, "End before the deadline on a lasting fault, such as a crash loop")
+		f.Var(duration(&p.FaultGrace), "fault-grace", "How long such a fault may last")
+		f.Var(duration(&p.AppearTimeout), "appear-timeout", "How long to wait for a target that does not exist yet")
+		f.Var(duration(&o.OutageTimeout), "outage-timeout", outageUsage)
+		f.BoolVar(&o.KeepGoing, "keep-going", o.KeepGoing, "When a target fails, follow the others to their end")
+	})
+	section(flags, successSection, func(f *pflag.FlagSet) {
+		f.StringArrayVar(&p.ExpectImages, "expect-image", p.ExpectImages, "Wait until the pod template has this `image`")
+		f.Var(funcValue{"string", p.Revision, func(text string) error {
+			if p.Revision = text; text == "0" {
+				p.Revision = "" // To kubectl, 0 is the latest.
+			}
+			return nil
+		}}, "revision", "Wait for this `revision`; 0 is the current one")
+		f.StringVar(&p.AfterRevision, "after-revision", p.AfterRevision, "Wait for any `revision` but this one, as status gave it before the deploy")
+		choice(f, &p.OnSuperseded, "on-superseded", "", "What to do when another revision takes over", "fail", "follow")
+		f.StringVar(&p.MinAvailable, "min-available", p.MinAvailable, "The `count` or percentage of replicas that must be updated and available")
+		f.Var(optionalDuration(&p.StableFor), "stable-for", "How long the rollout must stay complete; if unset, containers with no probe must stay up for 10s")
+		f.BoolVar(&p.WaitOldPods, "wait-old-pods", p.WaitOldPods, "Wait until the pods of earlier revisions have terminated")
+	})
+}
+
+func bindObservationFlags(flags *pflag.FlagSet, o *gate.Options) {
+	section(flags, observationSection, func(f *pflag.FlagSet) {
+		bindLogLinesFlag(f, o)
+		f.BoolVar(&o.Poll, "poll", o.Poll, "Poll instead of watching, which also happens where watching is forbidden")
+		f.Var(positiveDuration(&o.PollInterval), "poll-interval", "Time between polls")
+	})
+}
+
+func bindLogLinesFlag(flags *pflag.FlagSet, o *gate.Options) {
+	flags.IntVar(&o.LogLines, "log-lines", o.LogLines, "The `count` of log lines to show for a failed container; 0 reads no logs")
+}
+
+func bindAnalysisFlags(flags *pflag.FlagSet, a *gate.Analysis, withRollout bool) {
+	section(flags, analysisSection, func(f *pflag.FlagSet) {
+		f.StringArrayVar(&a.Templates, "analysis", nil, "Run this `template`: a file, analysistemplate/NAME or clusteranalysistemplate/NAME")
+		f.Var(funcValue{"stringArray", "", func(text string) error {
+			if name, _, found := strings.Cut(text, "="); !found || name == "" {
+				return errors.New("must be written as NAME=VALUE")
+			}
+			a.Args = append(a.Args, text)
+			return nil
+		}}, "arg", "Set a template's argument, as `name=value`")
+		keepSecret(f, "arg")
+		choice(f, &a.Mode, "analysis-mode", "", "Measure in this process, or through the cluster's Argo Rollouts controller", "local", "cluster")
+		choice(f, &a.OnNoData, "on-no-data", "", "What a query that keeps returning nothing or NaN counts as", "inconclusive", "pass", "fail")
+		f.Var(duration(&a.Duration), "analysis-duration", "How long to measure a metric that has an interval and no count")
+		if withRollout {
+			f.BoolVar(&a.During, "analysis-during", false, "Also measure while the rollout is under way, and end it early on failure")
+		}
+	})
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+var replayCommand = command{
+	name: "replay", operands: "FILE",
+	short: "Judge a recorded run again, with no cluster",
+	long: `Judge what --record wrote, or - for standard input, with no cluster and no waiting. The recorded settings
+apply, so the verdict is that of the live run. A flag replaces one of them, which shows what that
+setting would have done, as far as the recording goes.`,
+	example: `  rollout-gate wait deploy/web --record run.jsonl
+  rollout-gate replay run.jsonl
+
+  # Would a shorter deadline have failed this rollout?
+  rollout-gate replay run.jsonl --progress-deadline 90s`,
+	judge: func(flags *pflag.FlagSet) judgeFunc {
+		var options gate.ReplayOptions
+		bindRulesFlag(flags, &options.RuleFiles)
+		bindPolicyFlags(flags, new(gate.Options))
+		return func(ctx context.Context, in *invocation) result.Result {
+			options.OnUpdate, options.Adjust = in.outputs.Update, in.adjustPolicy
+			return replay(ctx, in, options)
+		}
+	},
+}
+
+func replay(ctx context.Context, in *invocation, options gate.ReplayOptions) result.Result {
+	if len(in.args) != 1 {
+		return invalid(errors.New("replay takes one file, written by --record"))
+	}
+	if in.args[0] == "-" {
+		return gate.Replay(ctx, in.Stdin, options)
+	}
+	file, err := os.Open(in.args[0])
+	if err != nil {
+		return invalid(manifest.FileError(in.args[0], err))
+	}
+	defer file.Close()
+	return gate.Replay(ctx, file, options)
+}
+
+// adjustPolicy sets the given flags once more, this time on top of the recorded settings.
+func (in *invocation) adjustPolicy(recorded *gate.Options) {
+	flags := newFlagSet()
+	bindPolicyFlags(flags, recorded)
+	for _, s := range in.settings {
+		if flags.Lookup(s.flag) != nil {
+			_ = s.apply(flags) // It has been accepted once.
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout-gate/rollout-gate/internal/suggest"
+)
+
+// setting is one value for one flag.
+type setting struct {
+	flag, value string
+	// variable names where it came from, and is empty for the command line.
+	variable string
+}
+
+// scanned is a list of arguments taken apart, with nothing set yet.
+type scanned struct {
+	settings            []setting
+	operands, afterDash []string
+}
+
+type missingValueError struct{ flag string }
+
+func (e missingValueError) Error() string { return "--" + e.flag + " needs a value" }
+
+// scan takes arguments apart. Unlike pflag's, its errors never quote a value, which may be a secret.
+func scan(flags *pflag.FlagSet, args []string) (scanned, error) {
+	// A flag set remembers where "--" was, so each scan gets its own.
+	parser := newFlagSet()
+	parser.AddFlagSet(flags)
+	var found scanned
+	err := parser.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		// This is what an unset variable leaves of "--context $CONTEXT --timeout 5m".
+		if name, isLong := strings.CutPrefix(value, "--"); isLong && flags.Lookup(flagName(name)) != nil {
+			return missingValueError{flag.Name}
+		}
+		found.settings = append(found.settings, setting{flag: flag.Name, value: value})
+		return nil
+	})
+	found.operands = parser.Args()
+	if dash := parser.ArgsLenAtDash(); dash >= 0 {
+		found.operands, found.afterDash = found.operands[:dash:dash], found.operands[dash:]
+	}
+	return found, scanError(flags, err)
+}
+
+func scanError(flags *pflag.FlagSet, err error) error {
+	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		return missingValueError{missing.GetFlag().Name}
+	}
+	if malformed, ok := errors.AsType[*pflag.InvalidSyntaxError](err); ok {
+		return unknownFlag(flags, "-"+flagName(malformed.GetSpecifiedFlag()[3:]))
+	}
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	switch {
+	case !ok:
+		return err
+	case unknown.GetSpecifiedShortnames() == "":
+		return unknownFlag(flags, unknown.GetSpecifiedName())
+	case flags.Lookup(flagName(unknown.GetSpecifiedShortnames())) != nil:
+		return fmt.Errorf("-%s needs two dashes: --%[1]s", flagName(unknown.GetSpecifiedShortnames()))
+	}
+	if elsewhere := everyFlag().ShorthandLookup(unknown.GetSpecifiedName()[:1]); elsewhere != nil {
+		return misplacedFlag(elsewhere)
+	}
+	return fmt.Errorf("unknown flag %s", quote("-"+unknown.GetSpecifiedName()))
+}
+
+var leadingName = regexp.MustCompile(`^[\w-]*`)
+
+// flagName drops whatever follows the name, such as "=value".
+func flagName(text string) string { return leadingName.FindString(text) }
+
+func unknownFlag(flags *pflag.FlagSet, written string) error {
+	name := flagName(written)
+	if flags.Lookup(name) != nil {
+		return fmt.Errorf("--%s must be followed by = or by its value as a separate argument", name)
+	}
+	if elsewhere := everyFlag().Lookup(name); elsewhere != nil {
+		return misplacedFlag(elsewhere)
+	}
+	var names []string
+	shown := name
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, flag.Name)
+		}
+		if isSecret(flag) && strings.HasPrefix(name, flag.Name) && len(name) > len(flag.Name)+1 {
+			shown = flag.Name + "..." // The value may have been joined to it.
+		}
+	})
+	if meant := closestFlag(name, names); meant != "" {
+		return fmt.Errorf("unknown flag --%s; did you mean --%s?", shown, meant)
+	}
+	return fmt.Errorf("unknown flag --%s; --help lists the flags", shown)
+}
+
+// closestFlag also takes a part of a name, such as "deadline" for "progress-deadline".
+func closestFlag(name string, names []string) string {
+	name = strings.ToLower(name)
+	if meant := suggest.Closest(name, names); meant != "" || len(name) < len("file") {
+		return meant
+	}
+	for _, known := range names {
+		if strings.Contains(known, name) {
+			return known
+		}
+	}
+	return ""
+}
+
+func misplacedFlag(flag *pflag.Flag) error {
+	return fmt.Errorf("--%s is not a flag of this command; it belongs to %s", flag.Name, wordList(flag.Annotations[ownersAnnotation], "and"))
+}
+
+func wordList(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
+const longestQuote = 40
+
+// quote shows a bad value. It stops at a flag, since a line that was not split may go on with a secret.
+func quote(value string) string {
+	shown, _, _ := strings.Cut(value, " -")
+	if shown = shown[:min(len(shown), longestQuote)]; shown != value {
+		shown += "..."
+	}
+	return strconv.Quote(shown)
+}

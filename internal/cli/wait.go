@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+const targetOperands = "[TYPE/NAME ... | TYPE [NAME ...]]"
+
+var waitCommand = command{
+	name: "wait", operands: targetOperands, takesTargets: true, records: true,
+	short: "Follow rollouts to a verdict, then run any analysis",
+	long: `Follow the targets, all at once, until they are complete or one of them fails. Then run any analysis.
+
+A rollout may take as long as it needs while it makes progress. It fails when it has made none for
+the progress deadline, or sooner on a lasting fault. Pauses, queueing and API outages stop the clock.
+Progress goes to standard error and the summary to standard output. Nothing is rolled back.`,
+	example: `  # In place of kubectl rollout status
+  rollout-gate wait deploy/web -n shop
+
+  # Every workload of a release, with reports for the pipeline
+  helm get manifest shop | rollout-gate wait -f - --result-file result.json --summary-file summary.md
+
+  # By label, failing after two minutes with no progress
+  rollout-gate wait -l app=shop --progress-deadline 2m
+
+  # After a GitOps push, so that the old version cannot pass for the new one
+  rollout-gate wait deploy/web --expect-image shop/web:1.4.2
+
+  # Check the error rate once the rollout is complete
+  rollout-gate wait deploy/web --analysis error-rate.yaml --arg service=web`,
+	judge: func(flags *pflag.FlagSet) judgeFunc {
+		watch := flags.BoolP("watch", "w", true, "Follow to the end; --watch=false judges once, as status does")
+		g := bindWaitFlags(flags)
+		return func(ctx context.Context, in *invocation) result.Result {
+			options := g.options(in)
+			switch {
+			case *watch:
+				return gate.Wait(ctx, options)
+			case len(options.Analysis.Templates) > 0:
+				return invalid(errors.New("--watch=false judges once and runs no analysis: drop it or --analysis"))
+			default:
+				return gate.Status(ctx, options)
+			}
+		}
+	},
+}
+
+var statusCommand = command{
+	name: "status", operands: targetOperands, takesTargets: true, records: true,
+	short: "Judge rollouts once, without waiting",
+	long: `Judge the targets as they are now. A rollout that is still under way is Progressing, with exit code 10.
+To wait for it, as kubectl rollout status does, use wait.`,
+	example: `  # How is it going?
+  rollout-gate status deploy/web
+
+  # Note the revision before a deploy, then wait for the next one
+  before=$(rollout-gate status deploy/web -o json | jq -r '.targets[0].revision')
+  rollout-gate wait deploy/web --after-revision "$before"`,
+	judge: func(flags *pflag.FlagSet) judgeFunc {
+		g := bindStatusFlags(flags)
+		return func(ctx context.Context, in *invocation) result.Result { return gate.Status(ctx, g.options(in)) }
+	},
+}
+
+var analyzeCommand = command{
+	name: "analyze", records: true,
+	short: "Run Argo Rollouts AnalysisTemplates with no rollout",
+	long: `Measure the metrics of Argo Rollouts AnalysisTemplates and judge them. No controller is needed, and no
+cluster unless a template lives in one, reads a Secret or runs a Job.`,
+	example: `  # A template from a file
+  rollout-gate analyze --analysis error-rate.yaml --arg service=web
+
+  # One from the cluster, whose metrics have an interval and no count
+  rollout-gate analyze --analysis analysistemplate/latency -n shop --analysis-duration 10m`,
+	judge: func(flags *pflag.FlagSet) judgeFunc {
+		g := &gateFlags{parsed: gate.DefaultOptions()}
+		flags.Var(duration(&g.parsed.Timeout), "timeout", "Limit on the whole run; 0 or unset is none")
+		flags.Var(duration(&g.parsed.OutageTimeout), "outage-timeout", outageUsage)
+		bindLogLinesFlag(flags, &g.parsed)
+		bindAnalysisFlags(flags, &g.parsed.Analysis, false)
+		g.connection.bind(flags)
+		return func(ctx context.Context, in *invocation) result.Result {
+			if len(in.args) > 0 {
+				return invalid(fmt.Errorf("analyze takes flags only, got %s: pass a template with --analysis, or use wait to follow a target first", quote(in.args[0])))
+			}
+			return gate.Analyze(ctx, g.options(in))
+		}
+	},
+}
