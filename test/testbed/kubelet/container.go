@@ -218,9 +218,10 @@ func (c *container) finish(ctx context.Context, does behaviour, end exit) {
 
 // restartInPlace restarts between two status updates, so that only the count shows it for certain.
 func (c *container) restartInPlace(end exit) {
+	wasReady := c.status.Ready
 	c.setTerminated(end.code, end.reason)
 	c.setRunning()
-	c.setReady(true)
+	c.setReady(wasReady)
 	if c.status.RestartCount%2 == 1 {
 		c.status.LastTerminationState = corev1.ContainerState{}
 	}

@@ -26,7 +26,8 @@
 //
 // The rest follows from the pod itself. A container with no readiness or startup probe is ready whenever it runs.
 // A malformed image name, a missing Secret or ConfigMap, and a node selector that no node matches fail as they
-// really do. Nothing happens on a node that is not ready. Pods of another scheduler are not scheduled.
+// really do. A readiness gate is never met. Nothing happens on a node that is not ready. Pods of another scheduler
+// are not scheduled.
 package kubelet
 
 import (

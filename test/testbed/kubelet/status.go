@@ -97,6 +97,12 @@ func (p *pod) status(phase corev1.PodPhase) corev1.PodStatus {
 		p.condition(corev1.ContainersReady, "ContainersNotReady", "unready", unready),
 		p.condition(corev1.PodScheduled, "", "", nil),
 	}
+	if gates := object.Spec.ReadinessGates; len(gates) > 0 && len(unready) == 0 {
+		status.Conditions[1] = corev1.PodCondition{
+			Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: *status.StartTime, Reason: "ReadinessGatesNotReady",
+			Message: fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gates[0].ConditionType),
+		}
+	}
 	return status
 }
 

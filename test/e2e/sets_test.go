@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+func partitionedSet(partition int32) *appsv1.StatefulSet {
+	db := testbed.StatefulSet("db", 3, "db:v1")
+	db.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}
+	return db
+}
+
+func TestPartitionIsAGoal(t *testing.T) {
+	s := newScene(t)
+	pod := s.update(partitionedSet(2), "db:v2-unready")
+	s.status("sts/db").ends(result.Progressing)
+	gate := s.wait("sts/db").after(seenRolling)
+	s.Behave(pod, "ready")
+
+	run := gate.ends(result.Succeeded)
+	assert.Equal(t, "PartitionReached", run.Result.Reason)
+	assert.Equal(t, result.Replicas{Desired: 3, Updated: 1, Ready: 3, Available: 3, Old: 2}, run.Target("db").Replicas)
+}
+
+func TestPartitionThatAllowsNothingIsAPause(t *testing.T) {
+	s, db := newScene(t), partitionedSet(3)
+	s.Roll(db)
+	s.SetImage(db, "db:v2")
+	s.wait("sts/db", "--on-pause=fail").ends(result.Paused)
+
+	gate := s.wait("sts/db").after(seenPaused)
+	s.Patch(db, `{"spec": {"updateStrategy": {"rollingUpdate": {"partition": 0}}}}`)
+	assert.Equal(t, 3, gate.ends(result.Succeeded).Target("db").Replicas.Updated)
+}
+
+func TestStatefulSetStuckOnAnOldBrokenPodSaysToDeleteIt(t *testing.T) {
+	s, db := newScene(t), testbed.StatefulSet("db", 2, "db:v1")
+	s.update(db, "db:v2-unready")
+	s.SetImage(db, "db:v3")
+	run := s.wait("sts/db", roomyDeadline).ends(result.DeadlineExceeded)
+	assert.Contains(t, run.Headline(), "db-1")
+	assert.Contains(t, leadingCause(t, run).Message, "delete")
+}
+
+func TestWorkloadWithNoReplicasSucceeds(t *testing.T) {
+	s, nowhere := newScene(t), testbed.DaemonSet("agent", "agent:v1")
+	nowhere.Spec.Template.Spec.NodeSelector[testbed.PoolLabel] = "none"
+	s.Apply(withoutProbe(webDeployment(0)), testbed.StatefulSet("db", 0, "db:v1"), nowhere)
+	run := s.wait("deploy/web", "sts/db", "ds/agent").ends(result.Succeeded)
+	assert.False(t, run.Target("web").Serving)
+	assert.Contains(t, run.Warnings(), "no node matches")
+}
+
+// agentOnOwnNodes returns DaemonSet agent, which runs on the nodes that the test adds.
+func (s scene) agentOnOwnNodes(image string) *appsv1.DaemonSet {
+	agent := testbed.DaemonSet("agent", image)
+	agent.Spec.Template.Spec.NodeSelector[testbed.PoolLabel] = s.Name
+	return agent
+}
+
+func TestDaemonSetIsNotHeldUpByALostNode(t *testing.T) {
+	s := newScene(t)
+	s.AddNode("a")
+	lost := s.AddNode("b")
+	agent := s.agentOnOwnNodes("agent:v1")
+	agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(2))}
+	s.Apply(agent)
+	s.AwaitPods(2, testbed.WithImage("agent:v1"))
+	s.AwaitRolledOut(agent)
+	s.LoseNode(lost)
+	s.SetImage(agent, "agent:v2")
+	assert.Contains(t, s.wait("ds/agent").ends(result.Succeeded).Warnings(), lost.Name)
+}
+
+func TestDaemonSetBlockedByALostNodeDoesNotPass(t *testing.T) {
+	s := newScene(t)
+	s.AddNode("a")
+	lost := s.AddNode("b")
+	agent := s.agentOnOwnNodes("agent:v1")
+	s.Apply(agent)
+	s.AwaitPods(2, testbed.WithImage("agent:v1"))
+	s.AwaitRolledOut(agent)
+	s.LoseNode(lost)
+	// The lost node uses up maxUnavailable, so the healthy one keeps its old pod.
+	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.NumberAvailable == 1 })
+	s.SetImage(agent, "agent:v2")
+	assert.Contains(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded).Summary, lost.Name)
+}
+
+func TestDaemonSetIsNotHeldUpByAJoiningNode(t *testing.T) {
+	s := newScene(t)
+	s.AddNode("a")
+	s.Apply(s.agentOnOwnNodes("agent:v1-unready"))
+	first := s.podOf("agent:v1-unready")
+	gate := s.wait("ds/agent").after("1 of 1 updated")
+	s.AddNode("b")
+	gate.AwaitOutput("2 of 2 updated")
+	s.Behave(first, "ready")
+	assert.NotEmpty(t, gate.ends(result.Succeeded).Warnings())
+}
