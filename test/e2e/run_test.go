@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os/signal"
 	"syscall"
 	"testing"
 	"time"
