@@ -67,6 +67,8 @@ type Engine struct {
 
 	// sighted is set once every target has been read, which is when judging begins.
 	sighted bool
+	// delayed says that some target was slow to be read, so that the first sight of the others may be old.
+	delayed bool
 	stage   result.Stage
 	checks  checks
 	// verdict is set once the run is decided. Its targets may still be looking for causes.
@@ -174,6 +176,7 @@ func (e *Engine) observed(event *observe.Event) {
 		e.warn(event.Message)
 		return
 	}
+	e.delayed = e.delayed || event.Type == observe.Lost
 	entry := e.store.apply(e.now, event)
 	if e.sighted {
 		for _, f := range entry.readersInOrder() {

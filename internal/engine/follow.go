@@ -86,6 +86,7 @@ func (f *follow) judge() {
 	switch {
 	case lost:
 		f.phase, f.waited = watching, true
+		f.await(v)
 		f.publish()
 		return
 	case !v.whole():
@@ -119,10 +120,13 @@ func (f *follow) await(v *view) {
 
 func (f *follow) observe() {
 	e := f.engine
-	if e.settings.Once && !f.waited {
+	if e.settings.Once {
 		f.status = f.tracker.ObserveOnce(instant(e.now), f.reading.Snapshot)
 	} else {
 		f.status = f.tracker.Observe(instant(e.now), f.reading.Snapshot)
+	}
+	if f.reading.Missing && f.status.Outcome == result.Error && f.target.Namespace != "" {
+		f.status.Message += " in namespace " + f.target.Namespace
 	}
 	for _, warnings := range [][]string{f.reading.Warnings, f.status.Warnings} {
 		for _, warning := range warnings {

@@ -66,7 +66,7 @@ func (e *Engine) beginJudging() bool {
 		policy.ExpectImages = slices.DeleteFunc(slices.Clone(policy.ExpectImages), func(expected string) bool {
 			return !image.UsesRepository(images[i], expected) && image.UsesRepository(everywhere, expected)
 		})
-		f.tracker = progress.New(policy)
+		f.tracker, f.waited = progress.New(policy), e.delayed
 		f.step()
 	}
 	return true
@@ -89,12 +89,7 @@ func (e *Engine) imagesInUse() ([][]string, bool) {
 			known = false
 		case reading.Missing && e.now < limit && !e.settings.Once:
 			f.watch(v, false)
-			f.wake, known = limit, false
-		}
-	}
-	if !known {
-		for _, f := range e.follows {
-			f.waited = f.waited || f.holds[0].entry.heardAt+time.Second < e.now
+			f.wake, known, e.delayed = limit, false, true
 		}
 	}
 	return images, known

@@ -76,6 +76,9 @@ func (s *store) apply(now time.Duration, event *observe.Event) *entry {
 	en.fetching = en.fetching && !event.Fetched
 	switch event.Type {
 	case observe.Lost:
+		if len(en.readers) == 0 {
+			return en // Nothing is trying any more, so it would stay lost for good.
+		}
 		if event.Class == kube.Silent {
 			en.noteGap(now)
 		}
@@ -114,6 +117,9 @@ func (en *entry) load(now time.Duration, event *observe.Event) {
 	}
 	en.objects, en.log, en.loaded = slices.SortedFunc(slices.Values(event.Objects), byKey), event.Log, true
 	en.version = cmp.Or(version, en.version)
+	if len(en.objects) > 0 {
+		en.last = nil
+	}
 }
 
 func (en *entry) change(object *kube.Object, deleted bool) {
@@ -130,7 +136,7 @@ func (en *entry) change(object *kube.Object, deleted bool) {
 	if deleted {
 		en.objects, en.last = slices.Concat(en.objects[:at], en.objects[end:]), object
 	} else {
-		en.objects = slices.Concat(en.objects[:at], []*kube.Object{object}, en.objects[end:])
+		en.objects, en.last = slices.Concat(en.objects[:at], []*kube.Object{object}, en.objects[end:]), nil
 	}
 }
 

@@ -177,6 +177,7 @@ func (c *Client) exchange(ctx context.Context, r request, read func(io.Reader) e
 	if err := read(body); err != nil {
 		return c.transportError(r, err)
 	}
+	c.contacted.Store(true)
 	return nil
 }
 
@@ -191,7 +192,6 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	c.clock.note(response.Header.Get("Date"), time.Now())
 	if response.StatusCode < http.StatusMultipleChoices {
-		c.contacted.Store(true)
 		return response.Body, nil
 	}
 	defer response.Body.Close()

@@ -79,12 +79,15 @@ func (c *Client) transportError(r request, err error) *Error {
 	}
 	class, text := Unavailable, fmt.Sprintf("the API server at %s did not answer: %v", c.host, err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notJSON := errors.AsType[*json.SyntaxError](err)
 	timeout, isNet := errors.AsType[net.Error](err)
 	switch {
 	case untrusted:
 		class, text = Untrusted, fmt.Sprintf("the API server at %s is not trusted: %v", c.host, err)
 	case strings.HasPrefix(err.Error(), "getting credentials: "): // client-go gives this no type.
 		class, text = Credentials, pluginFailure(err.Error())
+	case notJSON:
+		text = fmt.Sprintf("the reply from %s is not a Kubernetes API server's", c.host)
 	case errors.Is(err, context.DeadlineExceeded):
 		class, text = Silent, fmt.Sprintf("the API server at %s did not answer a request to %s %s in time", c.host, r.verb, r.subject())
 	case isNet && timeout.Timeout(), strings.Contains(err.Error(), "client connection lost"):
@@ -108,8 +111,8 @@ func (c *Client) responseError(r request, response *http.Response) *Error {
 		status = metav1.Status{}
 	}
 	failure := c.statusError(r, response.StatusCode, status.Message)
-	if failure.Class == NotFound && status.Kind == "" && c.Contacted() && r.about.Resource.builtIn() {
-		// Only a proxy that has lost its backend says this of a resource that every cluster has.
+	if failure.Class == NotFound && status.Kind == "" && r.about.Resource.builtIn() {
+		// Of a resource that every cluster has, only the wrong server or a proxy with no backend says this.
 		failure.Class = Unavailable
 	}
 	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {

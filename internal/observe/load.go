@@ -21,11 +21,11 @@ func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query,
 	for troubled := false; ; troubled = true {
 		event, err := o.read(ctx, q, byName)
 		if err == nil {
-			o.allowed.Store(q, true)
+			o.allowed.Store(family(q), true)
 			return event, troubled
 		}
 		failure := Event{Type: Refused, Query: q, Class: kube.ClassOf(err), Message: err.Error()}
-		_, wasAllowed := o.allowed.Load(q)
+		_, wasAllowed := o.allowed.Load(family(q))
 		if failure.Class != kube.Forbidden || withdrawnAt.IsZero() {
 			withdrawnAt = time.Now()
 		}
@@ -62,6 +62,11 @@ func (o *Observer) read(ctx context.Context, q kube.Query, byName bool) (Event, 
 	switch {
 	case kube.ClassOf(err) == kube.NotFound:
 		return event, nil
+	case kube.ClassOf(err) == kube.Forbidden:
+		// A role may allow list and not get.
+		if objects, version, listErr := o.client.List(ctx, q); listErr == nil {
+			event.Objects, event.Version, err = objects, version, nil
+		}
 	case err == nil:
 		event.Objects, event.Version = []*kube.Object{object}, object.ResourceVersion
 	}

@@ -32,7 +32,7 @@ type Observer struct {
 	running sync.WaitGroup
 
 	streams map[kube.Query]*stream
-	// allowed holds the queries that the server has answered.
+	// allowed holds the families of queries that the server has answered.
 	allowed sync.Map
 }
 

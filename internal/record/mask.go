@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -18,24 +19,23 @@ type masker struct{ key []byte }
 
 func newMasker() masker { return masker{[]byte(rand.Text())} }
 
+const longestPlainAnnotation = 256
+
 var (
-	// dropped fields repeat the whole object, or hold a metric provider's credentials.
-	dropped = []string{"managedFields", "kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original", "provider"}
+	// dropped fields are bulk, or hold a metric provider's credentials.
+	dropped = []string{"managedFields", "provider"}
 	// maskedWhole fields have every string in them masked.
 	maskedWhole = []string{"command", "args", "rayStartParams", "values", "valuesObject", "substitute", "resolvedPrometheusQuery", "ResolvedPrometheusQuery", "ResolvedWebURL"}
 	// maskedValues are lists of name and value pairs.
 	maskedValues = []string{"env", "httpHeaders", "headers", "parameters"}
 )
 
-func (m masker) object(resource kube.Resource, object *kube.Object) (*kube.Object, error) {
+func (m masker) object(object *kube.Object) (*kube.Object, error) {
 	var tree map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(object.Raw))
 	decoder.UseNumber()
 	if err := decoder.Decode(&tree); err != nil {
 		return nil, err
-	}
-	if resource == kube.Secrets {
-		tree["kind"] = "Secret" // The items of a list do not say.
 	}
 	m.walk(tree)
 	raw, err := json.Marshal(tree)
@@ -62,6 +62,13 @@ func (m masker) maskFields(fields map[string]any) {
 	}
 	if message, ok := fields["message"].(string); ok {
 		fields["message"] = workload.WithoutObjectDump(message)
+	}
+	// Deploy tools keep a copy of the whole object in an annotation, as JSON or packed.
+	annotations, _ := fields["annotations"].(map[string]any)
+	for name, value := range annotations {
+		if text, _ := value.(string); strings.HasPrefix(text, "{") || len(text) > longestPlainAnnotation {
+			m.mask(annotations, name)
+		}
 	}
 	if kind := fields["kind"]; kind == "Secret" || kind == "ConfigMap" {
 		m.mask(fields, "data", "stringData", "binaryData")

@@ -35,7 +35,7 @@ func (w *Writer) Write(line Line) {
 		event := *line.Observed
 		event.Objects = make([]*kube.Object, len(event.Objects))
 		for i, object := range line.Observed.Objects {
-			if event.Objects[i], w.err = w.masker.object(event.Query.Resource, object); w.err != nil {
+			if event.Objects[i], w.err = w.masker.object(object); w.err != nil {
 				return
 			}
 		}

@@ -149,6 +149,15 @@ func TestDeploymentDetail(t *testing.T) {
 	})
 }
 
+func TestAStatefulSetsPodsSayWhetherAnyIsOld(t *testing.T) {
+	read := func(revisions, podRevision string) progress.Phase {
+		view := (&workloadtest.View{}).Add(t, "pods", webPod("web-0", "web", "controller-revision-hash: "+podRevision, "", readyStatus))
+		return readWeb(t, view, "StatefulSet", "updateStrategy: {type: OnDelete}", "observedGeneration: 2, replicas: 1, "+revisions).Phase
+	}
+	assert.Equal(t, progress.Paused, read("currentRevision: a, updateRevision: a", "b"), "rolled back to the current revision")
+	assert.Equal(t, progress.Rolling, read("currentRevision: a, updateRevision: b", "b"), "an updated pod is being replaced")
+}
+
 func TestOnlyACurrentCreationErrorIsAFault(t *testing.T) {
 	read := func(at, available string) workload.Reading {
 		view := (&workloadtest.View{}).Add(t, "pods", webPod("web-0", "web", "", "", readyStatus)).

@@ -34,24 +34,27 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	if !r.Fresh {
 		return r, nil
 	}
-	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && status.CurrentRevision != status.UpdateRevision {
-		r.Counts.Partition = min(int(ptr.Deref(rolling.Partition, 0)), r.Replicas.Desired)
-	}
 	if err := r.readStatefulSetDetail(view, object, set); err != nil {
 		return r, err
 	}
 
-	// Status counts a terminating pod as old whatever its revision, which a single revision rules out.
+	// Status counts a terminating pod as old whatever its revision, so ask the pods where that is possible.
 	hasOld := r.Replicas.Old > 0 && status.CurrentRevision != status.UpdateRevision
+	if len(r.Pods) > 0 {
+		hasOld = r.Replicas.Old > 0 && slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Terminating })
+	}
+	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && hasOld {
+		r.Counts.Partition = min(int(ptr.Deref(rolling.Partition, 0)), r.Replicas.Desired)
+	}
 	goal := r.Replicas.Desired - r.Counts.Partition
 	switch {
 	case r.allUpdated():
 		r.Phase = progress.Complete
 	case hasOld && spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
 		r.pauseOnDelete()
-	case hasOld && r.Counts.Partition > 0 && goal == 0:
+	case r.Counts.Partition > 0 && goal == 0:
 		r.enter(progress.Paused, "PartitionHolds", fmt.Sprintf("the partition keeps all %d pods on the old revision", r.Replicas.Desired))
-	case hasOld && r.Counts.Partition > 0 && r.Replicas.Old <= r.Counts.Partition && r.Counts.UpdatedAvailable >= goal:
+	case r.Counts.Partition > 0 && r.Replicas.Old <= r.Counts.Partition && r.Counts.UpdatedAvailable >= goal:
 		r.Phase, r.Reason = progress.Complete, ReasonPartitionReached
 	}
 	return r, nil

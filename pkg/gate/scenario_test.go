@@ -1,0 +1,103 @@
+package gate_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// scenario is one run of the gate on a fake clock. It also fails if the run leaves a goroutine behind.
+type scenario struct {
+	*cluster
+	options   gate.Options
+	cancel    context.CancelFunc
+	recording bytes.Buffer
+	results   chan result.Result
+}
+
+func play(t *testing.T, name string, story func(t *testing.T, s *scenario)) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			s := &scenario{cluster: newCluster(t), options: gate.DefaultOptions(), results: make(chan result.Result, 1)}
+			s.options.Cluster, s.options.Record, s.options.Targets.Args = s.cluster, &s.recording, []string{"sts/web"}
+			story(t, s)
+		})
+	})
+}
+
+func (s *scenario) start() *scenario { return s.startWith(gate.Wait) }
+
+func (s *scenario) startWith(run func(context.Context, gate.Options) result.Result) *scenario {
+	var ctx context.Context
+	ctx, s.cancel = context.WithTimeout(s.t.Context(), 24*time.Hour)
+	go func() { s.results <- run(ctx, s.options) }()
+	synctest.Wait()
+	return s
+}
+
+// ends checks the outcome, its time to within the delay between retries, and that a replay agrees in every field.
+func (s *scenario) ends(outcome result.Outcome, after time.Duration) result.Result {
+	s.t.Helper()
+	r := <-s.results
+	s.cancel()
+	require.Equal(s.t, outcome, r.Outcome, r.Message)
+	assert.InDelta(s.t, after.Seconds(), r.DurationSeconds, 4, r.Message)
+	assert.Equal(s.t, r, gate.Replay(s.t.Context(), bytes.NewReader(s.recording.Bytes()), gate.ReplayOptions{}))
+	return r
+}
+
+// set is a StatefulSet of three replicas, in the course of an update to revision v2.
+type set struct {
+	name, image, spec   string
+	generation, updated int
+	noProbe             bool
+}
+
+func (w set) String() string {
+	if w.name == "" {
+		w.name = "web"
+	}
+	if w.image == "" {
+		w.image = w.name + ":2"
+	}
+	probe := "readinessProbe: {}"
+	if w.noProbe {
+		probe = ""
+	}
+	return fmt.Sprintf(`
+metadata: {name: %s, uid: %[1]s, generation: %d, labels: {tier: front}}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: %[1]s}}
+  template: {spec: {containers: [{name: app, image: "%[3]s", env: [{name: PASSWORD, value: hunter2}], %[4]s}]}}
+  %[5]s
+status: {observedGeneration: %[2]d, currentRevision: v1, updateRevision: v2, replicas: 3, availableReplicas: 3, updatedReplicas: %[6]d}`,
+		w.name, w.generation, w.image, probe, w.spec, w.updated)
+}
+
+const onDelete = "updateStrategy: {type: OnDelete}"
+
+func (s *scenario) show(w set) { s.put("statefulsets", w.String()) }
+
+// showPod puts a ready pod of revision v2 whose container started at the given time on the cluster's clock.
+func (s *scenario) showPod(owner string, started time.Time, restarts int) {
+	s.put("pods", fmt.Sprintf(`
+metadata: {name: %s-0, uid: %[1]s-0, labels: {app: %[1]s, controller-revision-hash: v2}, ownerReferences: [{uid: %[1]s, controller: true}]}
+spec: {nodeName: a, containers: [{name: app}]}
+status:
+  conditions: [{type: Ready, status: "True"}]
+  containerStatuses: [{name: app, ready: true, restartCount: %d, state: {running: {startedAt: %q}}, lastState: {terminated: {}}}]`,
+		owner, restarts, started.Add(s.skew).Format(time.RFC3339)))
+}
+
+func always(answer int) func(call) int { return func(call) int { return answer } }
