@@ -124,8 +124,10 @@ func (en *entry) load(now time.Duration, event *observe.Event) {
 
 func (en *entry) change(object *kube.Object, deleted bool) {
 	version := parseVersion(object.ResourceVersion)
-	if !en.loaded || version != 0 && version <= en.version && !(deleted && version == en.version) {
-		return // A fetch has overtaken the watch.
+	// A fetch may have overtaken the watch. Some servers give a deletion the object's last version.
+	overtaken := version != 0 && (version < en.version || version == en.version && !deleted)
+	if !en.loaded || overtaken {
+		return
 	}
 	en.version = cmp.Or(version, en.version)
 	at, found := slices.BinarySearchFunc(en.objects, object, byKey)
