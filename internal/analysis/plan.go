@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/condition"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
@@ -22,6 +24,8 @@ type Plan struct {
 	mask    *secret.Mask
 	set     *template.Set
 	args    []argument
+	// newProvider is replaced by tests that run on a fake clock.
+	newProvider func(context.Context, template.Metric, provider.Env) (provider.Provider, error)
 	// blind is true if a controller will use a secret that the gate may not read.
 	blind    bool
 	warnings []string
@@ -33,7 +37,7 @@ func Load(ctx context.Context, options Options, env Env) (*Plan, error) {
 	if err := options.check(); err != nil || len(options.Templates) == 0 {
 		return nil, err
 	}
-	plan := &Plan{options: options, env: env, site: site.New(env.Client, env.Namespace, env.Patience), mask: new(secret.Mask)}
+	plan := &Plan{options: options, env: env, site: site.New(env.Client, env.Namespace, env.Patience), mask: new(secret.Mask), newProvider: provider.New}
 	if err := plan.load(ctx); err != nil {
 		return nil, plan.mask.Error(err)
 	}
@@ -94,6 +98,9 @@ func (p *Plan) resolve(subject Subject) ([]template.Metric, error) {
 		return nil, err
 	}
 	metrics, err := p.set.Resolve(values)
+	if invalid, ok := errors.AsType[*condition.InvalidError](err); ok && p.mask.Text(invalid.Source) != invalid.Source {
+		p.mask.Add(invalid.Detail) // A piece of a secret would not be recognised.
+	}
 	for _, metric := range metrics {
 		provider.HideCredentials(metric.Spec.Provider, p.mask)
 	}
@@ -127,7 +134,7 @@ func (p *Plan) newProviders(ctx context.Context, metrics []template.Metric) ([]p
 	providers := make([]provider.Provider, len(metrics))
 	for i, metric := range metrics {
 		var err error
-		if providers[i], err = provider.New(ctx, metric, provider.Env{Site: p.site, Mask: p.mask, LogLines: p.env.LogLines}); err != nil {
+		if providers[i], err = p.newProvider(ctx, metric, provider.Env{Site: p.site, Mask: p.mask, LogLines: p.env.LogLines}); err != nil {
 			return nil, metric.Errorf("%w", err)
 		}
 	}

@@ -36,6 +36,18 @@ type scope struct {
 	Default func(any, any) any `expr:"default"`
 }
 
+// InvalidError is a condition that does not compile.
+type InvalidError struct {
+	field  string
+	Source string
+	// Detail may quote any piece of the source.
+	Detail string
+}
+
+func (e *InvalidError) Error() string {
+	return fmt.Sprintf("%s `%s` is not a valid condition: %s", e.field, e.Source, e.Detail)
+}
+
 // Parse refuses a condition that no result could make true or false.
 func Parse(success, failure string) (Pair, error) {
 	pair := Pair{success: success, failure: failure}
@@ -111,13 +123,14 @@ func (m *mentions) compile(field, source string) error {
 		return nil
 	}
 	_, err := expr.Compile(source, expr.Env(scope{}), expr.AsBool(), expr.Patch(m))
+	if err == nil {
+		return nil
+	}
+	invalid := &InvalidError{field: field, Source: strings.TrimSpace(source), Detail: err.Error()}
 	if located, ok := errors.AsType[*file.Error](err); ok {
-		err = errors.New(located.Message)
+		invalid.Detail = located.Message
 	}
-	if err != nil {
-		return fmt.Errorf("%s `%s` is not a valid condition: %w", field, strings.TrimSpace(source), err)
-	}
-	return nil
+	return invalid
 }
 
 // Visit is called for each node of a condition.

@@ -39,15 +39,31 @@ func (m *Mask) Add(values ...string) {
 		if trimmed == "" {
 			continue
 		}
-		for _, form := range slices.Concat(encodings(value), encodings(trimmed)) {
-			m.forms[form] = true
+		for _, whole := range append(parts(trimmed), value, trimmed) {
+			for _, form := range encodings(whole) {
+				m.forms[form] = true
+			}
 		}
 	}
 }
 
+// parts returns the pieces of a secret that may turn up alone: the lines of a key in a log's tail, and the
+// path of a webhook in a server's error page.
+func parts(value string) []string {
+	const shortest = 12
+	pieces := strings.Split(value, "\n")
+	if address, err := url.Parse(value); err == nil && address.Host != "" {
+		pieces = append(pieces, address.Path, address.RawQuery)
+	}
+	for i, piece := range pieces {
+		pieces[i] = strings.TrimSpace(piece)
+	}
+	return slices.DeleteFunc(pieces, func(piece string) bool { return len(piece) < shortest })
+}
+
 // AddNamed makes the value of an argument, header or URL parameter secret if its name says that it is.
 func (m *Mask) AddNamed(name, value string) {
-	if !isCredentialName(name) {
+	if !isCredentialName(name) || value == "true" || value == "false" {
 		return
 	}
 	scheme, credential, hasScheme := strings.Cut(strings.TrimSpace(value), " ")

@@ -1,0 +1,196 @@
+package analysis
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+)
+
+const anyWeb = "provider: {web: {url: 'http://127.0.0.1:1'}}"
+
+func templateOf(name, spec string) string {
+	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: %s}, spec: {%s}}\n", name, spec)
+}
+
+// oneMetric is a template with a web metric called m, that has these further fields.
+func oneMetric(fields string) string {
+	return templateOf("t", "metrics: [{name: m, "+anyWeb+", "+fields+"}]")
+}
+
+// load reads the text as checks.yaml, with no cluster to be had.
+func load(t *testing.T, text string, options Options) (*Plan, error) {
+	path := filepath.Join(t.TempDir(), "checks.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	options.Templates = append(options.Templates, path)
+	return Load(t.Context(), options, Env{HasTarget: true, Client: func() (*kube.Client, error) { return nil, errors.New("no cluster is configured") }})
+}
+
+func TestBadMetricsAreRefusedByFileAndName(t *testing.T) {
+	for fields, want := range map[string]string{
+		"interval: 5 minutes, count: 2":  `interval must be a duration such as 30s, 5m or 1h, not "5 minutes"`,
+		"interval: 30, count: 2":         "interval must be",
+		"initialDelay: -1s":              "initialDelay must be a duration",
+		"count: 2":                       "count 2 needs an interval",
+		"count: 2, intervall: 1s":        `unknown field "intervall"`,
+		"count: many":                    `count must be a whole number from 0 up, not "many"`,
+		"count: 1.5":                     "must be a whole number",
+		"interval: 1s":                   "would never end",
+		"interval: 0s":                   "an interval of zero needs a count",
+		"failureLimit: -2":               "failureLimit must be a whole number from -1 up",
+		"failureLimit: -1":               "needs a consecutiveSuccessLimit",
+		"inconclusiveLimit: -1":          "inconclusiveLimit must be",
+		"consecutiveErrorLimit: -1":      "consecutiveErrorLimit must be",
+		"consecutiveSuccessLimit: -1":    "consecutiveSuccessLimit must be",
+		"count: 1, inconclusiveLimit: 2": "count 1 is less than inconclusiveLimit 2",
+		"count: 2, interval: 1s, failureLimit: 1, consecutiveSuccessLimit: 2": "together (3)",
+		"successCondition: 'result <'":                                        "successCondition `result <` is not a valid condition",
+		"sucessCondition: result":                                             `unknown field "sucessCondition"`,
+		"successCondition: '{{args.limit}}'":                                  "{{args.limit}} names no argument",
+		"successCondition: '{{args.limit'":                                    "has no matching }}",
+	} {
+		_, err := load(t, oneMetric(fields), Options{})
+		assert.ErrorContains(t, err, `checks.yaml: metric "m": `, fields)
+		assert.ErrorContains(t, err, want, fields)
+	}
+}
+
+func TestBadTemplatesAreRefused(t *testing.T) {
+	const metrics = "metrics: [{name: m, " + anyWeb + "}]"
+	other := strings.Replace(metrics, "name: m", "name: other", 1)
+	var many, crowd strings.Builder
+	for i := range 201 {
+		many.WriteString(templateOf(fmt.Sprint("t", i), metrics))
+		fmt.Fprintf(&crowd, "{name: m%d, %s},", i, anyWeb)
+	}
+	for _, c := range []struct{ text, want string }{
+		{"", "holds no AnalysisTemplate"},
+		{"{kind: Deployment}", "holds no AnalysisTemplate"},
+		{"metrics: []", "has no kind"},
+		{"a: [", "not valid YAML"},
+		{strings.Replace(oneMetric(""), "v1alpha1", "v1", 1), "apiVersion must be argoproj.io/v1alpha1"},
+		{templateOf("t", ""), "analysistemplate/t has no metrics"},
+		{templateOf("t", "metric: []"), `unknown field "spec.metric"`},
+		{oneMetric("count: 1, count: 1"), `duplicate field "count"`},
+		{templateOf("t", "metrics: [{"+anyWeb+"}]"), "a metric has no name"},
+		{templateOf("t", "metrics: [{name: m}]"), `metric "m": has no provider`},
+		{templateOf("t", "metrics: [{name: m, provider: {web: {}, job: {}}}]"), `metric "m": has more than one provider: job and web`},
+		{templateOf("t", "metrics: [{name: m, provider: {plugin: {a: {}, b: {}}}}]"), "must name one plugin"},
+		{templateOf("t", "metrics: [{name: m, provider: {plugin: {a: {}}}}]"), "the plugin provider does not run inside the gate; with --analysis-mode=cluster"},
+		{templateOf("t", "metrics: [{name: m, provider: {job: {spec: {}}}}]"), "the job provider needs a cluster"},
+		{templateOf("t", metrics+", dryRun: [{metricName: x}]"), `dryRun "x" matches no metric`},
+		{templateOf("t", metrics+", dryRun: [{metricName: '('}]"), "error parsing regexp"},
+		{templateOf("t", metrics+", measurementRetention: [{metricName: x, limit: 1}]"), `measurementRetention "x" matches no metric`},
+		{templateOf("t", metrics+", measurementRetention: [{metricName: m, limit: 10001}]"), "10000 at most"},
+		{templateOf("t", metrics+", args: [{name: a, value: 1}]"), "put it in quotes"},
+		{templateOf("t", metrics+", args: [{name: a}, {name: b}]"), "add --arg a=VALUE --arg b=VALUE"},
+		{templateOf("t", metrics+", args: [{name: a, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]"), "add --arg a=VALUE"},
+		{templateOf("t", metrics+", args: [{name: a, valueFrom: {secretKeyRef: {name: s, key: k}}}]"), "cannot read Secret s: no cluster is configured; --arg a=VALUE"},
+		{templateOf("t", metrics+", args: [{name: a, value: x}]") + templateOf("u", other+", args: [{name: a, value: z}]"), `argument "a" has another value`},
+		{templateOf("t", metrics) + templateOf("u", metrics), "already has a metric of this name"},
+		{templateOf("t", metrics) + templateOf("t", other), "analysistemplate/t is given twice"},
+		{templateOf("t", "templates: [{templateName: u}]"), "no --analysis file holds: cannot read analysistemplate/u"},
+		{templateOf("t", "templates: [{templateName: u, clusterScope: true}]") + templateOf("u", metrics), "cannot read clusteranalysistemplate/u"},
+		{templateOf("t", "templates: [{templateName: u}]") + templateOf("u", "templates: [{templateName: t}]"), "in a circle"},
+		{many.String(), "more than the limit of 200 templates"},
+		{templateOf("t", "metrics: ["+crowd.String()+"]"), "more than the limit of 200 metrics"},
+	} {
+		_, err := load(t, c.text, Options{})
+		assert.ErrorContains(t, err, "checks.yaml", c.want)
+		assert.ErrorContains(t, err, c.want)
+	}
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	text := templateOf("t", "args: [{name: limit, value: '1'}], metrics: [{name: m, "+anyWeb+"}]")
+	for want, options := range map[string]Options{
+		"--analysis-mode must be local or cluster": {Mode: "remote"},
+		"--on-no-data must be":                     {OnNoData: "skip"},
+		"must not be negative":                     {Duration: -time.Second},
+		"--analysis is empty":                      {Templates: []string{""}},
+		"absent.yaml: no such file":                {Templates: []string{"absent.yaml"}},
+		"cannot read analysistemplate/x":           {Templates: []string{"AnalysisTemplate/x"}},
+		"needs a cluster":                          {Mode: modeCluster},
+		"and number 2 is not":                      {Args: []string{"limit=1", "hunter2"}},
+		"--arg limit is given twice":               {Args: []string{"limit=1", "limit=2"}},
+		"the arguments are limit":                  {Args: []string{"limt=1"}},
+	} {
+		_, err := load(t, text, options)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := Load(t.Context(), Options{Args: []string{"a=b"}}, Env{})
+	assert.ErrorContains(t, err, "add --analysis")
+}
+
+func TestTemplatesAreMergedAndArgumentsFilledIn(t *testing.T) {
+	plan, err := load(t, templateOf("all", `
+		templates: [{templateName: part}, {templateName: part}], dryRun: [{metricName: "^ex"}], measurementRetention: [{metricName: m, limit: 3}],
+		args: [{name: limit}, {name: namespace}, {name: revision}, {name: name, value: own}],
+		metrics: [{name: extra, provider: {web: {url: "http://127.0.0.1:1/{{args.namespace}}/{{ args.name }}/{{args.revision}}"}}}]`)+
+		"---\n{kind: Secret, metadata: {name: s}}\n"+
+		"---\n{kind: List, items: ["+templateOf("part", `
+		args: [{name: limit, value: "2"}, {name: word, value: unused}],
+		metrics: [{name: m, count: "{{args.limit}}", interval: 1s, successCondition: "result == {{args.word}}", `+anyWeb+`}]`)[4:]+"]}",
+		Options{Args: []string{`word="a=b"`}})
+	require.NoError(t, err)
+	subject := Subject{Namespace: "shop", Name: "web", Revision: "7"}
+	metrics, err := plan.resolve(subject)
+	require.NoError(t, err)
+	terms := plan.terms(metrics).Metrics
+	require.Len(t, terms, 2)
+	assert.Equal(t, "GET http://127.0.0.1:1/shop/own/7", terms[0].Query)
+	assert.Equal(t, []any{true, 10, 1}, []any{terms[0].DryRun, terms[0].Retention, terms[0].Limits.Count})
+	assert.Equal(t, []any{false, 3, 2}, []any{terms[1].DryRun, terms[1].Retention, terms[1].Limits.Count})
+	assert.Equal(t, `result == "a=b"`, terms[1].SuccessCondition)
+	assert.Contains(t, strings.Join(plan.warnings, "\n"), "skipped Secret s")
+	assert.Contains(t, strings.Join(plan.overshadowed(subject), "\n"), `argument "name" keeps the template's value "own"`)
+}
+
+func TestSettingsWithNoEffectGetAWarning(t *testing.T) {
+	plan, err := load(t, oneMetric("count: 2, interval: 1s, failureLimit: 2"), Options{Duration: time.Minute})
+	require.NoError(t, err)
+	require.Len(t, plan.warnings, 2)
+	assert.Contains(t, plan.warnings[0], "can never fail")
+	assert.Contains(t, plan.warnings[1], "--analysis-duration has no effect")
+}
+
+func TestARefusalQuotesNoSecret(t *testing.T) {
+	const value = `hunter"2/%zz`
+	for _, metric := range []string{
+		"count: '{{args.s}}', " + anyWeb,
+		"interval: '{{args.s}}', " + anyWeb,
+		"successCondition: 'result == {{args.s}}', " + anyWeb,
+		"successCondition: 'result == {{args.word}}', " + anyWeb,
+		"provider: {web: {url: 'http://ann:{{args.s}}@127.0.0.1:1'}}",
+		"provider: {web: {url: 'http://127.0.0.1:1', method: '{{args.s}}'}}",
+	} {
+		const from = "valueFrom: {secretKeyRef: {name: s, key: k}}"
+		_, err := load(t, templateOf("t", "args: [{name: s, "+from+"}, {name: word, "+from+"}], metrics: [{name: m, "+metric+"}]"),
+			Options{Args: []string{"s=" + value, "word=hunter-two"}})
+		require.Error(t, err, metric)
+		assert.NotContains(t, err.Error(), "hunter", metric)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add("count: '{{args.a}}', interval: 1s", "2")
+	f.Add("successCondition: 'result == \"{{ args.a }}\"'", "\x00")
+	f.Add("failureLimit: {}, initialDelay: '{{'", "}}")
+	f.Fuzz(func(t *testing.T, fields, value string) {
+		text := templateOf("t", "args: [{name: a}], metrics: [{name: m, "+anyWeb+", "+fields+"}]")
+		if strings.Contains(text+value, "sigv4") { // It would look for credentials.
+			return
+		}
+		if _, err := load(t, text, Options{Args: []string{"a=" + value}}); err != nil && !strings.Contains(err.Error(), "*****") {
+			assert.ErrorContains(t, err, "checks.yaml")
+		}
+	})
+}
