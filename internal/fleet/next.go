@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -78,12 +79,12 @@ func (p *Plan) standing(decision Decision) (result.Outcome, string) {
 	case decision.Done() && decision.Culprit != "":
 		return result.Failed, fmt.Sprintf("%s failed, and %s", decision.Culprit, p.whyNotTolerated(decision.Culprit))
 	case decision.Done() && len(decision.Failed) > 0:
-		return result.Succeeded, fmt.Sprintf("every cluster has ended, with %s within maxFailures", count(len(decision.Failed), "failure"))
+		return result.Succeeded, fmt.Sprintf("every cluster has ended, with %s within maxFailures", words.Count(len(decision.Failed), "failure"))
 	case decision.Done():
 		return result.Succeeded, "every cluster has ended, and none failed"
 	case decision.Breached:
 		return result.Progressing, fmt.Sprintf("%s failed, and %s; waiting for %s still running",
-			decision.Culprit, p.whyNotTolerated(decision.Culprit), count(len(decision.Running), "cluster"))
+			decision.Culprit, p.whyNotTolerated(decision.Culprit), words.Count(len(decision.Running), "cluster"))
 	default:
 		return result.Progressing, fmt.Sprintf("%d to start, %d running, %d soaking", len(decision.Start), len(decision.Running), len(decision.Soaking))
 	}
@@ -106,7 +107,7 @@ func (a Advice) String() string {
 	}
 	switch {
 	case a.RecheckAfterSeconds != nil:
-		fmt.Fprintf(&text, "Ask again when a status changes, or in %s.\n", brief(time.Duration(*a.RecheckAfterSeconds)*time.Second))
+		fmt.Fprintf(&text, "Ask again when a status changes, or in %s.\n", words.Duration(time.Duration(*a.RecheckAfterSeconds)*time.Second))
 	case a.Outcome == result.Progressing:
 		text.WriteString("Ask again when a status changes.\n")
 	}

@@ -1,5 +1,5 @@
 // Package fleet takes a release through many clusters in waves, by Open Cluster Management's rollout
-// strategies. [Plan.Decide] is the whole policy, and does no I/O; [Run] acts on its decisions.
+// strategies. [Plan.Decide] is the whole policy, and does no I/O; [Fleet.Run] acts on its decisions.
 package fleet
 
 import (

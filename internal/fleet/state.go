@@ -17,12 +17,12 @@ const (
 	maxPausedSeconds = 315_360_000
 )
 
-// State is how far a release has come. Either [Run] or a pipeline writes it.
+// State is how far a release has come. Either [Fleet.Run] or a pipeline writes it.
 type State struct {
 	Version int `json:"version"`
 	// Release is the name that the user gave the release, if any.
 	Release string `json:"release,omitempty"`
-	// Fingerprint is a digest of what [Run] could see of the release.
+	// Fingerprint is a digest of what [Fleet.Run] could see of the release.
 	Fingerprint string   `json:"fingerprint,omitempty"`
 	Clusters    []Status `json:"clusters"`
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	ocm "open-cluster-management.io/api/cluster/v1alpha1"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/words"
 )
 
 // waves returns the clusters that start together when all succeed and take equally long.
@@ -23,22 +25,22 @@ func (p *Plan) waves() []stage {
 func (p *Plan) String() string {
 	var text strings.Builder
 	waves := p.waves()
-	fmt.Fprintf(&text, "%s: %s in %s\n\n", p.strategy, count(p.size, "cluster"), count(len(waves), "wave"))
+	fmt.Fprintf(&text, "%s: %s in %s\n\n", p.strategy, words.Count(p.size, "cluster"), words.Count(len(waves), "wave"))
 	for i, wave := range waves {
 		fmt.Fprintf(&text, "  Wave %d  %s%s\n", i+1, byGroup(wave.members), p.waveRule(wave))
 	}
 	text.WriteString("\n")
 	if p.concurrency < p.size {
-		fmt.Fprintf(&text, "At most %s at once; each that ends makes room for the next.\n", count(p.concurrency, "cluster"))
+		fmt.Fprintf(&text, "At most %s at once; each that ends makes room for the next.\n", words.Count(p.concurrency, "cluster"))
 	}
 	if last := p.stages[len(p.stages)-1]; p.strategy != ocm.ProgressivePerGroup && !last.mandatory {
 		fmt.Fprintf(&text, "The plan %s.\n", tolerates(last.maxFailures))
 	}
 	if p.deadline > 0 {
-		fmt.Fprintf(&text, "Each cluster has %s to succeed.\n", brief(p.deadline))
+		fmt.Fprintf(&text, "Each cluster has %s to succeed.\n", words.Duration(p.deadline))
 	}
 	if p.soak > 0 {
-		fmt.Fprintf(&text, "Each cluster soaks for %s after it succeeds.\n", brief(p.soak))
+		fmt.Fprintf(&text, "Each cluster soaks for %s after it succeeds.\n", words.Duration(p.soak))
 	}
 	return strings.TrimRight(text.String(), "\n") + "\n"
 }
@@ -58,7 +60,7 @@ func tolerates(failures int) string {
 	if failures == 0 {
 		return "tolerates no failure"
 	}
-	return "tolerates " + count(failures, "failure")
+	return "tolerates " + words.Count(failures, "failure")
 }
 
 // byGroup writes members as "europe: eu-1, eu-2; asia: ap-1".

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	ocm "open-cluster-management.io/api/cluster/v1alpha1"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/words"
 )
 
 // whyNotTolerated completes "CLUSTER failed, and ...".
@@ -21,9 +22,9 @@ func (p *Plan) whyNotTolerated(cluster string) string {
 	case s.maxFailures == 0:
 		return "maxFailures is 0"
 	case p.strategy == ocm.ProgressivePerGroup:
-		return fmt.Sprintf("group %s tolerates only %s", s.members[0].Group, count(s.maxFailures, "failure"))
+		return fmt.Sprintf("group %s tolerates only %s", s.members[0].Group, words.Count(s.maxFailures, "failure"))
 	default:
-		return "the plan tolerates only " + count(s.maxFailures, "failure")
+		return "the plan tolerates only " + words.Count(s.maxFailures, "failure")
 	}
 }
 
@@ -35,30 +36,12 @@ func namesOf(members []Member) []string {
 	return names
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+const namesShown = 5
 
 // someOf lists the first few names.
 func someOf(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
+	if len(names) <= namesShown {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
-
-// brief writes a duration as people do: 5m, not 5m0s.
-func brief(d time.Duration) string {
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), len(names)-namesShown)
 }

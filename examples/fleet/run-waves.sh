@@ -1,0 +1,37 @@
+#!/bin/sh
+# Runs a plan with "rollout-gate fleet next", as a pipeline engine would. It needs jq and kubectl.
+# Usage: run-waves.sh PLAN STATE MANIFEST
+set -eu
+plan=$1 state=$2 manifest=$3
+[ -s "$state" ] || echo '{"version": 1, "clusters": []}' >"$state"
+
+mark() {
+	jq --arg name "$1" --arg status "$2" \
+		'.clusters |= map(select(.name != $name)) + [{name: $name, status: $status, lastTransitionTime: (now | todate)}]' \
+		"$state" >"$state.new"
+	mv "$state.new" "$state"
+}
+
+field() { printf '%s' "$decision" | jq -r "$1"; }
+
+while true; do
+	decision=$(rollout-gate fleet next --plan "$plan" --state "$state" -o json)
+	[ "$(field .outcome)" = Progressing ] || break
+
+	# An engine would start all of .start at once. This script takes the first, and then asks again.
+	# A cluster can only be in .running here if an earlier try was killed.
+	cluster=$(field '.running[0] // .start[0].name // empty')
+	if [ -z "$cluster" ]; then
+		sleep "$(field .recheckAfterSeconds)"
+		continue
+	fi
+	mark "$cluster" Progressing
+	if kubectl --context "$cluster" apply -f "$manifest" && rollout-gate wait --context "$cluster" -f "$manifest"; then
+		mark "$cluster" Succeeded
+	else
+		mark "$cluster" Failed
+	fi
+done
+
+field .message
+[ "$(field .outcome)" = Succeeded ]

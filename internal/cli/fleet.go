@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout-gate/rollout-gate/internal/fleet"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+func init() {
+	register(fleetCommand)
+	register(fleetNextCommand)
+}
+
+const planUsage = "The plan `file`: groups of kubeconfig contexts, and a rollout strategy"
+
+var errNoPlan = errors.New("--plan is required: it names the file that lists the clusters")
+
+var fleetCommand = command{
+	name: "fleet", operands: "--plan FILE " + targetOperands + " [flags] [-- COMMAND ...]", takesTargets: true, takesCommand: true,
+	short: "Take a release through many clusters in waves",
+	long: `Take a release through the clusters of a plan, by one of Open Cluster Management's rollout strategies.
+When a cluster's turn comes, run the command for it, and then judge it as wait does. Once a mandatory
+cluster fails, or more fail than maxFailures allows, nothing new starts. Nothing is rolled back.
+
+The command runs with no shell. Its KUBECONFIG holds only that cluster's context, and
+ROLLOUT_GATE_FLEET_CLUSTER and ROLLOUT_GATE_FLEET_GROUP say where it is. It can also be given as
+ROLLOUT_GATE_DEPLOY_COMMAND, one word per line. With no command, the clusters are only judged.`,
+	example: `  cat > fleet.yaml <<END
+  groups:
+    - {name: canary, clusters: [eu-1]}
+    - {name: rest, clusters: [eu-2, us-1, us-2]}
+  rolloutStrategy:
+    type: ProgressivePerGroup
+    progressivePerGroup: {minSuccessTime: 10m}
+  END
+
+  # Check the input and show the waves
+  rollout-gate fleet --plan fleet.yaml -f app.yaml --dry-run
+
+  # Deploy to each cluster and judge it
+  rollout-gate fleet --plan fleet.yaml -f app.yaml -- kubectl apply -f app.yaml
+
+  # Keep a state file, so that a second try skips the clusters that are done
+  rollout-gate fleet --plan fleet.yaml --state state.json --release 1.4.2 deploy/web -- helm upgrade web ./chart`,
+	judge: func(flags *pflag.FlagSet) judgeFunc {
+		f := &fleetFlags{}
+		f.bind(flags)
+		return f.run
+	},
+}
+
+type fleetFlags struct {
+	parsed fleet.Options
+	dryRun bool
+	gate   *gateFlags
+}
+
+func (f *fleetFlags) bind(flags *pflag.FlagSet) {
+	flags.StringVar(&f.parsed.PlanFile, "plan", "", planUsage)
+	flags.BoolVar(&f.dryRun, "dry-run", false, "Check the input and show the waves, with no command run and no cluster contacted")
+	flags.StringVar(&f.parsed.StateFile, "state", "", "Keep each cluster's status in this `file`, and resume from it if it is for the same release")
+	flags.StringVar(&f.parsed.Release, "release", "", "The release's `id`, such as its commit; needed to resume unless the command is kubectl on local files")
+	section(flags, outputSection, func(s *pflag.FlagSet) {
+		s.StringVar(&f.parsed.RecordDir, "record-dir", "", "Write a recording of each cluster to this `folder`, for replay")
+	})
+	flags.String("record", "", "")
+	flags.BoolP("watch", "w", true, "")
+	f.gate = bindWaitFlags(flags)
+	for _, refusal := range fleetRefusals {
+		for _, name := range refusal.flags {
+			flags.Lookup(name).Hidden = true
+		}
+	}
+}
+
+// fleetRefusals are the flags of wait that make no sense for many clusters.
+var fleetRefusals = []struct {
+	flags []string
+	why   string
+}{
+	{[]string{"context"}, "the plan names the contexts"},
+	{
+		[]string{
+			"cluster", "server", "certificate-authority", "tls-server-name", "insecure-skip-tls-verify", "proxy-url",
+			"user", "token", "client-certificate", "client-key", "username", "password",
+		},
+		"each cluster's address and credentials come from its kubeconfig context",
+	},
+	{[]string{"after-revision"}, "each cluster counts its own revisions, so use --expect-image"},
+	{[]string{"record"}, "each cluster has its own recording, so use --record-dir"},
+	{[]string{"watch"}, "a fleet is always followed to its end"},
+}
+
+func (f *fleetFlags) check(in *invocation) error {
+	for _, refusal := range fleetRefusals {
+		for _, name := range refusal.flags {
+			if in.flags.Changed(name) {
+				return fmt.Errorf("--%s cannot be used with fleet: %s", name, refusal.why)
+			}
+			if in.env.get(variableFor(name)) != "" {
+				return fmt.Errorf("%s cannot be used with fleet: %s", variableFor(name), refusal.why)
+			}
+		}
+	}
+	switch {
+	case f.parsed.PlanFile == "":
+		return errNoPlan
+	case slices.Contains(in.Args, "--") && len(in.deployCommand) == 0:
+		// An unset variable leaves this, and the old release would then pass for the new one.
+		return errors.New("no command follows --: give one, or drop the -- to only judge the clusters")
+	case in.fromCommandLine("release") && f.parsed.Release == "":
+		return errors.New("--release is empty")
+	}
+	return nil
+}
+
+func (f *fleetFlags) run(ctx context.Context, in *invocation) result.Result {
+	if err := f.check(in); err != nil {
+		return invalid(err)
+	}
+	options := f.parsed
+	options.Command, options.Environ, options.Output = in.deployCommand, in.Environ, in.outputs.Writer
+	options.Gate, options.Overrides = f.gate.options(in), f.gate.connection.overrides
+	options.Overrides.Timeout = f.gate.connection.requestTimeout.String()
+	checked, err := fleet.New(ctx, options)
+	switch {
+	case err != nil:
+		return invalid(err)
+	case f.dryRun:
+		waves := in.Stdout
+		if in.output.format == "json" {
+			waves = in.Stderr
+		}
+		fmt.Fprintln(waves, checked.Plan)
+		return checked.DryRun()
+	default:
+		return checked.Run(ctx)
+	}
+}

@@ -1,0 +1,89 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/rollout-gate/rollout-gate/internal/suggest"
+)
+
+// contexts cuts a kubeconfig into one for each cluster.
+type contexts struct {
+	// all has absolute paths, as loading leaves them, so its parts work from any folder.
+	all       clientcmdapi.Config
+	overrides clientcmd.ConfigOverrides
+	// files is where an OIDC provider saves a token that it has renewed.
+	files clientcmd.ConfigAccess
+}
+
+func loadContexts(source clientcmd.ClientConfig, overrides clientcmd.ConfigOverrides, plan *Plan) (*contexts, error) {
+	all, err := source.RawConfig()
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	c := &contexts{all: all, overrides: overrides, files: source.ConfigAccess()}
+	return c, c.check(plan)
+}
+
+// check reports the clusters of a plan that the kubeconfig cannot reach even in principle.
+func (c *contexts) check(plan *Plan) error {
+	if len(c.all.Contexts) == 0 {
+		return errors.New("a fleet's clusters are kubeconfig contexts, and none was found: set --kubeconfig or KUBECONFIG")
+	}
+	var unknown []string
+	for member := range plan.members() {
+		if c.all.Contexts[member.Name] == nil {
+			unknown = append(unknown, member.Name)
+		}
+	}
+	if len(unknown) > 0 {
+		return c.unknownError(unknown)
+	}
+	for member := range plan.members() {
+		if err := clientcmd.ConfirmUsable(*c.only(member.Name), member.Name); err != nil {
+			return fmt.Errorf("the kubeconfig's context %q cannot be used: %w", member.Name, err)
+		}
+	}
+	return nil
+}
+
+func (c *contexts) unknownError(unknown []string) error {
+	known := slices.Sorted(maps.Keys(c.all.Contexts))
+	if len(unknown) > 1 {
+		return fmt.Errorf("the plan's clusters %s are not contexts of the kubeconfig, which has %s", someOf(unknown), someOf(known))
+	}
+	hint := ""
+	if closest := suggest.Closest(unknown[0], known); closest != "" && len(known) > namesShown {
+		hint = fmt.Sprintf("; the closest is %q", closest)
+	}
+	return fmt.Errorf("the plan's cluster %q is not a context of the kubeconfig, which has %s%s", unknown[0], someOf(known), hint)
+}
+
+// only returns a kubeconfig with one context. It spells out the namespace, since kubectl in a pod would
+// otherwise deploy to the pod's own while the gate watched another.
+func (c *contexts) only(name string) *clientcmdapi.Config {
+	context := *c.all.Contexts[name]
+	context.Namespace = cmp.Or(c.overrides.Context.Namespace, context.Namespace, "default")
+	config := clientcmdapi.NewConfig()
+	config.CurrentContext, config.Contexts[name] = name, &context
+	if cluster := c.all.Clusters[context.Cluster]; cluster != nil {
+		config.Clusters[context.Cluster] = cluster
+	}
+	if user := c.all.AuthInfos[context.AuthInfo]; user != nil {
+		config.AuthInfos[context.AuthInfo] = user
+	}
+	return config.DeepCopy()
+}
+
+// connection picks the context as --context does, so that rollback commands name it.
+func (c *contexts) connection(name string) clientcmd.ClientConfig {
+	config, overrides := c.only(name), c.overrides
+	config.CurrentContext, overrides.CurrentContext = "", name
+	return clientcmd.NewNonInteractiveClientConfig(*config, name, &overrides, c.files)
+}
