@@ -73,10 +73,11 @@ func (c *cluster) observe(update result.Update, soak time.Duration, now time.Tim
 		return true
 	case result.StageAnalysis:
 		c.tellProgress("Analyzing", "rolled out; running the analysis")
-	case result.StageRollout:
+		return c.setPaused(slices.Contains(c.states, result.StateUnseen), now)
+	default:
 		c.tellRollout()
+		return c.setPaused(c.held(), now)
 	}
-	return c.setPaused(c.held(), now)
 }
 
 func (c *cluster) track(target *result.Target, state result.State) {

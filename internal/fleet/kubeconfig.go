@@ -46,7 +46,11 @@ func (c *contexts) check(plan *Plan) error {
 		return c.unknownError(unknown)
 	}
 	for member := range plan.members() {
-		if err := clientcmd.ConfirmUsable(*c.only(member.Name), member.Name); err != nil {
+		_, err := c.connection(member.Name).ClientConfig()
+		if clientcmd.IsEmptyConfig(err) {
+			err = fmt.Errorf("its cluster %q is missing or has no server", c.all.Contexts[member.Name].Cluster)
+		}
+		if err != nil {
 			return fmt.Errorf("the kubeconfig's context %q cannot be used: %w", member.Name, err)
 		}
 	}
