@@ -15,6 +15,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // connectionFlags are kubectl's global flags.
@@ -32,11 +33,11 @@ func (c *connectionFlags) bind(flags *pflag.FlagSet) {
 		f.Var(checked(&c.kubeconfig, checkKubeconfigPath), "kubeconfig", "The kubeconfig `file`; if unset, KUBECONFIG, then ~/.kube/config, then the pod's own credentials")
 		f.StringVar(&c.overrides.Context.Cluster, "cluster", "", "The kubeconfig cluster's `name`")
 		f.StringVar(&c.overrides.Context.AuthInfo, "user", "", "The kubeconfig user's `name`")
-		f.StringVarP(&cluster.Server, "server", "s", "", "The API server's `url`")
+		f.StringVarP(&cluster.Server, "server", "s", "", "The API server's `URL`")
 		f.StringVar(&cluster.CertificateAuthority, "certificate-authority", "", "The `file` of certificates to trust")
 		f.StringVar(&cluster.TLSServerName, "tls-server-name", "", "The `name` to expect in the server's certificate")
 		f.BoolVar(&cluster.InsecureSkipTLSVerify, "insecure-skip-tls-verify", false, "Trust any server certificate")
-		f.Var(checked(&cluster.ProxyURL, checkProxyURL), "proxy-url", "The `url` of a proxy to connect through")
+		f.Var(checked(&cluster.ProxyURL, checkProxyURL), "proxy-url", "The `URL` of a proxy to connect through")
 		f.BoolVar(&cluster.DisableCompression, "disable-compression", false, "Ask for uncompressed responses")
 		f.StringVar(&user.Token, "token", "", "A bearer `token`; the variable keeps it out of the process list")
 		f.StringVar(&user.ClientCertificate, "client-certificate", "", "A client certificate `file`")
@@ -45,7 +46,7 @@ func (c *connectionFlags) bind(flags *pflag.FlagSet) {
 		f.StringVar(&user.Password, "password", "", "The `password` for basic authentication")
 		f.StringVar(&user.Impersonate, "as", "", "Act as this `user`")
 		f.StringArrayVar(&user.ImpersonateGroups, "as-group", nil, "Act as a member of this `group`")
-		f.StringVar(&user.ImpersonateUID, "as-uid", "", "Act as the user with this `uid`")
+		f.StringVar(&user.ImpersonateUID, "as-uid", "", "Act as the user with this `UID`")
 		f.Var(duration(&c.requestTimeout), "request-timeout", "Limit on one request, watches aside; 0 or unset is 30s")
 		keepSecret(f, "token", "password", "kubeconfig", "proxy-url")
 		bindIgnoredFlags(f)
@@ -97,7 +98,7 @@ func (c *connectionFlags) configFor(context string) clientcmd.ClientConfig {
 	rules.MigrationRules = nil // They write to the home folder.
 	overrides := c.overrides
 	overrides.CurrentContext = cmp.Or(context, overrides.CurrentContext)
-	return clusterConfig{clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides), c}
+	return clusterConfig{clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides), &overrides, c}
 }
 
 type loadedConfig = clientcmd.ClientConfig
@@ -105,7 +106,8 @@ type loadedConfig = clientcmd.ClientConfig
 // clusterConfig applies the flags that client-go drops when it uses a pod's own credentials.
 type clusterConfig struct {
 	loadedConfig
-	flags *connectionFlags
+	overrides *clientcmd.ConfigOverrides
+	flags     *connectionFlags
 }
 
 func (c clusterConfig) ClientConfig() (*rest.Config, error) {
@@ -117,10 +119,19 @@ func (c clusterConfig) ClientConfig() (*rest.Config, error) {
 		return nil, err
 	}
 	config.Timeout = c.flags.requestTimeout
-	if user := c.flags.overrides.AuthInfo; user.Impersonate != "" {
+	if user := c.overrides.AuthInfo; user.Impersonate != "" {
 		config.Impersonate = rest.ImpersonationConfig{UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups}
 	}
 	return config, nil
+}
+
+// MergedRawConfig tells the gate which context was chosen, for the commands that it suggests.
+func (c clusterConfig) MergedRawConfig() (clientcmdapi.Config, error) {
+	raw, err := c.RawConfig()
+	if err != nil {
+		return raw, err
+	}
+	return clientcmd.NewNonInteractiveClientConfig(raw, c.overrides.CurrentContext, c.overrides, c.ConfigAccess()).MergedRawConfig()
 }
 
 // whyEmpty returns nil if the user gave no kubeconfig at all.

@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 const outageUsage = "How long the API server may stay silent once it has answered; 0 is no limit"
@@ -46,6 +50,24 @@ func (g *gateFlags) options(in *invocation) gate.Options {
 	return options
 }
 
+// follow runs the gate. The gate cannot interrupt a read, so --timeout is applied to standard input here.
+func (g *gateFlags) follow(ctx context.Context, in *invocation, run func(context.Context, gate.Options) result.Result) result.Result {
+	options, started := g.options(in), time.Now()
+	if options.Timeout == 0 {
+		return run(ctx, options)
+	}
+	stillOpen := fmt.Errorf("still open after the --timeout of %s", options.Timeout)
+	limited, cancel := context.WithTimeoutCause(ctx, options.Timeout, stillOpen)
+	defer cancel()
+	stdin := interruptible(limited, in.Stdin)
+	options.Targets.Stdin = stdin
+	outcome := run(ctx, options)
+	if stdin.interrupted && ctx.Err() == nil {
+		return conclude(result.TimedOut, "Timeout", outcome.Message, started)
+	}
+	return outcome
+}
+
 func typedAnalysisSetting(in *invocation) (typed bool) {
 	in.flags.VisitAll(func(flag *pflag.Flag) {
 		typed = typed || sectionOf(flag) == analysisSection && in.fromCommandLine(flag.Name)
@@ -60,7 +82,7 @@ func bindTargetFlags(flags *pflag.FlagSet, o *gate.Options) {
 		f.StringArrayVarP(&t.Filenames, "filename", "f", nil, "Follow the workloads at this `path`: a manifest, a folder of them, or - for standard input")
 		f.BoolVarP(&t.Recursive, "recursive", "R", false, "With -f, also read the folders inside a folder")
 		f.BoolVarP(&t.AllNamespaces, "all-namespaces", "A", false, "Select in every namespace")
-		f.StringArrayVar(&t.Exclude, "exclude", nil, "Leave out this `type/name`")
+		f.StringArrayVar(&t.Exclude, "exclude", nil, "Leave out this `TYPE/NAME`")
 		f.BoolVar(&t.AllowEmpty, "allow-empty", false, "Succeed when there is nothing to follow")
 		bindRulesFlag(f, &o.RuleFiles)
 		f.VarP(funcValue{"string", "", func(string) error {
@@ -127,7 +149,7 @@ func bindAnalysisFlags(flags *pflag.FlagSet, a *gate.Analysis, withRollout bool)
 			}
 			a.Args = append(a.Args, text)
 			return nil
-		}}, "arg", "Set a template's argument, as `name=value`")
+		}}, "arg", "Set a template's argument, as `NAME=VALUE`")
 		keepSecret(f, "arg")
 		choice(f, &a.Mode, "analysis-mode", "", "Measure in this process, or through the cluster's Argo Rollouts controller", "local", "cluster")
 		choice(f, &a.OnNoData, "on-no-data", "", "What a query that keeps returning nothing or NaN counts as", "inconclusive", "pass", "fail")

@@ -119,8 +119,7 @@ func helpText(c *cobra.Command) string {
 	block("Usage", "  "+usageLine(c))
 	block("Examples", c.Example)
 	block("Commands", commandList(c))
-	sections := sectionsOf(c)
-	for _, s := range sections {
+	for _, s := range sectionsOf(c) {
 		block(s.title, flagList(s.flags))
 	}
 	if c.Annotations[judgesAnnotation] != "" || !c.HasParent() {
@@ -156,14 +155,15 @@ func flagList(flags []*pflag.Flag) string {
 	var list strings.Builder
 	for _, flag := range flags {
 		help := describeFlag(flag)
+		words := strings.Fields(help.meaning)
 		if help.initial != "" {
-			help.meaning += " (default " + help.initial + ")"
+			words = append(words, "(default "+help.initial+")")
 		}
 		line := "  " + help.syntax
 		if flag.Shorthand == "" {
 			line = "    " + line
 		}
-		for i, word := range strings.Fields(help.meaning) {
+		for i, word := range words {
 			if i == 0 && len(line) >= column || len(line)+len(word) >= helpWidth {
 				list.WriteString(line + "\n")
 				line = ""

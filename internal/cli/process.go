@@ -60,16 +60,17 @@ func cancelledCode(ctx context.Context) int {
 }
 
 type interruptibleReader struct {
-	ctx    context.Context //nolint:containedctx // Read has no parameter for it.
-	source io.Reader
+	ctx         context.Context
+	source      io.Reader
+	interrupted bool
 }
 
 // interruptible returns a reader that fails once ctx ends, even while the source blocks.
-func interruptible(ctx context.Context, source io.Reader) io.Reader {
-	return interruptibleReader{ctx, source}
+func interruptible(ctx context.Context, source io.Reader) *interruptibleReader {
+	return &interruptibleReader{ctx: ctx, source: source}
 }
 
-func (r interruptibleReader) Read(p []byte) (int, error) {
+func (r *interruptibleReader) Read(p []byte) (int, error) {
 	// An abandoned read must not write to the caller's buffer later.
 	buffer := make([]byte, min(len(p), 64<<10))
 	var err error
@@ -78,6 +79,7 @@ func (r interruptibleReader) Read(p []byte) (int, error) {
 		return n
 	})
 	if !returned {
+		r.interrupted = true
 		return 0, context.Cause(r.ctx)
 	}
 	return copy(p, buffer[:n]), err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,7 +32,12 @@ func route(process Process) (*invocation, error) {
 	}
 	chosen, found := findCommand(word)
 	if !found {
-		return newInvocation(waitCommand, process), unknownCommand(word)
+		// After an unknown flag, the word may be that flag's secret value.
+		_, flagErr := scan(everyFlag(), rest)
+		if errors.Is(flagErr, pflag.ErrHelp) {
+			flagErr = nil
+		}
+		return newInvocation(waitCommand, process), cmp.Or(flagErr, unknownCommand(word))
 	}
 	next, rest := firstOperand(rest)
 	if child, found := findCommand(word + " " + next); found {

@@ -55,6 +55,9 @@ func dispatch(ctx context.Context, process Process) int {
 	if err == nil {
 		err = chosen.read()
 	}
+	if len(process.Args) == 0 {
+		fmt.Fprintln(process.Stderr, helpText(newTree(process.Stderr)))
+	}
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
 		return runBuiltIn(chosen.helpRequest())

@@ -55,7 +55,7 @@ func scanError(flags *pflag.FlagSet, err error) error {
 		return missingValueError{missing.GetFlag().Name}
 	}
 	if malformed, ok := errors.AsType[*pflag.InvalidSyntaxError](err); ok {
-		return unknownFlag(flags, "-"+flagName(malformed.GetSpecifiedFlag()[3:]))
+		return fmt.Errorf("an argument starts with %q, but a flag is two dashes and a name", malformed.GetSpecifiedFlag()[:3])
 	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	switch {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,9 +21,10 @@ the pipeline may go on, and says why. It installs nothing in the cluster.`,
 
 // newTree returns the commands as cobra sees them, for help and completion. Those that judge are not run
 // through it, because it gives up at the first bad flag, before the outputs are known.
-func newTree() *cobra.Command {
+func newTree(stdout io.Writer) *cobra.Command {
 	root := describe(rootHelp)
 	root.Use, root.Version = program, versionLine()
+	root.SetOut(stdout)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetVersionTemplate(versionLine())
 	root.SetHelpFunc(func(c *cobra.Command, _ []string) { fmt.Fprint(c.OutOrStdout(), helpText(c)) })
@@ -38,7 +40,26 @@ func newTree() *cobra.Command {
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(c *cobra.Command, _ []string) { fmt.Fprint(c.OutOrStdout(), versionLine()) },
 	})
+	root.SetHelpCommand(&cobra.Command{Use: "help [COMMAND]", Short: "Print a command's help", RunE: printHelp})
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Left alone, cobra answers an unknown shell with its help and exit code 0.
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("completion takes a shell: bash, zsh, fish or powershell")
+		}
+		completion.Args, completion.Use = cobra.ArbitraryArgs, "completion SHELL"
+		completion.Short = "Print a completion script for bash, zsh, fish or powershell"
+		completion.Long = completion.Short + ".\nThe help of each says how to load it."
+	}
 	return root
+}
+
+func printHelp(help *cobra.Command, names []string) error {
+	subject, rest, err := help.Root().Find(names)
+	if err != nil || subject == help.Root() && len(rest) > 0 {
+		return unknownCommand(names[0])
+	}
+	return subject.Help()
 }
 
 func init() { cobra.EnableCommandSorting = false }
@@ -84,16 +105,9 @@ func completeTypes(*cobra.Command, []string, string) ([]cobra.Completion, cobra.
 }
 
 func runBuiltIn(process Process) int {
-	root := newTree()
+	root := newTree(process.Stdout)
 	root.SetArgs(process.Args)
-	root.SetOut(process.Stdout)
 	root.SetErr(process.Stderr)
-	root.InitDefaultCompletionCmd(process.Args...)
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		// Left alone, cobra answers an unknown shell with its help and exit code 0.
-		completion.RunE = func(*cobra.Command, []string) error { return errors.New("completion takes a shell: bash, zsh, fish or powershell") }
-		completion.Args = cobra.ArbitraryArgs
-	}
 	if err := root.Execute(); err != nil {
 		return complain(process, err)
 	}

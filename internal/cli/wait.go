@@ -39,14 +39,13 @@ Progress goes to standard error and the summary to standard output. Nothing is r
 		watch := flags.BoolP("watch", "w", true, "Follow to the end; --watch=false judges once, as status does")
 		g := bindWaitFlags(flags)
 		return func(ctx context.Context, in *invocation) result.Result {
-			options := g.options(in)
 			switch {
 			case *watch:
-				return gate.Wait(ctx, options)
-			case len(options.Analysis.Templates) > 0:
+				return g.follow(ctx, in, gate.Wait)
+			case len(g.parsed.Analysis.Templates) > 0:
 				return invalid(errors.New("--watch=false judges once and runs no analysis: drop it or --analysis"))
 			default:
-				return gate.Status(ctx, options)
+				return g.follow(ctx, in, gate.Status)
 			}
 		}
 	},
@@ -65,7 +64,7 @@ To wait for it, as kubectl rollout status does, use wait.`,
   rollout-gate wait deploy/web --after-revision "$before"`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
 		g := bindStatusFlags(flags)
-		return func(ctx context.Context, in *invocation) result.Result { return gate.Status(ctx, g.options(in)) }
+		return func(ctx context.Context, in *invocation) result.Result { return g.follow(ctx, in, gate.Status) }
 	},
 }
 
