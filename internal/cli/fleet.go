@@ -30,7 +30,8 @@ cluster fails, or more fail than maxFailures allows, nothing new starts. Nothing
 
 The command runs with no shell. Its KUBECONFIG holds only that cluster's context, and
 ROLLOUT_GATE_FLEET_CLUSTER and ROLLOUT_GATE_FLEET_GROUP say where it is. It can also be given as
-ROLLOUT_GATE_DEPLOY_COMMAND, one word per line. With no command, the clusters are only judged.`,
+ROLLOUT_GATE_DEPLOY_COMMAND, one word per line. With no command, the clusters are only judged.
+In the value of an --arg, {cluster} and {group} stand for each cluster's own.`,
 	example: `  cat > fleet.yaml <<END
   groups:
     - {name: canary, clusters: [eu-1]}

@@ -13,6 +13,7 @@ import (
 
 // cluster is what a run knows of one cluster. Its methods do no I/O.
 type cluster struct {
+	Member
 	// status is what decisions and the state file see, and report what people see.
 	status Status
 	report result.Cluster
@@ -27,6 +28,7 @@ type cluster struct {
 // newCluster carries over from an earlier run only a Skip, and the evidence of a success.
 func newCluster(member Member, earlier Status) *cluster {
 	c := &cluster{
+		Member: member,
 		status: Status{Name: member.Name, Status: result.ClusterToApply, Revisions: earlier.Revisions},
 		report: result.Cluster{Name: member.Name, Group: member.Group, Status: result.ClusterToApply, Targets: []result.Target{}},
 	}
@@ -42,7 +44,7 @@ func newCluster(member Member, earlier Status) *cluster {
 
 // become starts a new status. Revisions outlast everything but a failure.
 func (c *cluster) become(status result.ClusterStatus, now time.Time) {
-	c.status = Status{Name: c.status.Name, Status: status, Since: now, Revisions: c.status.Revisions}
+	c.status = Status{Name: c.Name, Status: status, Since: now, Revisions: c.status.Revisions}
 	if status == result.ClusterFailed || status == result.ClusterTimeOut {
 		c.status.Revisions = nil
 	}

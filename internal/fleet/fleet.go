@@ -85,7 +85,7 @@ func (f *Fleet) checkOptions() error {
 		return errors.New("--release names the release in a state file, so it needs --state")
 	}
 	if f.options.RecordDir != "" {
-		if _, err := sink.Prepare(f.recordingPath(f.firstCluster())); err != nil {
+		if _, err := sink.Prepare(f.recordingPath(f.firstCluster().Name)); err != nil {
 			return fmt.Errorf("--record-dir %s cannot be written: %w", f.options.RecordDir, err)
 		}
 	}
@@ -123,17 +123,21 @@ func (f *Fleet) gateFiles() []string {
 
 func (f *Fleet) deploys() bool { return len(f.command.Words) > 0 }
 
-func (f *Fleet) firstCluster() string { return f.Plan.stages[0].members[0].Name }
+func (f *Fleet) firstCluster() Member { return f.Plan.stages[0].members[0] }
 
 // recordingPath escapes the slashes and colons that contexts often have.
 func (f *Fleet) recordingPath(cluster string) string {
 	return filepath.Join(f.options.RecordDir, url.QueryEscape(cluster)+".jsonl")
 }
 
-func (f *Fleet) gateOptions(cluster string) gate.Options {
+func (f *Fleet) gateOptions(cluster Member) gate.Options {
 	options := f.options.Gate
-	options.Cluster, options.Targets.Stdin = f.contexts.connection(cluster), bytes.NewReader(f.stdin)
+	options.Cluster, options.Targets.Stdin = f.contexts.connection(cluster.Name), bytes.NewReader(f.stdin)
 	options.Soak, options.Timeout, options.OnUpdate = f.Plan.soak, 0, nil
+	options.Analysis.Args = slices.Clone(options.Analysis.Args)
+	for i, arg := range options.Analysis.Args {
+		options.Analysis.Args[i] = strings.NewReplacer("{cluster}", cluster.Name, "{group}", cluster.Group).Replace(arg)
+	}
 	return options
 }
 

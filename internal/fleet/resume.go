@@ -17,7 +17,7 @@ const (
 )
 
 // look judges a cluster's targets as they are now.
-func (f *Fleet) look(ctx context.Context, cluster string) result.Result {
+func (f *Fleet) look(ctx context.Context, cluster Member) result.Result {
 	options := f.gateOptions(cluster)
 	options.Analysis, options.Soak, options.Timeout = gate.DefaultOptions().Analysis, 0, lookTimeout
 	options.Policy.StableFor, options.Policy.AppearTimeout, options.LogLines = new(time.Duration(0)), 0, 0
@@ -38,7 +38,7 @@ func (r *run) confirmEarlierWork(ctx context.Context) {
 		}
 		looks.Go(func() {
 			defer func() { <-slots }()
-			if seen := r.look(ctx, c.report.Name); ctx.Err() == nil {
+			if seen := r.look(ctx, c.Member); ctx.Err() == nil {
 				r.locked(func() { r.confirm(c, seen) })
 			}
 		})
@@ -50,9 +50,9 @@ func (r *run) confirm(c *cluster, seen result.Result) {
 	const again = "deployed by an earlier run, but takes its turn again: "
 	switch {
 	case seen.ExitCode != 0:
-		r.warn(c.report.Name, again+seen.Message)
+		r.warn(c.Name, again+seen.Message)
 	case !slices.Equal(revisionsOf(seen.Targets), c.status.Revisions):
-		r.warn(c.report.Name, again+"it runs another revision now")
+		r.warn(c.Name, again+"it runs another revision now")
 	case c.status.finished():
 		c.adopt(seen)
 		c.tell(result.ClusterSucceeded, result.Verdict{
@@ -62,5 +62,5 @@ func (r *run) confirm(c *cluster, seen result.Result) {
 	default:
 		return
 	}
-	c.status = Status{Name: c.status.Name, Status: result.ClusterToApply}
+	c.status = Status{Name: c.Name, Status: result.ClusterToApply}
 }

@@ -38,9 +38,8 @@ func (r *run) takeTurn(ctx context.Context, c *cluster, deploys bool) result.Res
 	if !deploys {
 		return r.gate(ctx, c)
 	}
-	name := c.report.Name
-	output := r.options.Output("[" + name + "] ")
-	failure := r.command.Run(ctx, deploy.Cluster{Name: name, Group: c.report.Group, Kubeconfig: r.contexts.only(name)}, output)
+	output := r.options.Output("[" + c.Name + "] ")
+	failure := r.command.Run(ctx, deploy.Cluster{Name: c.Name, Group: c.Group, Kubeconfig: r.contexts.only(c.Name)}, output)
 	_ = output.Close() // A log that nobody reads changes no verdict.
 	switch {
 	case failure == nil:
@@ -65,7 +64,7 @@ func (r *run) commandFailed(ctx context.Context, c *cluster, failure *deploy.Fai
 	r.wake()
 	lastLine := failure.LogTail[strings.LastIndexByte(failure.LogTail, '\n')+1:]
 	verdict := result.Verdict{Outcome: result.Failed, Reason: failure.Reason, Message: words.Join(": ", failure.Message, lastLine)}
-	if seen := r.look(ctx, c.report.Name); seen.Outcome == result.Unreachable {
+	if seen := r.look(ctx, c.Member); seen.Outcome == result.Unreachable {
 		verdict = seen.Verdict
 		verdict.Message = failure.Message + ", and " + verdict.Message
 	}
@@ -73,12 +72,11 @@ func (r *run) commandFailed(ctx context.Context, c *cluster, failure *deploy.Fai
 }
 
 func (r *run) gate(ctx context.Context, c *cluster) result.Result {
-	name := c.report.Name
-	options := r.gateOptions(name)
+	options := r.gateOptions(c.Member)
 	options.OnUpdate = func(update result.Update) {
 		r.locked(func() {
 			if update.Warning != "" {
-				r.warn(name, update.Warning)
+				r.warn(c.Name, update.Warning)
 				return
 			}
 			if c.observe(update, r.Plan.soak, time.Now()) {
@@ -88,9 +86,9 @@ func (r *run) gate(ctx context.Context, c *cluster) result.Result {
 		})
 	}
 	if r.options.RecordDir != "" {
-		file, err := os.Create(r.recordingPath(name))
+		file, err := os.Create(r.recordingPath(c.Name))
 		if err != nil {
-			r.locked(func() { r.warn(name, fmt.Sprintf("no recording was made: %v", err)) })
+			r.locked(func() { r.warn(c.Name, fmt.Sprintf("no recording was made: %v", err)) })
 		} else {
 			defer file.Close()
 			options.Record = file
@@ -118,7 +116,7 @@ func (r *run) end(ctx context.Context, c *cluster, gated result.Result) {
 	c.stop(nil)
 	c.stop = nil
 	for _, text := range gated.Warnings {
-		r.warn(c.report.Name, text)
+		r.warn(c.Name, text)
 	}
 	for _, skipped := range gated.Skipped {
 		if !slices.Contains(r.skipped, skipped) {

@@ -53,7 +53,7 @@ func (r *run) success(failed []string) result.Verdict {
 	var paused []string
 	for _, c := range r.clusters {
 		if c.report.Status == result.ClusterSucceeded && c.report.Outcome == result.Paused {
-			paused = append(paused, c.report.Name)
+			paused = append(paused, c.Name)
 		}
 	}
 	verdict := result.Verdict{Outcome: result.Succeeded, Reason: "Complete", Message: r.tally()}
@@ -76,7 +76,7 @@ func (r *run) having(status result.ClusterStatus) []string {
 	var names []string
 	for _, c := range r.clusters {
 		if c.report.Status == status {
-			names = append(names, c.report.Name)
+			names = append(names, c.Name)
 		}
 	}
 	return names

@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+// fleetScene is a checkout and some clusters that run shop/web:v1. Each cluster is a namespace of its own,
+// on the control planes in turn. The one called "down" has no server.
+type fleetScene struct {
+	*testing.T
+	folder, kubeconfig string
+	clusters           map[string]*testbed.Namespace
+	env                []string
+}
+
+func newFleetScene(t *testing.T, planes []*testbed.Cluster, names ...string) *fleetScene {
+	t.Helper()
+	s := &fleetScene{T: t, folder: t.TempDir(), clusters: map[string]*testbed.Namespace{}}
+	port, err := testbed.FreePort()
+	require.NoError(t, err)
+	contexts := []testbed.Context{{Name: "down", Config: &rest.Config{Host: "https://127.0.0.1:" + port, BearerToken: "unused"}}}
+	for i, name := range names {
+		ns := planes[i%len(planes)].Namespace(t)
+		ns.Roll(fleetWeb("v1"))
+		s.clusters[name] = ns
+		contexts = append(contexts, testbed.Context{Name: name, Config: ns.Config, Namespace: ns.Name})
+	}
+	s.kubeconfig = testbed.WriteKubeconfig(t, contexts...)
+	programs := []string{filepath.Dir(testbed.Tool(t, "kubectl")), filepath.Dir(testbed.Binary(t)), os.Getenv("PATH")}
+	s.env = []string{"PATH=" + strings.Join(programs, string(os.PathListSeparator)), "TMPDIR=" + t.TempDir()}
+	return s
+}
+
+func fleetWeb(tag string) *appsv1.Deployment { return testbed.Deployment("web", 1, "shop/web:"+tag) }
+
+func (s *fleetScene) write(name, text string) {
+	s.Helper()
+	require.NoError(s, os.WriteFile(filepath.Join(s.folder, name), []byte(text), 0o700))
+}
+
+// read returns the words of a file, or nothing if it is not there.
+func (s *fleetScene) read(name string) []string {
+	s.Helper()
+	text, err := os.ReadFile(filepath.Join(s.folder, name))
+	if !os.IsNotExist(err) {
+		require.NoError(s, err)
+	}
+	return strings.Fields(string(text))
+}
+
+func (s *fleetScene) manifest(tag string) string {
+	s.Helper()
+	text, err := yaml.Marshal(fleetWeb(tag))
+	require.NoError(s, err)
+	return string(text)
+}
+
+// plan takes groups such as "canary: eu-1".
+func (s *fleetScene) plan(strategy, settings string, groups ...string) {
+	text := "groups:\n"
+	for _, group := range groups {
+		name, clusters, _ := strings.Cut(group, ":")
+		text += fmt.Sprintf("- {name: %s, clusters: [%s]}\n", name, clusters)
+	}
+	s.write("fleet.yaml", text+fmt.Sprintf("rolloutStrategy: {type: %s, %s: {%s}}\n", strategy, strings.ToLower(strategy[:1])+strategy[1:], settings))
+}
+
+// release writes deploy.sh, which notes its cluster in the file "deployed". It sets the tag v2, or the one given for that cluster.
+func (s *fleetScene) release(tags map[string]string) {
+	script := "#!/bin/sh\necho \"$ROLLOUT_GATE_FLEET_CLUSTER\" >>deployed\ncase $ROLLOUT_GATE_FLEET_CLUSTER in\n"
+	for cluster, tag := range tags {
+		script += fmt.Sprintf("%s) tag=%s ;;\n", cluster, tag)
+	}
+	s.write("deploy.sh", script+"*) tag=v2 ;;\nesac\nkubectl set image deploy/web \"*=shop/web:$tag\"\n")
+}
+
+func (s *fleetScene) command(args ...string) testbed.Command {
+	return testbed.Command{Args: append([]string{"fleet", "--plan=fleet.yaml"}, args...), Kubeconfig: s.kubeconfig, Dir: s.folder, Env: s.env}
+}
+
+func (s *fleetScene) deploy(flags ...string) testbed.Command {
+	return s.command(append(flags, "deploy/web", "--", "./deploy.sh")...)
+}
+
+func (s *fleetScene) tag(cluster string) string {
+	s.Helper()
+	return strings.TrimPrefix(testbed.Get(s.clusters[cluster], fleetWeb("")).Spec.Template.Spec.Containers[0].Image, "shop/web:")
+}
+
+func fleetStatuses(run testbed.Run) string {
+	var statuses []string
+	for _, cluster := range run.Result.Clusters {
+		statuses = append(statuses, cluster.Name+"="+string(cluster.Status))
+	}
+	return strings.Join(statuses, " ")
+}
+
+func fleetCluster(run testbed.Run, name string) result.Cluster {
+	for _, cluster := range run.Result.Clusters {
+		if cluster.Name == name {
+			return cluster
+		}
+	}
+	return result.Cluster{}
+}
