@@ -101,7 +101,7 @@ func (s story) preamble(t subject) string {
 	if len(t.Causes) == 0 {
 		return t.Message
 	}
-	if len(s.subjects) == 1 && strings.Contains(s.Message, t.Message) {
+	if t.Message == t.Causes[0].Message || len(s.subjects) == 1 && strings.Contains(s.Message, t.Message) {
 		return ""
 	}
 	before, _, _ := strings.Cut(t.Message, t.Causes[0].Reason+": ")
@@ -109,7 +109,7 @@ func (s story) preamble(t subject) string {
 }
 
 var titles = map[result.Outcome]string{
-	result.Failed:           "the rollout failed",
+	result.Failed:           "the rollout did not go through",
 	result.Invalid:          "the input was refused",
 	result.DeadlineExceeded: "the rollout stalled",
 	result.TimedOut:         "time ran out",

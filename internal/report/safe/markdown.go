@@ -9,8 +9,10 @@ var (
 	// A word is a run of characters that mean nothing inside a code span, even in a table.
 	markdownWord = regexp.MustCompile("[^\\s`|<>\"\\\\\\[\\]]+")
 	// No escape stops a renderer from making a link, a mention or an emoji of these; a code span does.
-	autolink   = regexp.MustCompile(`(?i)://|www\.|mailto:|xmpp:|@|#\d|(^|\W):[\w+-]+:`)
-	blockStart = regexp.MustCompile(`^(\d*)([-+=]|[.)](?: |$))`)
+	autolink = regexp.MustCompile(`(?i)://|www\.|mailto:|xmpp:|@|#\d|(^|\W):[\w+-]+:`)
+	// Within a word an underscore means nothing, and names read better without the escape.
+	innerUnderscore = regexp.MustCompile(`([[:alnum:]])\\_([[:alnum:]])`)
+	blockStart      = regexp.MustCompile(`^(\d*)([-+=]|[.)](?: |$))`)
 
 	markdownEscapes = strings.NewReplacer(
 		`\`, `\\`, "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "#", `\#`, "$", `\$`,
@@ -29,7 +31,7 @@ func Markdown(text string, limit int) string {
 		}
 	}
 	out.WriteString(markdownEscapes.Replace(text[done:]))
-	return blockStart.ReplaceAllString(out.String(), `$1\$2`)
+	return blockStart.ReplaceAllString(innerUnderscore.ReplaceAllString(out.String(), "${1}_$2"), `$1\$2`)
 }
 
 // Code is like [Markdown], but sets the text as code where that is safe.

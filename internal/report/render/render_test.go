@@ -1,0 +1,123 @@
+package render_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/render"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+func summaryOf(r *result.Result) string { return string(render.Markdown(r, render.MaxSummary)) }
+
+func TestServingIsSaidInWords(t *testing.T) {
+	for want, change := range map[string]func(*result.Target){
+		"**The old version is still serving**: 1 replica available": func(target *result.Target) {
+			target.Replicas, target.Causes[0].Count = result.Replicas{Desired: 1, Updated: 1, Available: 1, Old: 1}, 1
+		},
+		"**It is still serving**: 2 replicas available, 4 desired, with 1 of the old version left": func(target *result.Target) {
+			target.Replicas, target.Causes = result.Replicas{Desired: 4, Updated: 3, Available: 2, Old: 1}, nil
+		},
+		"**Only the new version is serving**":     func(target *result.Target) { target.Replicas.Old = 0 },
+		"**Nothing is serving**":                  func(target *result.Target) { target.Serving = false },
+		"**It is still serving**.":                func(target *result.Target) { target.Replicas = result.Replicas{} },
+		"**It was still serving when last seen**": func(target *result.Target) { target.Outcome = result.Unreachable },
+	} {
+		r := sample(t, "crash")
+		change(&r.Targets[0])
+		assert.Contains(t, summaryOf(r), want)
+	}
+}
+
+func TestNoOutageIsClaimedForAJobOrAnUnseenTarget(t *testing.T) {
+	for _, change := range []func(*result.Target){
+		func(target *result.Target) { target.Kind = "Job" },
+		func(target *result.Target) { target.Replicas = result.Replicas{} },
+	} {
+		r := sample(t, "crash")
+		r.Targets[0].Serving = false
+		change(&r.Targets[0])
+		assert.NotContains(t, strings.ToLower(summaryOf(r)), "serving")
+	}
+}
+
+func TestAnOutageAmongSeveralFailuresIsNamed(t *testing.T) {
+	r := sample(t, "crash")
+	down := r.Targets[0]
+	down.Name, down.Serving = "api", false
+	r.Targets = append(r.Targets, down)
+	assert.Contains(t, summaryOf(r), "**Nothing is serving for 1 of the 2 affected targets**: deployment/api.")
+}
+
+func TestTheCauseIsInTheFirstTwoLinesEvenIfTheMessageLacksIt(t *testing.T) {
+	r := sample(t, "crash")
+	r.Message = "no progress for 10m"
+	lines := strings.Split(summaryOf(r), "\n")
+	assert.Contains(t, lines[0], "Failed")
+	assert.Contains(t, lines[1], "CrashLoopBackOff: container app exited with code 1")
+}
+
+func TestNoRollbackIsOfferedForSomeoneElsesRevision(t *testing.T) {
+	r := sample(t, "crash")
+	r.Outcome, r.Targets[0].Outcome = result.Superseded, result.Superseded
+	assert.NotContains(t, summaryOf(r), "rollout undo")
+}
+
+func TestALongTimelineKeepsItsPauseAndItsStall(t *testing.T) {
+	r := sample(t, "crash")
+	var events []result.Event
+	for i := range result.MaxTimeline - 1 {
+		events = append(events, result.Event{ElapsedSeconds: float64(i), State: result.StateRolling, Message: fmt.Sprint(i, " updated")})
+	}
+	events[20].State = result.StatePaused
+	r.Targets[0].Timeline = events
+	summary := summaryOf(r)
+	assert.Contains(t, summary, "Paused - 20 updated :done, 2000-01-01 00:00:20.000, 2000-01-01 00:00:21.000")
+	assert.Contains(t, summary, "Rolling - 48 updated :crit, 2000-01-01 00:00:48.000, 2000-01-01 00:03:24.000")
+	assert.Less(t, strings.Count(summary, "Rolling - "), 20)
+}
+
+func TestJUnitIsGreenOnlyIfTheRunPassed(t *testing.T) {
+	for name, c := range map[string]struct {
+		run, target result.Outcome
+		exitCode    int
+		// cases, tests, failures, errors, skipped
+		want [5]int
+	}{
+		"accepted pause":             {result.Paused, result.Paused, 0, [5]int{1, 1, 0, 0, 0}},
+		"refused pause":              {result.Paused, result.Paused, 5, [5]int{1, 1, 1, 0, 0}},
+		"status in mid-rollout":      {result.Progressing, result.Progressing, 10, [5]int{2, 2, 1, 0, 1}},
+		"cancelled":                  {result.Cancelled, result.Cancelled, 143, [5]int{1, 1, 0, 1, 0}},
+		"error after a good rollout": {result.Error, result.Succeeded, 9, [5]int{2, 2, 0, 1, 0}},
+	} {
+		r := sample(t, "crash")
+		r.Outcome, r.ExitCode, r.Targets[0].Outcome = c.run, c.exitCode, c.target
+		assert.Equal(t, c.want, junitOf(t, r).counts(), name)
+	}
+}
+
+func TestADryRunMetricFailsNoTest(t *testing.T) {
+	r := sample(t, "analysis")
+	r.Outcome, r.ExitCode, r.Analysis.Metrics[1].DryRun = result.Succeeded, 0, true
+	assert.Equal(t, [5]int{3, 3, 0, 0, 2}, junitOf(t, r).counts())
+}
+
+func TestAFailedJobMetricShowsItsLog(t *testing.T) {
+	r := sample(t, "analysis")
+	r.Analysis.Metrics[1].Measurements[4].Message = "the Job failed\nGET /cart\n500"
+	assert.Contains(t, summaryOf(r), "```text\nGET /cart\n500\n```")
+	assert.Contains(t, string(render.Text(r, false)), "  | GET /cart\n  | 500\n")
+}
+
+func TestRevisionsOfSeveralTargetsAreWholePairs(t *testing.T) {
+	r := sample(t, "success")
+	r.Targets[1].Namespace = "edge"
+	assert.Contains(t, string(render.StepOutputs(r)), "\nrevision=shop/deployment/web=8,edge/deployment/api=8\n")
+	for range 98 {
+		r.Targets = append(r.Targets, r.Targets[0])
+	}
+	assert.Regexp(t, `\nrevision=(\w+/deployment/\w+=8,){12}\+88\n`, string(render.StepOutputs(r)))
+}
