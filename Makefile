@@ -11,7 +11,7 @@ TOOL = go -C $(CURDIR)/test run ./cmd/tool
 SUITE = go -C $(CURDIR)/test test -count=1
 LINTED_MODULES ?= . test
 
-.PHONY: help build test test-race lint e2e e2e-cluster demo
+.PHONY: help build test test-race test-install lint e2e e2e-cluster demo
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,13 +25,16 @@ test: ## Run the unit tests
 test-race: ## Run the unit tests under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race $(TESTFLAGS) ./...
 
+test-install: ## Test `go install` from a module archive and from a git URL
+	$(SUITE) $(TESTFLAGS) ./install
+
 lint: ## Run go vet and golangci-lint
 	linter=$$($(TOOL) golangci-lint) && for module in $(LINTED_MODULES); do \
 		(cd $$module && go vet ./... && "$$linter" run --config $(CURDIR)/.golangci.yml ./...) || exit; \
 	done
 
 e2e: ## Test the binary against a real control plane; TESTFLAGS='-run NAME' picks tests
-	$(SUITE) -p 1 -timeout 40m $(TESTFLAGS) ./testbed/... ./e2e/...
+	$(SUITE) -p 1 -timeout 40m $(TESTFLAGS) ./toolbox ./testbed/... ./e2e/...
 
 e2e-cluster: ## Test with real pods in the cluster of KUBECONFIG; needs REGISTRY and BUSYBOX_IMAGE
 	$(SUITE) -p 1 -timeout 60m $(TESTFLAGS) ./cluster/...

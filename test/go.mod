@@ -38,6 +38,9 @@ require (
 	sigs.k8s.io/structured-merge-diff/v6 v6.4.2 // indirect
 )
 
-require github.com/rollout-gate/rollout-gate v0.0.0
+require (
+	github.com/rollout-gate/rollout-gate v0.0.0
+	golang.org/x/mod v0.44.0
+)
 
 replace github.com/rollout-gate/rollout-gate => ../
