@@ -2,6 +2,7 @@ package manifest_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,13 +66,14 @@ func TestFilesAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 
 func TestBrokenTextNamesTheDocumentAndTheLineOfTheFile(t *testing.T) {
 	for text, want := range map[string]string{
-		clean + "---\nname: a\nb: c: d\n":    "app.yaml, document 3: not valid YAML: line 6: mapping values",
-		"a:\n\tb: c\n":                       "indent with spaces",
-		"name: {{ .Values.password }}\n":     "render a template first",
-		"count: .nan\n":                      "put it in quotes",
-		"{\"a\": 1}\n{\"a\": 1\n\"b\": 2}\n": "app.yaml, document 2: not valid JSON: line 3",
-		"{\"a\": [1":                         "ends in the middle of a value",
-		"\x00\x01\x02":                       "control characters",
+		clean + "---\nname: a\nb: c: d\n":              "app.yaml, document 3: not valid YAML: line 6: mapping values",
+		"a:\n\tb: c\n":                                 "indent with spaces",
+		"name: {{ .Values.password }}\n":               "render a template first",
+		strings.Repeat("kind: Job\nmetadata: {}\n", 2): "put a line of --- between them",
+		"count: .nan\n":                                "put it in quotes",
+		"{\"a\": 1}\n{\"a\": 1\n\"b\": 2}\n":           "app.yaml, document 2: not valid JSON: line 3",
+		"{\"a\": [1":                                   "ends in the middle of a value",
+		"\x00\x01\x02":                                 "control characters",
 	} {
 		_, err := read(text)
 		require.ErrorContains(t, err, want)
@@ -112,11 +114,14 @@ func TestInputBeyondTheLimitsIsRefused(t *testing.T) {
 	_, err := manifest.Read("stdin", endless{})
 	require.EqualError(t, err, "stdin: larger than the limit of 64 MiB")
 
-	aliases := "a: &a [x, x, x, x, x, x, x, x, x]\n"
+	_, err = read("a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a, ", 2000) + "]")
+	require.ErrorContains(t, err, "once its aliases are expanded")
+
+	aliases := []string{"a: &a [x, x, x, x, x, x, x, x, x]"}
 	for level := 'b'; level <= 'k'; level++ {
-		aliases += string(level) + ": &" + string(level) + " [" + strings.Repeat("*"+string(level-1)+", ", 9) + "]\n"
+		aliases = append(aliases, fmt.Sprintf("%c: &%[1]c [%s]", level, strings.Repeat(fmt.Sprintf("*%c, ", level-1), 9)))
 	}
-	_, err = read(aliases)
+	_, err = read(strings.Join(aliases, "\n"))
 	require.ErrorContains(t, err, "excessive aliasing")
 }
 

@@ -69,17 +69,24 @@ func jsonStream(text []byte) stream {
 }
 
 func yamlStream(text []byte) stream {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder, expanded := yaml.NewDecoder(bytes.NewReader(text)), 0
 	return func() (Document, error) {
 		var content yamlContent
 		if err := decoder.Decode(&content); err != nil {
 			return Document{}, yamlError(err)
 		}
+		if expanded += textSize(content.value); expanded > MaxBytes {
+			return Document{}, fmt.Errorf("larger than the limit of %d MiB once its aliases are expanded", MaxBytes>>20)
+		}
+		if count(content.ordered, "kind") > 1 && count(content.ordered, "metadata") > 1 {
+			// Only the last object would be left, and the others would go unchecked.
+			return Document{}, errors.New("holds more than one object: put a line of --- between them")
+		}
 		encoded, err := json.Marshal(withStringKeys(content.value))
 		if err != nil {
 			return Document{}, errors.New("holds .nan or .inf, which Kubernetes does not take as a number: put it in quotes")
 		}
-		return Document{JSON: encoded, repeatedKey: content.repeatedKey}, nil
+		return Document{JSON: encoded, repeatedKey: findRepeatedKey(content.ordered)}, nil
 	}
 }
 
@@ -97,21 +104,46 @@ func yamlError(err error) error {
 }
 
 type yamlContent struct {
-	value       any
-	repeatedKey string
+	value any
+	// ordered keeps repeated keys.
+	ordered yaml.MapSlice
 }
 
-// UnmarshalYAML looks for repeated keys itself, as the decoder's strict mode also refuses a key that
-// overrides a merged one.
+// UnmarshalYAML does without the decoder's strict mode, which also refuses a key that overrides a merged one.
 func (c *yamlContent) UnmarshalYAML(decode func(any) error) error {
 	if err := decode(&c.value); err != nil {
 		return err
 	}
-	var ordered yaml.MapSlice
-	if _, isMapping := c.value.(map[any]any); isMapping && decode(&ordered) == nil {
-		c.repeatedKey = findRepeatedKey(ordered)
+	if _, isMapping := c.value.(map[any]any); !isMapping {
+		return nil
 	}
-	return nil
+	return decode(&c.ordered)
+}
+
+func count(mapping yaml.MapSlice, key string) (n int) {
+	for _, item := range mapping {
+		if item.Key == key {
+			n++
+		}
+	}
+	return n
+}
+
+// textSize catches many aliases of one long string, which the decoder's own limit lets through.
+func textSize(value any) (size int) {
+	switch value := value.(type) {
+	case string:
+		return len(value)
+	case map[any]any:
+		for key, item := range value {
+			size += textSize(key) + textSize(item)
+		}
+	case []any:
+		for _, item := range value {
+			size += textSize(item)
+		}
+	}
+	return size
 }
 
 func findRepeatedKey(value any) string {

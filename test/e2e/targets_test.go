@@ -169,5 +169,5 @@ spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 100, versio
 	require.Equal(t, "apps/v1", ns.Gate("wait", "sts/db").Require(result.Succeeded).Target("db").APIVersion)
 	require.Equal(t, []string{"StatefulSet/db"}, targetsOf(ns.Gate("wait", "-l", "app=db").Require(result.Succeeded)))
 	require.Contains(t, ns.Gate("wait", "gagdet/one").Require(result.Invalid).Headline(), "did you mean")
-	require.Equal(t, "CRDNotInstalled", ns.Gate("wait", "rollout/web").Require(result.Error).Result.Reason)
+	require.Equal(t, "CRDNotInstalled", ns.Gate("wait", "kwl/web").Require(result.Error).Result.Reason)
 }
