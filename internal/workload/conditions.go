@@ -15,6 +15,8 @@ type condition struct {
 	Reason             string                 `json:"reason"`
 	Message            string                 `json:"message"`
 	ObservedGeneration int64                  `json:"observedGeneration"`
+	// LastTransitionTime stays text, since not every controller writes a valid time.
+	LastTransitionTime string `json:"lastTransitionTime"`
 }
 
 type conditions []condition

@@ -1,0 +1,100 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	argo "github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
+)
+
+var analysisRuns = kube.Resource{Group: argoGroup, Plural: "analysisruns"}
+
+func init() {
+	register(Kind{Read: readAnalysisRun, APIResource: kube.APIResource{
+		Resource: analysisRuns, Kind: "AnalysisRun", Singular: "analysisrun", ShortNames: []string{"ar"}, Namespaced: true,
+	}})
+}
+
+func readAnalysisRun(_ View, object *kube.Object) (Reading, error) {
+	run, err := kube.Decode[argo.AnalysisRun](object)
+	if err != nil {
+		return Reading{}, err
+	}
+	var r Reading
+	r.UID, r.Revision, r.Batch, r.Fresh = string(object.UID), shortUID(object), true, run.Status.Phase != ""
+	r.addMetricCauses(run)
+	message := run.Status.Message
+	if len(r.Causes) > 0 {
+		message = cmp.Or(message, r.Causes[0].Message)
+	}
+	switch phase := run.Status.Phase; phase {
+	case "", argo.AnalysisPhasePending:
+		r.Message = "not started"
+	case argo.AnalysisPhaseRunning:
+		r.enter(progress.Running, "AnalysisRunning", measurementTally(run))
+	case argo.AnalysisPhaseSuccessful:
+		r.enter(progress.Complete, "", measurementTally(run))
+		if cutShort(run) {
+			r.enter(progress.Inconclusive, "AnalysisTerminated", "it was terminated before its metrics had finished: "+r.Message)
+		}
+	case argo.AnalysisPhaseFailed, argo.AnalysisPhaseError:
+		r.enter(progress.Failed, "Analysis"+string(phase), cmp.Or(message, "the analysis did not pass"))
+	case argo.AnalysisPhaseInconclusive:
+		r.enter(progress.Inconclusive, "AnalysisInconclusive", cmp.Or(message, "the analysis was inconclusive"))
+	default:
+		return r, fmt.Errorf("%s has an unexpected shape: status.phase cannot be %q", object.Name, phase)
+	}
+	return r, nil
+}
+
+// cutShort finds the run that its controller calls successful only because it was stopped. A metric with no
+// count can end no other way, and passes on any successful measurement.
+func cutShort(run *argo.AnalysisRun) bool {
+	return run.Spec.Terminate && slices.ContainsFunc(run.Spec.Metrics, func(metric argo.Metric) bool {
+		measured := find(run.Status.MetricResults, func(m argo.MetricResult) bool { return m.Name == metric.Name })
+		if streak := metric.ConsecutiveSuccessLimit; streak != nil && streak.IntValue() > 0 {
+			return int(measured.ConsecutiveSuccess) < streak.IntValue()
+		}
+		count := metric.EffectiveCount()
+		return !measured.DryRun && (measured.Successful == 0 || count != nil && int(measured.Count) < count.IntValue())
+	})
+}
+
+func measurementTally(run *argo.AnalysisRun) string {
+	var parts []string
+	for _, metric := range run.Status.MetricResults {
+		parts = append(parts, fmt.Sprintf("%s: %d of %d measurements passed", metric.Name, metric.Successful, metric.Count+metric.Error))
+	}
+	return cmp.Or(joinParts("; ", parts...), "no measurement taken")
+}
+
+// addMetricCauses names each metric that counted against the run, with its last bad measurement.
+func (r *Reading) addMetricCauses(run *argo.AnalysisRun) {
+	for _, metric := range run.Status.MetricResults {
+		if metric.DryRun || !metric.Phase.Completed() || metric.Phase == argo.AnalysisPhaseSuccessful {
+			continue
+		}
+		var last argo.Measurement
+		for _, measurement := range metric.Measurements {
+			if measurement.Phase == metric.Phase {
+				last = measurement
+			}
+		}
+		parts := []string{fmt.Sprintf("metric %q of AnalysisRun %s ended as %s", metric.Name, run.Name, metric.Phase)}
+		if last.Value != "" {
+			parts = append(parts, "it measured "+last.Value)
+		}
+		declared := find(run.Spec.Metrics, func(m argo.Metric) bool { return m.Name == metric.Name })
+		if declared.SuccessCondition != "" {
+			parts = append(parts, "success is "+declared.SuccessCondition)
+		}
+		if declared.FailureCondition != "" {
+			parts = append(parts, "failure is "+declared.FailureCondition)
+		}
+		r.addCause("Metric"+string(metric.Phase), joinParts("; ", append(parts, cmp.Or(last.Message, metric.Message))...))
+	}
+}

@@ -1,0 +1,44 @@
+package workload
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+)
+
+// madeFrom reports whether a pod has what a template asks for, where no label tells its revision. It allows for
+// all that defaults, controllers and webhooks add.
+func madeFrom(object *kube.Object, template *corev1.PodTemplateSpec) bool {
+	pod, err := kube.Decode[corev1.Pod](object)
+	if err != nil {
+		return false
+	}
+	// DeepDerivative passes over what its first argument leaves out.
+	within := equality.Semantic.DeepDerivative
+	if !within(template.Annotations, pod.Annotations) || !within(template.Labels, pod.Labels) || !within(template.Spec.NodeSelector, pod.Spec.NodeSelector) {
+		return false
+	}
+	containers := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
+	for _, want := range slices.Concat(template.Spec.Containers, template.Spec.InitContainers) {
+		have := find(containers, func(c corev1.Container) bool { return c.Name == want.Name })
+		if have.Image != want.Image || !slices.Equal(have.Command, want.Command) || !slices.Equal(have.Args, want.Args) || !within(want.Resources, have.Resources) {
+			return false
+		}
+		for _, variable := range want.Env {
+			if !slices.ContainsFunc(have.Env, func(v corev1.EnvVar) bool { return within(variable, v) }) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// includeTemplate is describeTemplate for one of a workload's several pod templates. The caller sets Template.
+func (r *Reading) includeTemplate(template *corev1.PodTemplateSpec, minReadySeconds int32) {
+	budget := r.Budget
+	r.describeTemplate(template, minReadySeconds)
+	r.Budget = max(r.Budget, budget)
+}
