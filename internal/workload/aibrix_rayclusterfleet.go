@@ -61,7 +61,7 @@ func readRayClusterFleet(view View, object *kube.Object) (Reading, error) {
 	}
 	// KubeRay adds probes of its own.
 	r.Unguarded, r.Unprobed = false, false
-	r.UID, r.Template, r.Revision = string(object.UID), fingerprint(spec.Template), object.Annotations[deploymentRevision]
+	r.UID, r.Template = string(object.UID), fingerprint(spec.Template)
 	r.Deadline = ownDeadline(spec.ProgressDeadlineSeconds)
 	r.count(ptr.Deref(spec.Replicas, 1), status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, status.AvailableReplicas)
 	complete := r.allUpdated()
@@ -86,10 +86,13 @@ func readRayClusterFleet(view View, object *kube.Object) (Reading, error) {
 }
 
 func (r *Reading) readFleetDetail(view View, object *kube.Object, fleet *rayClusterFleet) error {
-	current, err := newestFleetSet(view, object, fleet)
+	newest, err := newestFleetSet(view, object, fleet)
 	if err != nil {
 		return err
 	}
+	// The controller fails to save the revision on the fleet itself.
+	current := newest.Name
+	r.Revision = newest.Annotations[deploymentRevision]
 	if failure := fleet.Status.Conditions.get("ReplicaFailure"); failure.isTrue() {
 		r.Fault = creationFault(reasonFailedCreate, failure.text())
 	}
@@ -109,20 +112,19 @@ func (r *Reading) readFleetDetail(view View, object *kube.Object, fleet *rayClus
 	return err
 }
 
-// newestFleetSet returns the name of the RayClusterReplicaSet of the current revision, if it can be found.
-func newestFleetSet(view View, object *kube.Object, fleet *rayClusterFleet) (string, error) {
+// newestFleetSet returns the RayClusterReplicaSet of the current revision, or the zero value.
+func newestFleetSet(view View, object *kube.Object, fleet *rayClusterFleet) (newest kube.Meta, err error) {
 	selector, err := selectorText(fleet.Spec.Selector)
 	if err != nil {
-		return "", err
+		return newest, err
 	}
-	sets, _ := view.Detail(kube.Query{
+	sets, _ := view.Require(kube.Query{
 		Resource: kube.Resource{Group: aibrixGroup, Plural: "rayclusterreplicasets"}, Namespace: object.Namespace, Labels: selector,
 	})
-	var name, revision string
 	for _, set := range sets {
-		if ownedBy(object)(set) && (name == "" || earlierRevision(revision, set.Annotations[deploymentRevision])) {
-			name, revision = set.Name, set.Annotations[deploymentRevision]
+		if ownedBy(object)(set) && (newest.Name == "" || earlierRevision(newest.Annotations[deploymentRevision], set.Annotations[deploymentRevision])) {
+			newest = set.Meta
 		}
 	}
-	return name, nil
+	return newest, nil
 }
