@@ -1,6 +1,5 @@
 # The image and the release archives. docs/releasing.md explains how they are published.
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 REVISION ?= $(shell git rev-parse HEAD 2>/dev/null)
 IMAGE ?= localhost/rollout-gate:$(VERSION)
 # Docker counts only if its engine answers.
@@ -11,7 +10,6 @@ DIST ?= dist
 BUILD_FLAGS ?= -trimpath
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-release_ldflags = -s -w -X github.com/rollout-gate/rollout-gate/internal/cli.version=$(VERSION)
 release_sha256 = $(shell command -v sha256sum || echo shasum -a 256)
 wrappers_with_image = github-action/Dockerfile argo-workflows/rollout-gate.yaml $(wildcard tekton/*/rollout-gate/*/rollout-gate.yaml)
 wrappers_image = $(shell sed -n 's/^ARG IMAGE=//p' github-action/Dockerfile)
@@ -32,7 +30,7 @@ dist: ## Build the release archives and their checksums in DIST
 	rm -rf $(DIST)/rollout-gate_* $(DIST)/checksums.txt
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; stage=$(DIST)/rollout-gate_$${os}_$$arch; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build $(BUILD_FLAGS) -ldflags '$(release_ldflags)' -o $$stage/ ./cmd/rollout-gate; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build $(BUILD_FLAGS) -ldflags '$(LDFLAGS)' -o $$stage/ ./cmd/rollout-gate; \
 		cp LICENSE $$stage; \
 		if [ $$os = windows ]; then zip -qj $$stage.zip $$stage/*; else tar -czf $$stage.tar.gz -C $$stage rollout-gate LICENSE; fi; \
 		rm -r $$stage; \

@@ -10,11 +10,14 @@ metadata:
   name: rollout-gate
 rules:
   - apiGroups: [apps]
-    resources: [deployments, replicasets, statefulsets, daemonsets, controllerrevisions]
+    resources: [deployments, statefulsets, daemonsets]
     verbs: [get, list, watch]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets, controllerrevisions]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods, events]
     verbs: [list, watch]
