@@ -1,0 +1,73 @@
+package pipelines
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+const hostileLine = `it's "quoted"; $(id) ` + "`id`"
+
+// hostileInputs give a setting that the gate refuses by quoting it.
+var hostileInputs = map[string]string{"targets": "deploy/web", "on-pause": hostileLine + "\nsecond line"}
+
+func requireHostileInputStayedText(t *testing.T, outputs map[string]string) {
+	t.Helper()
+	require.Equal(t, "Invalid", outputs["outcome"], outputs["message"])
+	assert.Regexp(t, `it's .*quoted.*; \$ ?\(id\) .id.*second line`, outputs["message"])
+	// A later task's environment would expand this.
+	assert.NotContains(t, outputs["message"], "$(")
+}
+
+// prepareFleet creates the ConfigMap "files" and the Secret "clusters", and returns the inputs of a fleet of this
+// one cluster, with a command and an analysis.
+func (s *scene) prepareFleet() map[string]string {
+	s.t.Helper()
+	service := testbed.Get(s.Namespace, &corev1.Service{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Service"}, ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "kubernetes"},
+	})
+	fromPods := rest.CopyConfig(s.Config)
+	fromPods.Host = "https://" + service.Spec.ClusterIP
+	kubeconfig := testbed.WriteKubeconfig(s.t, testbed.Context{Name: "here", Config: fromPods, Namespace: s.Name})
+	s.Kubectl("create", "secret", "generic", "clusters", "--from-file=kubeconfig="+kubeconfig)
+	s.Kubectl("create", "configmap", "files", "--from-file=testdata")
+	return map[string]string{
+		"image": s.tools, "targets": "deploy/web", "plan": "fleet.yaml", "analysis": "check.yaml", "analysis-args": "server=" + fromPods.Host,
+		"deploy-command": "kubectl\nannotate\ndeploy/web\nnote=" + hostileLine + "\n",
+	}
+}
+
+func (s *scene) requireFleetRan(outputs map[string]string) {
+	s.t.Helper()
+	require.Equal(s.t, "Succeeded", outputs["outcome"], outputs["message"])
+	assert.Equal(s.t, hostileLine, testbed.Get(s.Namespace, s.web).Annotations["note"])
+}
+
+// namedValues is how both engines list a run's outputs.
+type namedValues []struct{ Name, Value string }
+
+func (values namedValues) byName() map[string]string {
+	byName := map[string]string{}
+	for _, value := range values {
+		byName[value.Name] = value.Value
+	}
+	return byName
+}
+
+func requireGood(t *testing.T, s *scene, outputs map[string]string) {
+	t.Helper()
+	require.Subset(t, outputs, map[string]string{"outcome": "Succeeded", "exit-code": "0", "revision": "2"})
+	assert.Equal(t, s.newApp, s.webImage())
+}
+
+func requireRolledBack(t *testing.T, s *scene, outputs map[string]string) {
+	t.Helper()
+	require.Subset(t, outputs, map[string]string{"outcome": "DeadlineExceeded", "exit-code": "3", "revision": "2"})
+	assert.Equal(t, s.oldApp, s.webImage())
+}

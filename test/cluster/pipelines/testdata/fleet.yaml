@@ -1,0 +1,4 @@
+groups:
+  - {name: only, clusters: [here]}
+rolloutStrategy:
+  type: All

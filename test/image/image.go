@@ -1,0 +1,112 @@
+// Package image builds and runs the gate's image with buildah, with no daemon and without pulling anything.
+package image
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+// Version is stamped into the images that [Store.BuildGate] builds.
+const Version = "v0.0.0-test"
+
+const certificates = "/etc/ssl/certs/ca-certificates.crt"
+
+// Store is a test's own buildah storage.
+type Store struct {
+	t     testing.TB
+	flags []string
+}
+
+// NewStore returns an empty store that lasts as long as the test.
+func NewStore(t testing.TB) *Store {
+	t.Helper()
+	_, err := exec.LookPath("buildah")
+	require.NoError(t, err, "these tests need buildah")
+	// Not t.TempDir, whose paths can exceed buildah's limit of 50 characters for a run root.
+	folder, err := os.MkdirTemp("/tmp", "buildah") //nolint:usetesting // See above.
+	require.NoError(t, err)
+	store := &Store{t: t, flags: []string{"--root", folder + "/root", "--runroot", folder + "/run", "--storage-driver", "vfs"}}
+	t.Cleanup(func() {
+		// Without root, the stored files belong to other users, and only buildah can remove them.
+		store.Run("rm", "--all")
+		store.Run("rmi", "--all", "--force")
+		require.NoError(t, os.RemoveAll(folder))
+	})
+	return store
+}
+
+// For returns the same store for the use of a subtest.
+func (s *Store) For(t testing.TB) *Store { return &Store{t: t, flags: s.flags} }
+
+// Command returns a buildah command that uses this store.
+func (s *Store) Command(args ...string) *exec.Cmd {
+	command := exec.Command("buildah", slices.Concat(s.flags, args)...) //nolint:noctx // It also runs after the test's context has ended.
+	command.Env = append(os.Environ(), "BUILDAH_ISOLATION=chroot")
+	return command
+}
+
+// Run runs buildah, which must succeed, and returns its standard output.
+func (s *Store) Run(args ...string) string {
+	s.t.Helper()
+	return s.output(s.Command(args...))
+}
+
+func (s *Store) output(command *exec.Cmd) string {
+	s.t.Helper()
+	var stderr strings.Builder
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	require.NoError(s.t, err, "%s\n%s%s", command, stdout, &stderr)
+	return strings.TrimSpace(string(stdout))
+}
+
+// BuildGate builds the Dockerfile through `make image`, and returns the image's name. The builder is this machine's
+// Go, mounted at its usual paths so that the module and build caches serve the build.
+func (s *Store) BuildGate() string {
+	s.t.Helper()
+	const name, builder = "localhost/rollout-gate:test", "localhost/builder:test"
+	testbed.Binary(s.t) // Fills both caches.
+	folders := strings.Split(s.output(exec.CommandContext(s.t.Context(), "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE")), "\n")
+	goRoot, modules, cache := folders[0], folders[1], folders[2]
+
+	container := s.Run("from", "scratch")
+	s.AddProgram(container, "/bin/sh", "/bin/sh")
+	s.Run("copy", container, certificates, certificates)
+	s.Run("config", "--env", "PATH=/bin:"+goRoot+"/bin", "--env", "GOMODCACHE="+modules, "--env", "GOCACHE="+cache,
+		"--env", "GOTMPDIR=/", "--env", "GOPROXY=off", "--env", "GOTOOLCHAIN=local", container)
+	s.Run("commit", "--rm", container, builder)
+
+	flags := "--isolation chroot --pull-never"
+	for _, folder := range folders {
+		flags += " --volume " + folder + ":" + folder
+	}
+	s.output(exec.CommandContext(s.t.Context(), "make", "-C", testbed.Root(s.t), "image", "IMAGE="+name, "VERSION="+Version,
+		"ENGINE=buildah "+strings.Join(s.flags, " "), "BUILDER="+builder, "BUILD_FLAGS=", "IMAGE_FLAGS="+flags))
+	return name
+}
+
+var libraryPath = regexp.MustCompile(`(/\S+) \(0x`)
+
+// AddProgram copies one of this machine's programs into a container, along with any shared libraries it needs.
+func (s *Store) AddProgram(container, program, destination string) {
+	s.t.Helper()
+	files := map[string]string{destination: program}
+	libraries, _ := exec.CommandContext(s.t.Context(), "ldd", program).Output() // It fails on a static program.
+	for _, match := range libraryPath.FindAllStringSubmatch(string(libraries), -1) {
+		files[match[1]] = match[1]
+	}
+	for inside, here := range files {
+		file, err := filepath.EvalSymlinks(here)
+		require.NoError(s.t, err)
+		s.Run("copy", container, file, inside)
+	}
+}

@@ -1,0 +1,178 @@
+package wrappers
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+const prefix = "ROLLOUT_GATE_"
+
+// sharedInputs maps the inputs of every wrapper to their variables. A released name can never be withdrawn.
+var sharedInputs = map[string]string{
+	"targets": "TARGETS", "selector": "SELECTOR", "filename": "FILENAME", "namespace": "NAMESPACE", "context": "CONTEXT",
+	"progress-deadline": "PROGRESS_DEADLINE", "timeout": "TIMEOUT", "on-pause": "ON_PAUSE", "expect-image": "EXPECT_IMAGE",
+	"rules": "RULES", "analysis": "ANALYSIS", "analysis-args": "ARG", "plan": "PLAN", "deploy-command": "DEPLOY_COMMAND",
+	"command": "COMMAND", "extra-args": "EXTRA_ARGS",
+}
+
+// flagless holds the variables that stand for no flag, each with the other settings under which the binary
+// must refuse the value "--nonsense" by name. That shows that it reads them.
+var flagless = map[string][]string{
+	"TARGETS":         nil,
+	"COMMAND":         nil,
+	"EXTRA_ARGS":      nil,
+	"DEFAULT_TIMEOUT": nil,
+	"DEPLOY_COMMAND":  {prefix + "PLAN=testdata/fleet.yaml"},
+}
+
+func eachWrapper(t *testing.T, check func(*testing.T, wrapper)) {
+	for _, w := range allWrappers(t) {
+		t.Run(w.name, func(t *testing.T) { check(t, w) })
+	}
+}
+
+func (w wrapper) shared(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(w.own, name) })
+}
+
+func TestWrappersPassTheSameInputsAsVariables(t *testing.T) {
+	eachWrapper(t, func(t *testing.T, w wrapper) {
+		assert.ElementsMatch(t, slices.Collect(maps.Keys(sharedInputs)), w.shared(slices.Collect(maps.Keys(w.inputs))))
+		for input, variable := range sharedInputs {
+			assert.Equal(t, fmt.Sprintf(w.reference, input), w.env[prefix+variable])
+			assert.Empty(t, w.inputs[input], "the default of %s is the binary's to choose", input)
+		}
+		require.NotEmpty(t, w.argv)
+		assert.NotRegexp(t, `\{\{|\$\(`, strings.Join(w.argv, " "), "no input may become part of a command")
+	})
+}
+
+func TestBinaryHasAFlagForEachVariable(t *testing.T) {
+	help := run(t, testbed.Binary(t), "wait", "--help") + run(t, testbed.Binary(t), "fleet", "--help")
+	eachWrapper(t, func(t *testing.T, w wrapper) {
+		for name := range w.env {
+			variable, ours := strings.CutPrefix(name, prefix)
+			if _, exempt := flagless[variable]; ours && !exempt {
+				assert.Regexp(t, `(?m)^ +(-\w, )?--`+strings.ReplaceAll(strings.ToLower(variable), "_", "-")+` `, help)
+			}
+		}
+	})
+}
+
+func TestBinaryReadsTheVariablesThatHaveNoFlag(t *testing.T) {
+	kubeconfig := testbed.Shared(t).Kubeconfig
+	for variable, settings := range flagless {
+		t.Run(variable, func(t *testing.T) {
+			env := slices.Concat([]string{prefix + "TARGETS=deploy/web"}, settings, []string{prefix + variable + "=--nonsense"})
+			ended := testbed.Command{Args: []string{"step"}, Env: env, Kubeconfig: kubeconfig}.Run(t).Require(result.Invalid)
+			assert.Contains(t, ended.Result.Message, "--nonsense")
+		})
+	}
+}
+
+// resultsOfBadInput runs the binary with no target, and returns the names of the files that it leaves in folder.
+func resultsOfBadInput(t *testing.T, folder, setting string) (names []string) {
+	t.Helper()
+	testbed.Command{Args: []string{"step"}, Env: []string{prefix + "RESULTS_DIR=" + setting}}.Run(t).Require(result.Invalid)
+	files, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	for _, file := range files {
+		require.False(t, file.IsDir(), file.Name())
+		names = append(names, file.Name())
+	}
+	return names
+}
+
+func TestWrappersDeclareTheOutputsThatTheBinaryWrites(t *testing.T) {
+	folder := t.TempDir()
+	written := resultsOfBadInput(t, folder, folder)
+	require.Subset(t, written, []string{"outcome", "reason", "message", "revision", "exit-code", "duration-seconds"})
+	eachWrapper(t, func(t *testing.T, w wrapper) { assert.ElementsMatch(t, written, w.shared(w.outputs)) })
+
+	for name, output := range load[actionFile](t, "action.yml").Outputs {
+		assert.Equal(t, "${{ steps.gate.outputs."+name+" }}", output.Value)
+	}
+	for _, template := range argoTemplates(t) {
+		env := podWrapper(nil, nil, template.Container).env
+		for _, output := range template.Outputs.Parameters {
+			want := env[prefix+"RESULTS_DIR"] + "/" + output.Name
+			if output.Name == "summary" {
+				want = env[prefix+"SUMMARY_FILE"]
+			}
+			assert.Equal(t, want, output.ValueFrom.Path)
+		}
+	}
+}
+
+func TestStepActionReachesTheFolderOfItsResults(t *testing.T) {
+	folder := t.TempDir()
+	setting := tektonWrapper(t, stepActionPath).env[prefix+"RESULTS_DIR"]
+	setting = strings.ReplaceAll(setting, "$(step.results.outcome.path)", filepath.Join(folder, "outcome"))
+	assert.Contains(t, resultsOfBadInput(t, folder, setting), "outcome")
+}
+
+func TestArgoRetriesOnUnreachableOnly(t *testing.T) {
+	for _, template := range argoTemplates(t) {
+		assert.Equal(t, fmt.Sprintf("lastRetry.exitCode == '%d'", result.Unreachable.ExitCode()), template.RetryStrategy.Expression)
+	}
+}
+
+func TestTektonTimeoutIsBelowTektonsOwn(t *testing.T) {
+	for _, path := range []string{taskPath, stepActionPath} {
+		assert.Equal(t, "55m", tektonWrapper(t, path).env[prefix+"DEFAULT_TIMEOUT"], path)
+	}
+}
+
+func TestShippedRBACIsTheDocumentedOne(t *testing.T) {
+	_, documented, _ := strings.Cut(read(t, inRepository(t, "docs/rbac.md")), "```yaml\n")
+	documented, _, _ = strings.Cut(documented, "```")
+	require.Contains(t, documented, "kind: Role\n")
+	for _, path := range []string{"tekton/rbac.yaml", "argo-workflows/rbac.yaml"} {
+		assert.Contains(t, read(t, inRepository(t, path)), documented, path)
+	}
+}
+
+func TestDocsNameEveryInputAndOutput(t *testing.T) {
+	eachWrapper(t, func(t *testing.T, w wrapper) {
+		pages := read(t, inRepository(t, "docs/github-actions.md")) + read(t, inRepository(t, "docs/"+w.page))
+		for _, name := range slices.AppendSeq(w.outputs, maps.Keys(w.inputs)) {
+			assert.True(t, strings.Contains(pages, "`"+name+"`"), "docs/%s lacks %s", w.page, name)
+		}
+	})
+}
+
+// GitHub only warns about an unknown input, and actionlint cannot see into an action that it has not fetched.
+func TestActionExamplesUseDeclaredInputsAndOutputs(t *testing.T) {
+	type step struct {
+		Uses string
+		With map[string]string
+	}
+	action := load[actionFile](t, "action.yml")
+	for _, path := range glob(t, "examples/github-actions/*.yml") {
+		text := read(t, path)
+		for _, job := range parse[struct {
+			Jobs map[string]struct{ Steps []step }
+		}](t, text).Jobs {
+			gate := slices.IndexFunc(job.Steps, func(s step) bool { return strings.Contains(s.Uses, "/rollout-gate@") })
+			require.GreaterOrEqual(t, gate, 0, path)
+			for input := range job.Steps[gate].With {
+				assert.Contains(t, action.Inputs, input, path)
+			}
+		}
+		for _, match := range regexp.MustCompile(`steps\.gate\.outputs\.([\w-]+)`).FindAllStringSubmatch(text, -1) {
+			assert.Contains(t, action.Outputs, match[1], path)
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package wrappers
+
+import (
+	"encoding/json"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/image"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+const maxCompressedBytes = 20_000_000
+
+type imageConfig struct {
+	User       string
+	Entrypoint []string
+	Labels     map[string]string
+}
+
+// A builtImage is an image in a test's store.
+type builtImage struct {
+	store *image.Store
+	name  string
+}
+
+func (b builtImage) config(t *testing.T) imageConfig {
+	t.Helper()
+	var inspected struct{ OCIv1 struct{ Config imageConfig } }
+	require.NoError(t, json.Unmarshal([]byte(b.store.For(t).Run("inspect", "--type", "image", b.name)), &inspected))
+	return inspected.OCIv1.Config
+}
+
+// run starts the image's entrypoint with arguments, and returns its standard output and exit code.
+func (b builtImage) run(t *testing.T, flags []string, args ...string) (string, int) {
+	t.Helper()
+	command := b.store.Command(slices.Concat([]string{"run"}, flags, []string{b.store.For(t).Run("from", b.name), "--"}, b.config(t).Entrypoint, args)...)
+	command.Stderr = t.Output()
+	stdout, _ := command.Output() // Callers check the exit code.
+	return string(stdout), command.ProcessState.ExitCode()
+}
+
+// mount returns the flag that shows these files, which anyone may read, at a folder in the container.
+func mount(t *testing.T, destination string, files map[string]string) string {
+	t.Helper()
+	folder := filepath.Join(t.TempDir(), "files")
+	for name, content := range files {
+		write(t, filepath.Join(folder, name), content)
+	}
+	return "--volume=" + folder + ":" + destination
+}
+
+func TestImage(t *testing.T) {
+	t.Parallel()
+	store := image.NewStore(t)
+	gate := builtImage{store, store.BuildGate()}
+
+	t.Run("is stamped and is not root", func(t *testing.T) {
+		config := gate.config(t)
+		assert.Equal(t, "65532:65532", config.User)
+		assert.Equal(t, image.Version, config.Labels["org.opencontainers.image.version"])
+		stdout, _ := gate.run(t, nil, "version")
+		assert.Contains(t, stdout, image.Version)
+	})
+	t.Run("is small and holds only the binary and certificates", func(t *testing.T) { checkContents(t, gate) })
+	t.Run("passes a good rollout with a kubeconfig", func(t *testing.T) {
+		ns := testbed.Shared(t).Namespace(t)
+		ns.Apply(testbed.Deployment("web", 2, "shop/web:v1"))
+		flags := []string{mount(t, "/kube", map[string]string{"config": read(t, ns.Kubeconfig)})}
+		stdout, code := gate.run(t, flags, "wait", "deploy/web", "--kubeconfig=/kube/config", "-o", "json")
+		assert.Equal(t, result.Succeeded, parse[result.Result](t, stdout).Outcome)
+		assert.Zero(t, code)
+	})
+	for _, platform := range []string{"tekton", "argo-workflows"} {
+		t.Run("explains a stall with the pod's credentials and the RBAC for "+platform, func(t *testing.T) {
+			checkInCluster(t, gate, platform+"/rbac.yaml")
+		})
+	}
+	t.Run("as the container action, writes the runner's files", func(t *testing.T) { checkContainerAction(t, gate) })
+}
+
+func checkContents(t *testing.T, gate builtImage) {
+	t.Helper()
+	exported := filepath.Join(t.TempDir(), "image")
+	gate.store.For(t).Run("push", gate.name, "oci:"+exported)
+	type blob struct {
+		Digest string
+		Size   int
+	}
+	path := func(b blob) string { return filepath.Join(exported, "blobs", strings.Replace(b.Digest, ":", "/", 1)) }
+	manifest := parse[struct{ Manifests []blob }](t, read(t, exported+"/index.json")).Manifests[0]
+	var files []string
+	size := 0
+	for _, layer := range parse[struct{ Layers []blob }](t, read(t, path(manifest))).Layers {
+		size += layer.Size
+		files = append(files, strings.Fields(run(t, "tar", "-tzf", path(layer)))...)
+	}
+	files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "/") })
+	assert.ElementsMatch(t, []string{"etc/ssl/certs/ca-certificates.crt", "usr/local/bin/rollout-gate"}, files)
+	assert.Less(t, size, maxCompressedBytes)
+	t.Logf("The image is %d bytes compressed.", size)
+}
+
+func checkInCluster(t *testing.T, gate builtImage, rbac string) {
+	t.Helper()
+	ns := testbed.Shared(t).Namespace(t)
+	ns.ApplyYAML(read(t, inRepository(t, rbac)))
+	ns.AwaitAllowed("rollout-gate", testbed.Rule("get", "apps", "deployments"))
+	stall(ns)
+	server, err := url.Parse(ns.Config.Host)
+	require.NoError(t, err)
+	flags := []string{
+		"--env=KUBERNETES_SERVICE_HOST=" + server.Hostname(), "--env=KUBERNETES_SERVICE_PORT=" + server.Port(),
+		mount(t, "/var/run/secrets/kubernetes.io/serviceaccount", map[string]string{
+			"token": ns.Token("rollout-gate"), "ca.crt": string(ns.Config.CAData), "namespace": ns.Name,
+		}),
+	}
+
+	stdout, code := gate.run(t, flags, "wait", "deploy/web", "--progress-deadline=3s", "-o", "json")
+
+	ended := parse[result.Result](t, stdout)
+	require.Equal(t, result.DeadlineExceeded, ended.Outcome, ended.Message)
+	assert.Equal(t, 3, code)
+	assert.NotEmpty(t, ended.Targets[0].Causes)
+	assert.Empty(t, ended.Warnings, "a missing right would be a warning")
+}
+
+func checkContainerAction(t *testing.T, gate builtImage) {
+	t.Helper()
+	action := builtImage{gate.store, "localhost/action:test"}
+	gate.store.For(t).Run("build", "--pull-never", "--build-arg", "IMAGE="+gate.name, "--tag", action.name, inRepository(t, "github-action"))
+	ns := testbed.Shared(t).Namespace(t)
+	ns.Apply(testbed.Deployment("web", 1, "shop/web:v1"))
+	// As on a runner, only their owner may write these files.
+	files := t.TempDir()
+	output, summary := write(t, files+"/output", ""), write(t, files+"/summary", "")
+	write(t, files+"/kubeconfig", read(t, ns.Kubeconfig))
+	require.NoError(t, os.Chmod(files, 0o755))
+	flags := []string{
+		"--volume=" + files + ":/github", "--env=GITHUB_ACTIONS=true", "--env=GITHUB_OUTPUT=/github/output",
+		"--env=GITHUB_STEP_SUMMARY=/github/summary", "--env=KUBECONFIG=/github/kubeconfig", "--env=" + prefix + "TARGETS=deploy/web",
+	}
+
+	_, code := action.run(t, flags, load[actionFile](t, "github-action/action.yml").Runs.Args...)
+
+	assert.Zero(t, code)
+	assert.Equal(t, "Succeeded", githubOutputs(read(t, output))["outcome"])
+	assert.Contains(t, read(t, summary), "Succeeded")
+}

@@ -1,0 +1,4 @@
+groups:
+  - {name: only, clusters: [testbed]}
+rolloutStrategy:
+  type: All

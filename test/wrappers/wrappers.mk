@@ -1,0 +1,6 @@
+.PHONY: test-wrappers
+
+test-wrappers: ## Test the action, the image, the archives and the Tekton and Argo manifests; needs buildah
+	$(SUITE) -timeout 20m $(TESTFLAGS) ./wrappers
+	go -C test/wrappers/tekton test -count=1 $(TESTFLAGS) ./...
+	go -C test/wrappers/argo test -count=1 $(TESTFLAGS) ./...
