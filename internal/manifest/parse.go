@@ -12,19 +12,19 @@ import (
 )
 
 // parse takes what kubectl takes: a YAML stream, or JSON values one after another.
-func parse(name string, text []byte) ([]Document, error) {
+func parse(name string, text []byte, visit func(Document) error) error {
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		return collect(name, yamlStream(text))
+		return drain(name, yamlStream(text), visit)
 	}
-	documents, jsonErr := collect(name, jsonStream(text))
+	accept := func(Document) error { return nil }
+	jsonErr := drain(name, jsonStream(text), accept)
 	if jsonErr == nil {
-		return documents, nil
+		return drain(name, jsonStream(text), visit)
 	}
-	documents, err := collect(name, yamlStream(text))
-	if err != nil && json.Valid(firstToken(text)) && !bytes.Contains(text, []byte("\n---")) {
-		return nil, jsonErr
+	if meantAsJSON := json.Valid(firstToken(text)) && !bytes.Contains(text, []byte("\n---")); meantAsJSON && drain(name, yamlStream(text), accept) != nil {
+		return jsonErr
 	}
-	return documents, err
+	return drain(name, yamlStream(text), visit)
 }
 
 // firstToken returns what lies between the opening brace and the first colon, which JSON quotes.
@@ -36,18 +36,20 @@ func firstToken(text []byte) []byte {
 // A stream returns the next document's content, or io.EOF.
 type stream func() (Document, error)
 
-func collect(name string, next stream) ([]Document, error) {
-	var documents []Document
+func drain(name string, next stream, visit func(Document) error) error {
 	for number := 1; ; number++ {
 		document, err := next()
 		document.Source, document.Number = name, number
 		switch {
 		case errors.Is(err, io.EOF):
-			return documents, nil
+			return nil
 		case err != nil:
-			return nil, document.Errorf("%w", err)
-		case string(document.JSON) != "null":
-			documents = append(documents, document)
+			return document.Errorf("%w", err)
+		case string(document.JSON) == "null":
+			continue
+		}
+		if err := visit(document); err != nil {
+			return err
 		}
 	}
 }

@@ -19,12 +19,32 @@ const MaxBytes = 64 << 20
 
 // ReadFile returns a file's documents, without the empty ones.
 func ReadFile(path string) ([]Document, error) {
+	var all collector
+	return all.unless(VisitFile(path, all.add))
+}
+
+type collector []Document
+
+func (c *collector) add(document Document) error {
+	*c = append(*c, document)
+	return nil
+}
+
+func (c *collector) unless(err error) ([]Document, error) {
+	if err != nil {
+		return nil, err
+	}
+	return *c, nil
+}
+
+// VisitFile is [Visit] for a file.
+func VisitFile(path string, visit func(Document) error) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, FileError(path, err)
+		return FileError(path, err)
 	}
 	defer file.Close()
-	return Read(path, file)
+	return Visit(path, file, visit)
 }
 
 // ReadOne returns the document of a file that must hold exactly one.
@@ -43,19 +63,25 @@ func ReadOne(path string) (Document, error) {
 
 // Read returns a stream's documents, without the empty ones. Errors call the stream by the given name.
 func Read(name string, r io.Reader) ([]Document, error) {
+	var all collector
+	return all.unless(Visit(name, r, all.add))
+}
+
+// Visit hands over one document at a time, so that an error from visit saves parsing the rest.
+func Visit(name string, r io.Reader, visit func(Document) error) error {
 	raw, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if err != nil {
-		return nil, FileError(name, err)
+		return FileError(name, err)
 	}
 	if len(raw) > MaxBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
+		return fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	if err != nil {
-		return nil, FileError(name, err)
+		return FileError(name, err)
 	}
 	// Files that were joined with cat each bring their own byte order mark.
-	return parse(name, bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")))
+	return parse(name, bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")), visit)
 }
 
 // FileError words a failure of the file system with the file's name once, and no system call.

@@ -11,11 +11,13 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 const (
@@ -50,11 +52,15 @@ type objectHead struct {
 
 type manifestReader struct {
 	spec     Spec
-	declared []declaration
+	selector labels.Selector
+	catalog  workload.Catalog
+
+	declared  []declaration
+	workloads int
 }
 
-func readManifests(spec Spec) ([]declaration, error) {
-	reader := manifestReader{spec: spec}
+func readManifests(spec Spec, selector labels.Selector) ([]declaration, error) {
+	reader := manifestReader{spec: spec, selector: selector, catalog: workload.NewCatalog()}
 	for i, name := range spec.Filenames {
 		if slices.Contains(spec.Filenames[:i], name) {
 			continue
@@ -73,12 +79,12 @@ func (m *manifestReader) readSource(name string) error {
 	case name == "-" && m.spec.Stdin == nil:
 		return errors.New("-f - reads standard input, and there is none")
 	case name == "-":
-		return m.addDocuments(manifest.Read("standard input", m.spec.Stdin))
+		return manifest.Visit("standard input", m.spec.Stdin, m.addDocument)
 	case strings.HasPrefix(name, "http://"), strings.HasPrefix(name, "https://"):
 		return errors.New("-f does not download: pipe the manifest into -f - instead")
 	}
 	if info, err := os.Stat(name); err != nil || !info.IsDir() {
-		return m.addDocuments(manifest.ReadFile(name))
+		return manifest.VisitFile(name, m.addDocument)
 	}
 	files, err := m.readFolder(name)
 	if err == nil && files == 0 && !m.spec.AllowEmpty {
@@ -104,7 +110,7 @@ func (m *manifestReader) readFolder(folder string) (int, error) {
 		case entry.IsDir() && m.spec.Recursive:
 			found, err = m.readFolder(path)
 		case !entry.IsDir() && hasManifestExtension(path):
-			found, err = 1, m.addDocuments(manifest.ReadFile(path))
+			found, err = 1, manifest.VisitFile(path, m.addDocument)
 		}
 		if err != nil {
 			return 0, err
@@ -118,11 +124,8 @@ func hasManifestExtension(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path))
 }
 
-func (m *manifestReader) addDocuments(documents []manifest.Document, err error) error {
-	for i := 0; err == nil && i < len(documents); i++ {
-		err = m.add(documents[i], metav1.TypeMeta{}, 0)
-	}
-	return err
+func (m *manifestReader) addDocument(document manifest.Document) error {
+	return m.add(document, metav1.TypeMeta{}, 0)
 }
 
 // add takes an object or a list of them. The items of a typed list, such as a DeploymentList, imply their type.
@@ -150,7 +153,7 @@ func (m *manifestReader) add(document manifest.Document, implied metav1.TypeMeta
 		return document.Errorf("the manifests hold more than the limit of %d objects", MaxObjects)
 	}
 	meta := head.Metadata
-	m.declared = append(m.declared, declaration{
+	return m.keep(declaration{
 		GroupVersionKind: version.WithKind(head.Kind),
 		meta: kube.Meta{
 			Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, OwnerReferences: meta.OwnerReferences,
@@ -159,6 +162,20 @@ func (m *manifestReader) add(document manifest.Document, implied metav1.TypeMeta
 		generateName: meta.GenerateName,
 		place:        document.String(),
 	})
+}
+
+// keep counts workloads as they come, so that too many are refused without reading on or asking a cluster.
+func (m *manifestReader) keep(declared declaration) error {
+	if !m.selector.Matches(labels.Set(declared.meta.Labels)) {
+		return nil
+	}
+	m.declared = append(m.declared, declared)
+	if m.catalog.Has(declared.Group, declared.Kind) {
+		m.workloads++
+	}
+	if m.workloads > MaxTargets {
+		return tooManyTargets()
+	}
 	return nil
 }
 

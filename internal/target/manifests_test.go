@@ -124,6 +124,7 @@ func TestBadManifestsNameThePlace(t *testing.T) {
 		"document 1, item 2: metadata.name must be text":      piped("{kind: JobList, apiVersion: batch/v1, items: [{}, {metadata: {name: 7}}]}"),
 		"lists are nested more than 8 deep":                   piped(nested),
 		"more than the limit of 100000 objects":               piped(strings.Repeat(`{"apiVersion":"v1","kind":"A"}`, target.MaxObjects+1)),
+		"more than the limit of 10000 targets":                piped(strings.Repeat(deployment("name: a"), target.MaxTargets+1) + "---\n[never read"),
 		"missing.yaml: ":                                      {Filenames: []string{"missing.yaml"}},
 		"-f is empty":                                         {Filenames: []string{""}},
 		"-f does not download":                                {Filenames: []string{"https://example.invalid/app.yaml"}},

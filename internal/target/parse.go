@@ -71,7 +71,7 @@ func Parse(spec Spec) (*Request, error) {
 		}
 		request.excluded = append(request.excluded, excluded)
 	}
-	if request.declared, err = readManifests(spec); err != nil {
+	if request.declared, err = readManifests(spec, selector); err != nil {
 		return nil, err
 	}
 	return request, nil

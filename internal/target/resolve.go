@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -109,9 +107,6 @@ func (r *resolver) byName(ctx context.Context, q *Request) ([]candidate, error) 
 func (r *resolver) byManifest(ctx context.Context, q *Request) ([]candidate, error) {
 	var candidates []candidate
 	for _, declared := range q.declared {
-		if !q.selector.Matches(labels.Set(declared.meta.Labels)) {
-			continue
-		}
 		found, err := r.fromDeclaration(ctx, declared)
 		if err != nil {
 			return nil, err
