@@ -45,9 +45,7 @@ var argoTests = map[string]func(*testing.T, *scene){
 		assert.Greater(t, len(status.attempts()), 1, "%+v", status)
 	},
 	"cancel": func(t *testing.T, s *scene) {
-		s.Patch(s.web, `{"spec": {"paused": true}}`)
-		s.SetImage(s.web, s.newApp)
-		run := startTemplate(s, map[string]string{"targets": "deploy/web"})
+		run := startTemplate(s, s.endlessWait())
 		s.awaitGate("main")
 		s.Patch(run, `{"spec": {"shutdown": "Stop"}}`)
 		status := awaitWorkflow(s, run)
@@ -97,6 +95,7 @@ func awaitWorkflow(s *scene, run *unstructured.Unstructured) workflowStatus {
 
 func runExampleWorkflow(s *scene, image, deadline string) workflowStatus {
 	s.t.Helper()
+	s.runOldApp()
 	parameters := map[string]string{"deployment": "web", "image": image, "progress-deadline": deadline, "kubectl-image": s.tools}
 	return awaitWorkflow(s, s.start(`
 apiVersion: argoproj.io/v1alpha1

@@ -15,14 +15,19 @@ import (
 const hostileLine = `it's "quoted"; $(id) ` + "`id`"
 
 // hostileInputs give a setting that the gate refuses by quoting it.
-var hostileInputs = map[string]string{"targets": "deploy/web", "on-pause": hostileLine + "\nsecond line"}
+var hostileInputs = map[string]string{"targets": "deploy/web", "extra-args": "--log-lines=5\n--on-pause=" + hostileLine}
 
 func requireHostileInputStayedText(t *testing.T, outputs map[string]string) {
 	t.Helper()
 	require.Equal(t, "Invalid", outputs["outcome"], outputs["message"])
-	assert.Regexp(t, `it's .*quoted.*; \$ ?\(id\) .id.*second line`, outputs["message"])
+	assert.Regexp(t, `it's .*quoted.*; \$ ?\(id\) .id`, outputs["message"])
 	// A later task's environment would expand this.
 	assert.NotContains(t, outputs["message"], "$(")
+}
+
+// endlessWait returns inputs that await an image which nobody deploys.
+func (s *scene) endlessWait() map[string]string {
+	return map[string]string{"targets": "deploy/web", "expect-image": s.newApp, "progress-deadline": "50m"}
 }
 
 // prepareFleet creates the ConfigMap "files" and the Secret "clusters", and returns the inputs of a fleet of this

@@ -72,7 +72,7 @@ func push(t *testing.T, registry string) images {
 	return pushed
 }
 
-// A scene is a namespace with one engine's shipped manifests, and a Deployment called web that runs the old app.
+// A scene is a namespace with one engine's shipped manifests, and a Deployment called web with no replicas yet.
 type scene struct {
 	*testbed.Namespace
 	images
@@ -83,7 +83,7 @@ type scene struct {
 
 func newScene(t *testing.T, cluster *testbed.Cluster, pushed images, manifests []string) *scene {
 	t.Helper()
-	s := &scene{Namespace: cluster.Namespace(t), images: pushed, t: t, kubectl: testbed.Tool(t, "kubectl"), web: testbed.Deployment("web", 1, pushed.oldApp)}
+	s := &scene{Namespace: cluster.Namespace(t), images: pushed, t: t, kubectl: testbed.Tool(t, "kubectl"), web: testbed.Deployment("web", 0, pushed.oldApp)}
 	t.Cleanup(s.showLogsOnFailure)
 	placeholder := regexp.MustCompile(`ARG IMAGE=(\S+)`).FindStringSubmatch(s.read("github-action/Dockerfile"))[1]
 	for _, path := range manifests {
@@ -92,12 +92,19 @@ func newScene(t *testing.T, cluster *testbed.Cluster, pushed images, manifests [
 	pod := &s.web.Spec.Template.Spec
 	pod.TerminationGracePeriodSeconds = new(int64(1))
 	pod.Containers[0].Command = []string{"sleep", "infinity"}
-	pod.Containers[0].ReadinessProbe = &corev1.Probe{
-		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"sleep", "0"}}}, TimeoutSeconds: 60,
+	// A start-up probe runs only until it passes, which spares a slow node.
+	pod.Containers[0].ReadinessProbe = nil
+	pod.Containers[0].StartupProbe = &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"sleep", "0"}}}, PeriodSeconds: 2, TimeoutSeconds: 60,
 	}
 	s.Apply(s.web)
-	s.until("web to run", func() bool { return cluster.CheckRolledOut(t.Context(), testbed.Get(s.Namespace, s.web)) == nil })
 	return s
+}
+
+func (s *scene) runOldApp() {
+	s.t.Helper()
+	s.Patch(s.web, `{"spec": {"replicas": 1}}`)
+	s.until("web to run", func() bool { return s.Cluster.CheckRolledOut(s.t.Context(), testbed.Get(s.Namespace, s.web)) == nil })
 }
 
 func (s *scene) read(path string) string {

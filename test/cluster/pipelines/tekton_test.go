@@ -44,12 +44,14 @@ var tektonTests = map[string]func(*testing.T, *scene){
 		assert.Equal(t, "Invalid", results["outcome"], "the pod's own cluster must not stand in for the missing one")
 	},
 	"step action good": func(t *testing.T, s *scene) {
+		s.runOldApp()
 		passed, results := runStepAction(s, map[string]string{"targets": "deploy/web"})
 		assert.Equal(t, "Succeeded", results["outcome"])
 		assert.True(t, passed)
 	},
 	"step action stalled": func(t *testing.T, s *scene) {
 		s.SetImage(s.web, s.missingImage())
+		s.Patch(s.web, `{"spec": {"replicas": 1}}`)
 		passed, results := runStepAction(s, map[string]string{"targets": "deploy/web", "progress-deadline": "10s"})
 		assert.Equal(t, "DeadlineExceeded", results["outcome"])
 		assert.False(t, passed)
@@ -77,6 +79,7 @@ func awaitTekton(s *scene, run *unstructured.Unstructured) (passed bool, results
 
 func runExamplePipeline(s *scene, image, deadline string) (passed bool, gateResults map[string]string) {
 	s.t.Helper()
+	s.runOldApp()
 	parameters := map[string]string{"deployment": "web", "image": image, "progress-deadline": deadline, "kubectl-image": s.tools}
 	passed, _ = awaitTekton(s, s.start(s.read("examples/tekton/run.yaml"), parameters, "params"))
 	_, gateResults = awaitTekton(s, api.Ref("tekton.dev/v1", "TaskRun", s.Name, "run-gate"))
@@ -96,7 +99,7 @@ kind: TaskRun
 spec:
   serviceAccountName: rollout-gate
   taskSpec:
-    params: [{name: targets}, {name: progress-deadline, default: ""}, {name: on-pause, default: ""}]
+    params: [{name: targets}, {name: progress-deadline, default: ""}, {name: extra-args, default: ""}]
     results:
       - {name: outcome, value: $(steps.gate.results.outcome)}
       - {name: message, value: $(steps.gate.results.message)}
@@ -106,15 +109,13 @@ spec:
         params:
           - {name: targets, value: $(params.targets)}
           - {name: progress-deadline, value: $(params.progress-deadline)}
-          - {name: on-pause, value: $(params.on-pause)}
+          - {name: extra-args, value: $(params.extra-args)}
 `, inputs, "params"))
 }
 
 // Tekton closes a cancelled TaskRun before its pod has ended, so the results are read where the step left them.
 func testTektonCancel(t *testing.T, s *scene) {
-	s.Patch(s.web, `{"spec": {"paused": true}}`)
-	s.SetImage(s.web, s.newApp)
-	run := startTask(s, map[string]string{"targets": "deploy/web"}, "")
+	run := startTask(s, s.endlessWait(), "")
 	pod := s.awaitGate("step-gate")
 	s.Patch(pod, `{"metadata": {"finalizers": ["example.com/keep"]}}`)
 	defer s.Patch(pod, `{"metadata": {"finalizers": null}}`)
