@@ -1,0 +1,39 @@
+object:
+  apiVersion: example.com/v1
+  kind: Widget
+  metadata: {name: w, uid: widget, generation: 2, creationTimestamp: "2026-01-01T11:00:00Z"}
+  spec: {size: 1, template: {spec: {containers: [{name: app, image: "web:2"}]}}}
+  status: {observedGeneration: 2, conditions: [&ready {type: Ready, status: "True"}]}
+parts:
+- &unready {type: Ready, status: "False", reason: NoDisk, message: the disk is full}
+- &reconciling {type: Reconciling, status: "True", message: applying}
+- &stalled {type: Stalled, status: "True", reason: BadURL, message: no such scheme}
+cases:
+- {name: ready, status: {conditions: [*ready]}, want: {phase: Complete, facts: {revision: 2, images: ["web:2"], serving: true}}}
+- {name: an earlier generation, status: {observedGeneration: 1, conditions: [*ready]}, want: {phase: Stale}}
+- {name: an earlier generation and no conditions, status: {observedGeneration: -1, conditions: null}, want: {phase: Stale}}
+- {name: a generation in quotes, status: {observedGeneration: "1", conditions: [*ready]}, want: {phase: Stale}}
+- {name: a condition of an earlier generation, status: {conditions: [{<<: *ready, observedGeneration: 1}]}, want: {phase: Stale}}
+- {name: only the condition names the generation, status: {observedGeneration: null, conditions: [{<<: *ready, observedGeneration: 2}]}, want: {phase: Complete}}
+- {name: nothing names a generation, status: {observedGeneration: null, conditions: [*ready]}, want: {phase: Complete, hold: 5s, says: [names no generation]}}
+- {name: not ready, status: {conditions: [*unready]}, want: {phase: Rolling, says: ["NoDisk: the disk is full"]}}
+- {name: another condition turns true, status: {conditions: [*unready, {type: Synced, status: "True"}]}, want: {phase: Rolling, beats: not ready}}
+- {name: another message, status: {conditions: [{<<: *unready, message: still full}, *reconciling]}, want: {phase: Rolling, ties: not ready}}
+- name: a failure that leaves the generation behind
+  status: {observedGeneration: 1, conditions: [{<<: *unready, observedGeneration: 2}]}
+  want: {phase: Rolling, says: [the disk is full]}
+- {name: ready ahead of the generation, status: {observedGeneration: 1, conditions: [{<<: *ready, observedGeneration: 2}]}, want: {phase: Rolling}}
+- {name: ready but reconciling, status: {conditions: [*ready, *reconciling]}, want: {phase: Rolling, says: [applying]}}
+- {name: done reconciling, status: {conditions: [{<<: *reconciling, status: "False"}]}, want: {phase: Complete}}
+- {name: stalled, status: {conditions: [*ready, *stalled]}, want: {phase: Failed, reason: BadURL, says: [no such scheme]}}
+- {name: stalled in an earlier generation, status: {conditions: [*reconciling, {<<: *stalled, observedGeneration: 1}]}, want: {phase: Rolling}}
+- {name: only a generation, status: {conditions: null}, want: {error: --rules}}
+- {name: only a phase, status: {observedGeneration: null, conditions: null, phase: Ready}, want: {error: no Ready or Reconciling condition}}
+- {name: a condition that is a boolean, status: {conditions: [{type: Ready, status: true}]}, want: {error: status.conditions.status cannot be a JSON bool}}
+- {name: resized, spec: {size: 2, template: {spec: {nodeSelector: {a: b}}}}, status: {conditions: [*ready]}, want: {phase: Complete}}
+- name: held by Kueue
+  metadata: {labels: {kueue.x-k8s.io/queue-name: gpus}}
+  spec: {runPolicy: {suspend: true}}
+  status: {observedGeneration: 1}
+  cluster: {workloads: [{metadata: {name: widget-w, labels: {kueue.x-k8s.io/job-uid: widget}}}]}
+  want: {phase: Queued, reason: WaitingForQuota}

@@ -1,0 +1,166 @@
+object:
+  apiVersion: apps.kruise.io/v1alpha1
+  kind: CloneSet
+  metadata: {name: web, namespace: shop, uid: clone, generation: 2}
+  spec:
+    replicas: 10
+    selector: {matchLabels: {app: web}}
+    template: {spec: {containers: [{name: app, image: "web:2", readinessProbe: {}}]}}
+  status:
+    {observedGeneration: 2, currentRevision: web-a, updateRevision: web-b,
+     replicas: 10, readyReplicas: 9, availableReplicas: 9, updatedReplicas: 4, updatedAvailableReplicas: 3}
+parts:
+- &done {currentRevision: web-b, updatedReplicas: 10, availableReplicas: 10, updatedAvailableReplicas: 10}
+- &timedOut {type: Progressing, status: "False", reason: ProgressDeadlineExceeded}
+- &owned [{uid: clone, controller: true}]
+- &readyPod {conditions: [{type: Ready, status: "True"}]}
+cases:
+- name: rolling
+  cluster:
+    controllerrevisions:
+    - {metadata: {name: web-a, labels: {app: web}, ownerReferences: *owned}, revision: 1}
+    - {metadata: {name: web-bad, labels: {app: web}, ownerReferences: *owned}, revision: 2}
+    - {metadata: {name: web-b, labels: {app: web}, ownerReferences: *owned}, revision: 3}
+  want: {phase: Rolling, facts: {revision: web-b, deadline: 0s, rollback: kubectl kruise rollout undo clonesets.apps.kruise.io/web --to-revision=1}}
+- {name: another is available, status: {updatedAvailableReplicas: 4}, want: {phase: Rolling, beats: rolling}}
+- {name: an earlier generation, status: {<<: *done, observedGeneration: 1}, want: {phase: Stale}}
+- {name: available, status: *done, want: {phase: Complete}}
+- {name: available and paused, spec: {updateStrategy: {paused: true}}, status: *done, want: {phase: Complete}}
+- {name: one revision but not available, status: {<<: *done, availableReplicas: 9, updatedAvailableReplicas: 9}, want: {phase: Rolling}}
+- {name: paused, spec: {updateStrategy: {paused: true}}, want: {phase: Paused, reason: UpdatePaused}}
+- {name: OnDelete, spec: {updateStrategy: {type: OnDelete}}, want: {phase: Paused, reason: OnDelete}}
+- {name: partition reached, spec: {updateStrategy: {partition: 7}}, want: {phase: Complete, reason: PartitionReached}}
+- {name: partition not reached, spec: {updateStrategy: {partition: 6}}, want: {phase: Rolling}}
+- {name: partition with a surplus old pod, spec: {updateStrategy: {partition: 7}}, status: {replicas: 12}, want: {phase: Rolling}}
+- {name: partition allows none, spec: {updateStrategy: {partition: 12}}, want: {phase: Paused, reason: PartitionHolds}}
+- {name: partition on first creation, spec: {updateStrategy: {partition: 7}}, status: {replicas: 4, availableReplicas: 3}, want: {phase: Rolling}}
+- {name: partition of no kind, spec: {updateStrategy: {partition: "7"}}, want: {error: neither a count nor a percentage}}
+- {name: 99% of 0, spec: {replicas: 0, updateStrategy: {partition: 99%}}, want: {phase: Rolling, facts: {partition: 0}}}
+- {name: 1% of 1, spec: {replicas: 1, updateStrategy: {partition: 1%}}, want: {phase: Paused, reason: PartitionHolds, facts: {partition: 1}}}
+- {name: 99% of 9, spec: {replicas: 9, updateStrategy: {partition: 99%}}, want: {phase: Complete, reason: PartitionReached, facts: {partition: 8}}}
+- {name: 0.01% of 9, spec: {replicas: 9, updateStrategy: {partition: 0.01%}}, want: {phase: Rolling, facts: {partition: 1}}}
+- {name: 1% of 10, spec: {updateStrategy: {partition: 1%}}, want: {phase: Rolling, facts: {partition: 1}}}
+- {name: 90% of 10, spec: {updateStrategy: {partition: 90%}}, want: {phase: Complete, reason: PartitionReached, facts: {partition: 9}}}
+- {name: 100% of 99, spec: {replicas: 99, updateStrategy: {partition: 100%}}, want: {phase: Paused, reason: PartitionHolds, facts: {partition: 99}}}
+- {name: 99.99% of 999, spec: {replicas: 999, updateStrategy: {partition: 99.99%}}, want: {phase: Complete, reason: PartitionReached, facts: {partition: 998}}}
+- {name: timed out, spec: {progressDeadlineSeconds: 60}, status: {conditions: [*timedOut]}, want: {phase: Rolling, timeout: advisory, facts: {deadline: 1m0s}}}
+- name: an error from long ago
+  status: {conditions: [{type: FailedScale, status: "True", message: exceeded quota}]}
+  want: {phase: Rolling, says: [FailedScale, exceeded quota]}
+- name: a pod cannot be created
+  status: {replicas: 9}
+  cluster:
+    events:
+    - {metadata: {name: e}, involvedObject: {uid: clone}, message: 'failed to create pod: exceeded quota, pod: {"env":[{"value":"hunter2"}]}'}
+  want: {phase: Rolling, fault: FailedCreate, says: [exceeded quota], omits: hunter2}
+- name: a pod that is updated in place is still Ready from before
+  spec: {replicas: 2, updateStrategy: {partition: 1}}
+  status: {replicas: 2, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, updatedAvailableReplicas: 0}
+  cluster:
+    pods:
+    - {metadata: {name: long, labels: {app: web, controller-revision-hash: web-b}, ownerReferences: *owned}, status: *readyPod}
+    - {metadata: {name: old, labels: {app: web, controller-revision-hash: web-a}, ownerReferences: *owned}, status: *readyPod}
+    - {metadata: {name: short, labels: {app: web, controller-revision-hash: b}, ownerReferences: *owned}, status: *readyPod}
+  want: {phase: Rolling, facts: {members: [long, short]}}
+---
+object:
+  apiVersion: apps.kruise.io/v1beta1
+  kind: CloneSet
+  metadata: {name: web, generation: 2}
+  spec: {replicas: 10, template: {spec: {containers: [{name: app, image: "web:2"}]}}}
+  status: {observedGeneration: 2, currentRevision: web-a, updateRevision: web-b, replicas: 10, updatedReplicas: 3, updatedAvailableReplicas: 3}
+cases:
+- {name: v1beta1 paused, spec: {updateStrategy: {rollingUpdate: {paused: true}}}, want: {phase: Paused, reason: UpdatePaused}}
+- {name: v1beta1 partition, spec: {updateStrategy: {rollingUpdate: {partition: 65%}}}, want: {phase: Complete, reason: PartitionReached}}
+- {name: v1beta1 OnDelete, spec: {updateStrategy: {type: OnDelete}}, want: {phase: Paused, reason: OnDelete}}
+---
+object:
+  apiVersion: apps.kruise.io/v1beta1
+  kind: StatefulSet
+  metadata: {name: db, generation: 2}
+  spec: {replicas: 5, template: {spec: {containers: [{name: db, image: "db:2"}]}}}
+  status:
+    {observedGeneration: 2, currentRevision: db-a, updateRevision: db-b,
+     replicas: 5, readyReplicas: 5, availableReplicas: 4, updatedReplicas: 3, updatedAvailableReplicas: 2}
+parts:
+- &done {updatedReplicas: 5, availableReplicas: 5, updatedAvailableReplicas: 5}
+cases:
+- {name: rolling, want: {phase: Rolling, facts: {unprobed: true}}}
+- {name: another is ready, status: {updatedReadyReplicas: 3}, want: {phase: Rolling, beats: rolling}}
+- {name: an earlier generation, status: {<<: *done, observedGeneration: 1}, want: {phase: Stale}}
+- {name: complete, status: *done, want: {phase: Complete}}
+- {name: paused, spec: {updateStrategy: {rollingUpdate: {paused: true}}}, want: {phase: Paused, reason: UpdatePaused}}
+- {name: OnDelete, spec: {updateStrategy: {type: OnDelete}}, want: {phase: Paused, reason: OnDelete}}
+- {name: OnDelete once all were deleted, spec: {updateStrategy: {type: OnDelete}}, status: *done, want: {phase: Complete}}
+- {name: partition reached, spec: {updateStrategy: {rollingUpdate: {partition: 3}}}, want: {phase: Complete, reason: PartitionReached}}
+- {name: partition not reached, spec: {updateStrategy: {rollingUpdate: {partition: 2}}}, want: {phase: Rolling}}
+- name: going back, with pods above the partition still to replace
+  spec: {updateStrategy: {rollingUpdate: {partition: 3}}}
+  status: {currentRevision: db-b}
+  want: {phase: Rolling}
+- name: going back in no order
+  spec: {updateStrategy: {rollingUpdate: {partition: 3, unorderedUpdate: {}}}}
+  status: {currentRevision: db-b}
+  want: {phase: Complete, reason: PartitionReached}
+- {name: minReadySeconds, spec: {updateStrategy: {rollingUpdate: {minReadySeconds: 20}}}, want: {phase: Rolling, facts: {budget: 20s, unprobed: false}}}
+- {name: an error, status: {conditions: [{type: FailedCreatePod, status: "True", message: denied}]}, want: {phase: Rolling, says: [FailedCreatePod, denied]}}
+---
+object:
+  apiVersion: apps.kruise.io/v1alpha1
+  kind: StatefulSet
+  metadata: {name: db, generation: 2}
+  spec: {replicas: 2, template: {spec: {containers: [{name: db, image: "db:2"}]}}}
+  status: {observedGeneration: 2, currentRevision: db-a, updateRevision: db-b, replicas: 2, availableReplicas: 2, updatedReplicas: 1}
+cases:
+- {name: v1alpha1 partition, spec: {updateStrategy: {rollingUpdate: {partition: 1}}}, want: {phase: Complete, reason: PartitionReached}}
+- {name: v1alpha1 complete, status: {updatedReplicas: 2}, want: {phase: Complete}}
+---
+object:
+  apiVersion: apps.kruise.io/v1beta1
+  kind: DaemonSet
+  metadata: {name: agent, uid: ads, generation: 2}
+  spec: {selector: {matchLabels: {app: agent}}, template: {spec: {containers: [{name: agent, image: "agent:2"}]}}}
+  status:
+    {observedGeneration: 2, updateRevision: b, desiredNumberScheduled: 3, currentNumberScheduled: 3,
+     updatedNumberScheduled: 1, numberReady: 3, numberAvailable: 3}
+parts:
+- &owned [{uid: ads, controller: true}]
+- &ready {conditions: [{type: Ready, status: "True"}]}
+- &pods
+  - {metadata: {name: a, labels: {app: agent, controller-revision-hash: b}, ownerReferences: *owned}, spec: {nodeName: one}, status: *ready}
+  - {metadata: {name: b, labels: {app: agent, controller-revision-hash: a}, ownerReferences: *owned}, spec: {nodeName: two}, status: *ready}
+  - {metadata: {name: c, labels: {app: agent, controller-revision-hash: a}, ownerReferences: *owned}, spec: {nodeName: three}, status: *ready}
+- &canaryNodes {updateStrategy: {rollingUpdate: {selector: {matchLabels: {canary: "yes"}}}}}
+cases:
+- {name: rolling, want: {phase: Rolling, facts: {revision: b}}}
+- {name: another is updated, status: {updatedNumberScheduled: 2}, want: {phase: Rolling, beats: rolling}}
+- {name: an earlier generation, status: {observedGeneration: 1, updatedNumberScheduled: 3}, want: {phase: Stale}}
+- {name: complete, status: {updatedNumberScheduled: 3}, want: {phase: Complete}}
+- {name: updated but unavailable, status: {updatedNumberScheduled: 3, numberAvailable: 2}, want: {phase: Rolling}}
+- {name: paused, spec: {updateStrategy: {rollingUpdate: {paused: true}}}, want: {phase: Paused, reason: UpdatePaused}}
+- {name: OnDelete, spec: {updateStrategy: {type: OnDelete}}, want: {phase: Paused, reason: OnDelete}}
+- {name: a percentage rounds down, spec: {updateStrategy: {rollingUpdate: {partition: 60%}}}, want: {phase: Rolling, facts: {partition: 1}}}
+- {name: partition reached, spec: {updateStrategy: {rollingUpdate: {partition: 70%}}}, want: {phase: Complete, reason: PartitionReached}}
+- {name: partition with a pod unavailable, spec: {updateStrategy: {rollingUpdate: {partition: 2}}}, status: {numberAvailable: 2}, want: {phase: Rolling}}
+- name: the partition holds back creation
+  spec: {scaleStrategy: {partitionedScaling: true}, updateStrategy: {rollingUpdate: {partition: 2}}}
+  status: {currentNumberScheduled: 1, numberReady: 1, numberAvailable: 1}
+  want: {phase: Complete, reason: PartitionReached}
+- name: the selected nodes are updated
+  spec: *canaryNodes
+  cluster: {pods: *pods, nodes: [{metadata: {name: one, labels: {canary: "yes"}}}]}
+  want: {phase: Complete, reason: PartitionReached}
+- name: a selected node is not updated
+  spec: *canaryNodes
+  cluster: {pods: *pods, nodes: [{metadata: {name: one, labels: {canary: "yes"}}}, {metadata: {name: two, labels: {canary: "yes"}}}]}
+  want: {phase: Rolling}
+- {name: the nodes cannot be read, spec: *canaryNodes, denied: [nodes], want: {error: the right to list nodes}}
+---
+object:
+  apiVersion: apps.kruise.io/v1alpha1
+  kind: DaemonSet
+  metadata: {name: agent, generation: 2}
+  spec: {template: {spec: {containers: [{name: agent, image: "agent:2"}]}}, updateStrategy: {rollingUpdate: {partition: 2}}}
+  status: {observedGeneration: 2, daemonSetHash: b, desiredNumberScheduled: 3, currentNumberScheduled: 3, updatedNumberScheduled: 1, numberAvailable: 3}
+cases:
+- {name: v1alpha1 partition, want: {phase: Complete, reason: PartitionReached, facts: {revision: b}}}
