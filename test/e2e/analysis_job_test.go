@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+func jobMetric(name, image, fields string) string {
+	return "{name: " + name + ", provider: {job: {metadata: {labels: {team: shop}}, spec: {backoffLimit: 0, ttlSecondsAfterFinished: 0, " +
+		"template: {spec: {restartPolicy: Never, containers: [{name: test, image: '" + image + "'}]}}}}}, " + fields + "}"
+}
+
+func jobAnalysis(t *testing.T, image string) string {
+	return analysisFlag(t, "metrics: ["+jobMetric("smoke", image, "")+"]")
+}
+
+// requireNoAnalysisJobs checks that the gate's Jobs were gone when it exited, and that their pods follow.
+func (s scene) requireNoAnalysisJobs() {
+	s.t.Helper()
+	require.Empty(s.t, testbed.List(s.Namespace, testbed.Job("", ""), ""))
+	s.Eventually(func(context.Context) error {
+		if pods := s.Pods("rollout-gate/analysis-job"); len(pods) > 0 {
+			return fmt.Errorf("%d pods are left", len(pods))
+		}
+		return nil
+	})
+}
+
+func TestAnalysisJobPasses(t *testing.T) {
+	s := newScene(t)
+	s.Apply(webDeployment(1))
+	run := s.wait("deploy/web", analysisExample(t, "smoke-test"), analysisFlag(t, "metrics: ["+jobMetric("Run_Twice", "test:v1", "count: 2, interval: 1s")+"]")).ends(result.Succeeded)
+	assert.Equal(t, 1, run.Result.Analysis.Metrics[0].Successful)
+	assert.Equal(t, 2, run.Result.Analysis.Metrics[1].Successful)
+	s.requireNoAnalysisJobs()
+}
+
+func TestAnalysisJobFailsWithItsLog(t *testing.T) {
+	s := newScene(t)
+	s.SetLog("GET /cart\nexpected 200, got 500\n")
+	run := s.start("analyze", jobAnalysis(t, "test:exit.3")).ends(result.AnalysisFailed)
+	assert.Contains(t, run.Result.Message, "container test exited with code 3")
+	assert.Contains(t, run.Summary, "expected 200, got 500")
+	assert.Contains(t, run.Stdout, "expected 200, got 500")
+	assert.NotContains(t, s.Gate("analyze", jobAnalysis(t, "test:exit.3"), "--log-lines=0").Require(result.AnalysisFailed).Summary, "expected 200")
+	s.requireNoAnalysisJobs()
+}
+
+func TestAnalysisJobWithNoImageIsInconclusive(t *testing.T) {
+	s := newScene(t)
+	assert.Regexp(t, "cannot start: container test is in (ErrImagePull|ImagePullBackOff)",
+		s.start("analyze", jobAnalysis(t, "test:missing")).ends(result.Inconclusive).Result.Message)
+	s.requireNoAnalysisJobs()
+}
+
+func TestAnalysisJobIsDeletedOnCancel(t *testing.T) {
+	s := newScene(t)
+	gate := s.start("analyze", jobAnalysis(t, "test:forever"))
+	s.podOf("test:forever")
+	require.Len(t, testbed.List(s.Namespace, testbed.Job("", ""), "app.kubernetes.io/managed-by=rollout-gate,team=shop"), 1)
+	gate.Signal(syscall.SIGTERM)
+	run := gate.Wait().RequireExit(result.Cancelled, 143)
+	assert.Equal(t, result.PhaseInconclusive, run.Result.Analysis.Phase)
+	s.requireNoAnalysisJobs()
+}
+
+func TestAnalysisJobIsDeletedWhenTheRunEndsFirst(t *testing.T) {
+	s := newScene(t)
+	s.start("analyze", jobAnalysis(t, "test:forever"), "--timeout=3s").Wait().Require(result.TimedOut)
+	s.requireNoAnalysisJobs()
+
+	both := analysisFlag(t, "metrics: ["+jobMetric("long", "test:forever", "")+", "+jobMetric("bad", "test:exit.1", "")+"]")
+	assert.Equal(t, "Stopped", s.start("analyze", both).ends(result.AnalysisFailed).Result.Analysis.Metrics[0].Reason)
+	s.requireNoAnalysisJobs()
+}
+
+func TestAnalysisJobIsCheckedBeforeTheRollout(t *testing.T) {
+	s := newScene(t)
+	s.Apply(testbed.Deployment("web", 1, "web:unready"))
+	neverEnds := analysisFlag(t, "metrics: ["+strings.Replace(jobMetric("smoke", "test:v1", ""), "Never", "Always", 1)+"]")
+	assert.Regexp(t, `checks.yaml: metric "smoke": .*restartPolicy`, s.Gate("wait", "deploy/web", neverEnds).Require(result.Invalid).Result.Message)
+
+	for missing, verbs := range map[string]string{"create": "get,delete", "get": "create,delete", "delete": "create,get"} {
+		run := s.WithRole("no-"+missing, testbed.Rule(verbs, "batch", "jobs")).Gate("analyze", jobAnalysis(t, "test:v1")).Require(result.Error)
+		assert.Contains(t, run.Result.Message, "not allowed to "+missing+" jobs.batch")
+		assert.Nil(t, run.Result.Analysis)
+	}
+	least := s.WithRole("least", testbed.Rule("create,get,delete", "batch", "jobs"))
+	least.Gate("analyze", jobAnalysis(t, "test:v1")).Require(result.Succeeded)
+	assert.Contains(t, least.Gate("analyze", jobAnalysis(t, "test:exit.1")).Require(result.AnalysisFailed).Result.Message, "not allowed to list pods")
+	s.requireNoAnalysisJobs()
+}

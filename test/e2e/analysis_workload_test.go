@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+// longAnalysis is the schedule of a metric that outlasts any test.
+const longAnalysis = "count: 10000, interval: 200ms"
+
+func TestAnalysisFollowsTheRolloutAndTakesItsNames(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	s.update(webDeployment(1), "web:v2-unready")
+	gate := s.wait("deploy/web", analysisFlag(t, `args: [{name: namespace}, {name: name}, {name: revision}],
+		metrics: [{name: m, provider: {web: {url: "`+endpoint.URL+`/{{args.namespace}}/{{args.name}}/{{args.revision}}"}}}]`)).after(seenRolling)
+	assert.Zero(t, endpoint.requests.Load())
+	s.heal(1, "web:v2-unready")
+	gate.ends(result.Succeeded)
+	assert.Equal(t, "/"+s.Name+"/web/2", endpoint.lastPath.Load())
+}
+
+func TestAnalysisDoesNotRunAfterAFailedRollout(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	s.update(webDeployment(1), "web:v2-unready")
+	s.wait("deploy/web", shortDeadline, analysisFlag(t, endpoint.spec(""))).ends(result.DeadlineExceeded)
+	assert.Contains(t, s.wait("deploy/web", analysisFlag(t, endpoint.spec("interval: 1s"))).ends(result.Invalid).Result.Message, "would never end")
+	assert.Zero(t, endpoint.requests.Load())
+}
+
+func TestAnalysisAtAPause(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	web := webDeployment(2)
+	s.update(web, "web:v2-unready")
+	s.pause(web)
+	s.heal(1, "web:v2-unready")
+	args := []string{"deploy/web", "--on-pause=succeed", analysisFlag(t, endpoint.spec(""))}
+
+	gate := s.wait(args...)
+	assert.Equal(t, result.PhaseSuccessful, gate.replayed(gate.Wait().RequireExit(result.Paused, 0)).Result.Analysis.Phase)
+	endpoint.spoilt.Store(true)
+	s.wait(args...).ends(result.AnalysisFailed)
+}
+
+func TestAnalysisDuringEndsARolloutEarly(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	s.update(webDeployment(1), "web:v2-unready")
+	gate := s.wait("deploy/web", "--analysis-during", analysisFlag(t, endpoint.spec("interval: 200ms")))
+	endpoint.awaitRequests(t, 2)
+	endpoint.spoilt.Store(true)
+	assert.Equal(t, result.Progressing, gate.ends(result.AnalysisFailed).Target("web").Outcome)
+}
+
+func TestAnalysisDuringAlsoJudgesTheFinishedRollout(t *testing.T) {
+	for outcome, spoilt := range map[result.Outcome]bool{result.Succeeded: false, result.AnalysisFailed: true} {
+		t.Run(string(outcome), func(t *testing.T) {
+			s, endpoint := newScene(t), newHealthEndpoint(t)
+			s.update(webDeployment(1), "web:v2-unready")
+			gate := s.wait("deploy/web", "--analysis-during", analysisFlag(t, endpoint.spec(""))).after(`health.*"ok"`)
+			endpoint.spoilt.Store(spoilt)
+			s.heal(1, "web:v2-unready")
+			assert.Len(t, gate.ends(outcome).Result.Analysis.Metrics[0].Measurements, 2)
+		})
+	}
+}
+
+func TestAnalysisDoesNotPassAWorkloadThatIsSuperseded(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	web := webDeployment(1)
+	s.Roll(web)
+	gate := s.wait("deploy/web", analysisFlag(t, endpoint.spec(longAnalysis)))
+	endpoint.awaitRequests(t, 1)
+	s.SetImage(web, "web:v2")
+	assert.Equal(t, result.PhaseInconclusive, gate.ends(result.Superseded).Result.Analysis.Phase)
+}
+
+func TestAnalysisDoesNotPassAWorkloadThatDegrades(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	s.Roll(webDeployment(1))
+	// The metric passes as soon as the endpoint is mended, which is after the pod has broken.
+	endpoint.spoilt.Store(true)
+	gate := s.wait("deploy/web", shortDeadline, shortGrace, analysisFlag(t, endpoint.spec(longAnalysis+", failureLimit: -1, consecutiveSuccessLimit: 1")))
+	endpoint.awaitRequests(t, 1)
+	s.Behave(s.podOf("web:v1"), "unready")
+	gate.AwaitOutput(`\b0 available|no replica`)
+	endpoint.spoilt.Store(false)
+	run := gate.replayed(gate.Wait())
+	assert.Contains(t, []result.Outcome{result.Failed, result.DeadlineExceeded}, run.Result.Outcome)
+	assert.NotZero(t, run.ExitCode)
+}
+
+func TestAnalysisNeedsNoClusterAndReplaysWithNoProvider(t *testing.T) {
+	t.Parallel()
+	endpoint, outputs := newHealthEndpoint(t), allOutputs{t.TempDir()}
+	live := testbed.Command{Args: outputs.analyze(analysisExample(t, "health-check"), "--arg=url="+endpoint.URL, "--arg=interval=10ms")}.
+		Run(t).Require(result.Succeeded)
+	endpoint.Close()
+	replay := testbed.Command{Args: []string{"replay", outputs.folder + "/recording.jsonl"}}.Run(t).Require(result.Succeeded)
+	require.Len(t, live.Result.Analysis.Metrics[0].Measurements, 3)
+	assert.Equal(t, live.Result.Analysis, replay.Result.Analysis)
+}
+
+func TestAnalysisDurationEndsAMetricWithNoCount(t *testing.T) {
+	t.Parallel()
+	endpoint := newHealthEndpoint(t)
+	run := testbed.Command{Args: []string{"analyze", "--analysis-duration=2s", analysisFlag(t, endpoint.spec("interval: 100ms"))}}.Run(t).Require(result.Succeeded)
+	assert.GreaterOrEqual(t, run.Result.DurationSeconds, 2.0)
+	assert.Equal(t, int(endpoint.requests.Load()), run.Result.Analysis.Metrics[0].Successful)
+}
