@@ -19,13 +19,16 @@ spec:
       value: 1m
     - name: count
       value: "5"
+    # Keep it below the count, or nothing can fail.
+    - name: failure-limit
+      value: "1"
   metrics:
     - name: error-rate
       # By then the window holds only requests that came after the rollout.
       initialDelay: "{{args.window}}"
       interval: "{{args.window}}"
       count: "{{args.count}}"
-      failureLimit: 1
+      failureLimit: "{{args.failure-limit}}"
       successCondition: result[0] <= {{args.max-error-rate}}
       provider:
         prometheus:

@@ -21,13 +21,16 @@ spec:
       value: 1m
     - name: count
       value: "5"
+    # Keep it below the count, or nothing can fail.
+    - name: failure-limit
+      value: "1"
   metrics:
     - name: latency
       # By then the window holds only requests that came after the rollout.
       initialDelay: "{{args.window}}"
       interval: "{{args.window}}"
       count: "{{args.count}}"
-      failureLimit: 1
+      failureLimit: "{{args.failure-limit}}"
       successCondition: result[0] <= {{args.max-seconds}}
       provider:
         prometheus:

@@ -47,7 +47,7 @@ func (a *account) record(measured Measured) {
 
 func (a *account) keep(measurement result.Measurement) {
 	metric := &a.metric
-	metric.Phase = result.PhaseRunning
+	metric.Phase, metric.Message = result.PhaseRunning, interim(measurement)
 	metric.Measurements = append(metric.Measurements, measurement)
 	metric.Measurements = metric.Measurements[max(0, len(metric.Measurements)-max(1, a.terms.Retention)):]
 	switch measurement.Phase {

@@ -78,14 +78,18 @@ func (m MetricTerms) assess(t tally, latest result.Measurement, timeUp bool) (en
 }
 
 func passed(t tally) ending {
-	message := fmt.Sprintf("%d of %d measurements passed", t.successful, t.count())
-	if t.count() == 1 {
-		message = fmt.Sprintf("%d of 1 measurement passed", t.successful)
-	}
 	if t.waived > 0 {
-		return ending{result.PhaseSuccessful, reasonNoData, fmt.Sprintf("%s, %d of them with no data, which --on-no-data=pass accepts", message, t.waived)}
+		return ending{result.PhaseSuccessful, reasonNoData, fmt.Sprintf("no data in %d of %d measurements, which --on-no-data=pass accepts", t.waived, t.count())}
 	}
-	return ending{phase: result.PhaseSuccessful, message: message}
+	return ending{phase: result.PhaseSuccessful}
+}
+
+// interim is the message of a metric that goes on after this measurement.
+func interim(latest result.Measurement) string {
+	if latest.Phase != result.PhaseError {
+		return ""
+	}
+	return fmt.Sprintf("%s (next try in %s)", latest.Message, errorRetry)
 }
 
 func stoppedEarly() ending {

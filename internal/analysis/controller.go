@@ -20,7 +20,7 @@ import (
 
 const (
 	statusPoll = time.Second
-	// controllerPatience is how long a new AnalysisRun may go without a status.
+	// controllerPatience is how late a controller may be with the next status.
 	controllerPatience = 2 * time.Minute
 	// runTTLSeconds has the controller remove a finished run that a killed gate left behind.
 	runTTLSeconds = 3600
@@ -121,24 +121,26 @@ func (r *Runner) followRun(ctx context.Context, metrics []template.Metric, subje
 	if err := r.plan.site.Create(ctx, q, manifest); err != nil {
 		return q, fmt.Errorf("cannot create an AnalysisRun: %w", err)
 	}
-	for created := time.Now(); kube.Sleep(ctx, statusPoll); {
+	view := &runView{plan: r.plan, early: early, created: time.Now(), activity: map[string]activity{}}
+	for kube.Sleep(ctx, statusPoll) {
 		run, err := site.Get[v1alpha1.AnalysisRun](ctx, r.plan.site, q)
 		if err != nil {
 			return q, fmt.Errorf("cannot follow AnalysisRun %s: %w", q.Name, err)
 		}
-		if run.Status.Phase == "" && time.Since(created) >= controllerPatience {
-			return q, fmt.Errorf("no controller took up AnalysisRun %s within %s; check that Argo Rollouts is running and watches namespace %s", q.Name, controllerPatience, q.Namespace)
-		}
-		view := runView{plan: r.plan, run: run, early: early, timeUp: !early && time.Since(created) >= r.plan.options.Duration}
+		view.update(run)
 		if done, err := r.mirror(view, metrics); done {
 			return q, err
+		}
+		if view.abandoned(metrics) {
+			return q, fmt.Errorf("no controller has worked on AnalysisRun %s for %s; check that Argo Rollouts is running and watches namespace %s",
+				q.Name, time.Since(view.changed).Round(time.Second), q.Namespace)
 		}
 	}
 	return q, context.Cause(ctx)
 }
 
 // mirror publishes what has changed in the run, and reports whether there is no more to learn from it.
-func (r *Runner) mirror(view runView, metrics []template.Metric) (bool, error) {
+func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) {
 	for i, metric := range metrics {
 		account := r.ledger.accounts[i]
 		if state := view.metric(metric, account.terms); !finished(account.metric.Phase) && !reflect.DeepEqual(state, account.metric) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
@@ -19,11 +20,52 @@ type runView struct {
 	run  *v1alpha1.AnalysisRun
 	// early is true while the rollout is under way.
 	early bool
-	// timeUp is true once the metrics with no count may end.
-	timeUp bool
+	// created and changed are by the gate's clock, which need not agree with the controller's.
+	created, changed time.Time
+	activity         map[string]activity
 }
 
-func (v runView) metric(metric template.Metric, terms MetricTerms) result.Metric {
+// activity is when a metric's number of measurements last rose.
+type activity struct {
+	measurements int32
+	at           time.Time
+}
+
+func (v *runView) update(run *v1alpha1.AnalysisRun) {
+	if v.run == nil || v.run.ResourceVersion != run.ResourceVersion {
+		v.changed = time.Now()
+	}
+	v.run = run
+	for _, status := range run.Status.MetricResults {
+		if total := status.Count + status.Error; total != v.activity[status.Name].measurements {
+			v.activity[status.Name] = activity{measurements: total, at: time.Now()}
+		}
+	}
+}
+
+// abandoned reports whether the status is long overdue. A measurement in flight, such as a Job, may take any time.
+func (v *runView) abandoned(metrics []template.Metric) bool {
+	for _, status := range v.run.Status.MetricResults {
+		if slices.ContainsFunc(status.Measurements, func(m v1alpha1.Measurement) bool { return !m.Phase.Completed() }) {
+			return false
+		}
+	}
+	var longestGap time.Duration
+	if v.run.Status.Phase != "" {
+		for _, metric := range metrics {
+			longestGap = max(longestGap, metric.Schedule.Interval, metric.Schedule.InitialDelay)
+		}
+	}
+	return time.Since(v.changed) >= longestGap+controllerPatience
+}
+
+// timeUp reports whether a metric with no count may end. It may not on measurements that have stopped coming.
+func (v *runView) timeUp(metric template.Metric) bool {
+	return metric.Limits.Endless() && !v.early && !v.run.Spec.Terminate && time.Since(v.created) >= v.plan.options.Duration &&
+		time.Since(v.activity[metric.Name].at) <= metric.Schedule.Interval+errorRetry
+}
+
+func (v *runView) metric(metric template.Metric, terms MetricTerms) result.Metric {
 	state := terms.pending()
 	i := slices.IndexFunc(v.run.Status.MetricResults, func(r v1alpha1.MetricResult) bool { return r.Name == metric.Name })
 	if i < 0 {
@@ -35,6 +77,7 @@ func (v runView) metric(metric template.Metric, terms MetricTerms) result.Metric
 	taken := slices.DeleteFunc(slices.Clone(status.Measurements), func(m v1alpha1.Measurement) bool { return !m.Phase.Completed() })
 	for _, measurement := range taken {
 		state.Measurements = append(state.Measurements, v.measurement(measurement))
+		state.Message = interim(state.Measurements[len(state.Measurements)-1])
 	}
 	// The controller gives a verdict of its own to a measurement that it cut short.
 	if len(taken) == 0 || taken[len(taken)-1].Message == "Metric Terminated" {
@@ -47,13 +90,13 @@ func (v runView) metric(metric template.Metric, terms MetricTerms) result.Metric
 }
 
 // assess goes by the counters, because the controller also calls a metric successful when it only stops it.
-func (v runView) assess(metric template.Metric, terms MetricTerms, status v1alpha1.MetricResult, latest v1alpha1.Measurement) (ending, bool) {
+func (v *runView) assess(metric template.Metric, terms MetricTerms, status v1alpha1.MetricResult, latest v1alpha1.Measurement) (ending, bool) {
 	counts := tally{
 		successful: int(status.Successful), failed: int(status.Failed), inconclusive: int(status.Inconclusive),
 		consecutiveErrors: int(status.ConsecutiveError), consecutiveSuccesses: int(status.ConsecutiveSuccess),
 	}
 	shown := v.measurement(latest)
-	timeUp := v.timeUp && metric.Limits.Endless() && !v.run.Spec.Terminate && !v.plan.awaitsStreak(metric.Limits, shown.Phase)
+	timeUp := v.timeUp(metric) && !v.plan.awaitsStreak(metric.Limits, shown.Phase)
 	end, decided := terms.assess(counts, shown, timeUp)
 	switch {
 	case !decided:
@@ -120,7 +163,7 @@ func parseNumbers(text string) ([]float64, bool) {
 	return numbers, true
 }
 
-func (v runView) measurement(m v1alpha1.Measurement) result.Measurement {
+func (v *runView) measurement(m v1alpha1.Measurement) result.Measurement {
 	shown := result.Measurement{Phase: result.Phase(m.Phase), Value: shorten(v.plan.mask.Text(m.Value), longestValue), Message: v.text(m.Message)}
 	switch parseValue(m.Value).(type) {
 	case nil, bool, float64, []float64:
@@ -139,7 +182,7 @@ func (v runView) measurement(m v1alpha1.Measurement) result.Measurement {
 }
 
 // text makes a message of the controller's fit to be shown.
-func (v runView) text(message string) string {
+func (v *runView) text(message string) string {
 	if v.plan.blind && message != "" {
 		return "(withheld, as it may quote a secret; see the controller's log)"
 	}

@@ -32,14 +32,16 @@ type Terms struct {
 
 // MetricTerms describe one metric.
 type MetricTerms struct {
-	Name             string          `json:"name"`
-	Provider         string          `json:"provider"`
-	Query            string          `json:"query,omitempty"`
-	SuccessCondition string          `json:"successCondition,omitempty"`
-	FailureCondition string          `json:"failureCondition,omitempty"`
-	DryRun           bool            `json:"dryRun,omitempty"`
-	Retention        int             `json:"retention"`
-	Limits           template.Limits `json:"limits"`
+	Name             string `json:"name"`
+	Provider         string `json:"provider"`
+	Query            string `json:"query,omitempty"`
+	SuccessCondition string `json:"successCondition,omitempty"`
+	FailureCondition string `json:"failureCondition,omitempty"`
+	DryRun           bool   `json:"dryRun,omitempty"`
+	// Outlook is shown until the first measurement.
+	Outlook   string          `json:"outlook,omitempty"`
+	Retention int             `json:"retention"`
+	Limits    template.Limits `json:"limits"`
 }
 
 // Measured is a finished measurement.
@@ -54,7 +56,7 @@ type Measured struct {
 
 func (t MetricTerms) pending() result.Metric {
 	return result.Metric{
-		Name: t.Name, Provider: t.Provider, Phase: result.PhasePending, DryRun: t.DryRun, Query: t.Query,
+		Name: t.Name, Provider: t.Provider, Phase: result.PhasePending, Message: t.Outlook, DryRun: t.DryRun, Query: t.Query,
 		SuccessCondition: t.SuccessCondition, FailureCondition: t.FailureCondition, Measurements: []result.Measurement{},
 	}
 }

@@ -158,7 +158,7 @@ func (p *Plan) terms(metrics []template.Metric) *Terms {
 	for _, metric := range metrics {
 		described := MetricTerms{
 			Name: p.mask.Text(metric.Name), Provider: metric.Provider, Query: shorten(p.mask.Text(provider.Query(metric)), longestQuery),
-			DryRun: metric.DryRun, Retention: metric.Retention, Limits: metric.Limits,
+			DryRun: metric.DryRun, Outlook: outlook(metric), Retention: metric.Retention, Limits: metric.Limits,
 		}
 		// Masking may have made two names one.
 		if slices.ContainsFunc(terms.Metrics, func(known MetricTerms) bool { return known.Name == described.Name }) {
@@ -171,4 +171,16 @@ func (p *Plan) terms(metrics []template.Metric) *Terms {
 		terms.Metrics = append(terms.Metrics, described)
 	}
 	return terms
+}
+
+// outlook explains a metric that will be silent for a while.
+func outlook(metric template.Metric) string {
+	switch {
+	case metric.Schedule.InitialDelay > 0:
+		return "starts after an initialDelay of " + metric.Schedule.InitialDelay.String()
+	case metric.Spec.Provider.Job != nil:
+		return "waiting for its Job"
+	default:
+		return ""
+	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // stopTime is how long Close waits for what is in flight.
-const stopTime = 500 * time.Millisecond
+const stopTime = 200 * time.Millisecond
 
 // Runner is an analysis under way.
 type Runner struct {
@@ -20,6 +20,7 @@ type Runner struct {
 	warnings []string
 
 	cancel      context.CancelFunc
+	cleanUp     func() []string
 	rolloutDone chan struct{}
 	closeDone   func()
 	exited      chan struct{}
@@ -31,15 +32,16 @@ type Runner struct {
 
 // Start begins to measure. It calls emit from one goroutine, until the verdict is certain or ctx ends.
 func (p *Plan) Start(ctx context.Context, subject Subject, emit func(Event)) *Runner {
-	ctx, cancel := context.WithCancel(ctx)
+	measuring, cancel := context.WithCancel(ctx)
 	r := &Runner{
 		plan: p, emit: emit, warnings: slices.Concat(p.warnings, p.overshadowed(subject)),
-		cancel: cancel, rolloutDone: make(chan struct{}), exited: make(chan struct{}),
+		cleanUp: func() []string { return p.site.CleanUp(ctx) },
+		cancel:  cancel, rolloutDone: make(chan struct{}), exited: make(chan struct{}),
 	}
 	r.closeDone = sync.OnceFunc(func() { close(r.rolloutDone) })
 	go func() {
 		defer close(r.exited)
-		if err := r.run(ctx, subject); err != nil && ctx.Err() == nil {
+		if err := r.run(measuring, subject); err != nil && measuring.Err() == nil {
 			r.abort(err)
 		}
 	}()
@@ -49,14 +51,15 @@ func (p *Plan) Start(ctx context.Context, subject Subject, emit func(Event)) *Ru
 // RolloutDone says that the rollout has finished. An analysis that began alongside it can then pass.
 func (r *Runner) RolloutDone() { r.closeDone() }
 
-// Close stops the analysis and deletes what it created, even if its context has ended.
+// Close stops the analysis and deletes what it created, even if its context has ended. It then takes little
+// more than a second at most; otherwise it gives a slow API server some more.
 func (r *Runner) Close() (warnings []string) {
 	r.cancel()
 	select {
 	case <-r.exited:
 	case <-time.After(stopTime):
 	}
-	leftovers := r.plan.site.CleanUp()
+	leftovers := r.cleanUp()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, warning := range slices.Concat(r.warnings, r.ledger.caveats(), leftovers) {

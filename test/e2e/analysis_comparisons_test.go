@@ -137,7 +137,7 @@ func providerComparisons() []comparison {
 		agreed("web no match", argoError, answered("successCondition: result", scriptedWebPath, `{"other": 1}`)),
 		agreed("web status", argoError, answered("", scriptedWeb, "error")),
 		agreed("web text with no conditions", argoPass, answered("", scriptedWeb, "OK")),
-		agreed("graphite", argoPass, answered("successCondition: len(result) == 2 && result[1] == 2", scriptedGraphite, `[{"datapoints": [[1.5, 1], [null, 2], [2, 3]]}]`)),
+		agreed("graphite", argoPass, answered("successCondition: 'len(result) == 2 && result[1] == 2'", scriptedGraphite, `[{"datapoints": [[1.5, 1], [null, 2], [2, 3]]}]`)),
 		agreed("datadog v1", argoFail, answered("successCondition: result < 1", scriptedDatadogV1, `{"series": [{"pointlist": [[1, 0], [2, 1.5]]}]}`)),
 		agreed("datadog v2", argoPass, answered("successCondition: result < 1", scriptedDatadogV2, `{"data": {"attributes": {"columns": [{"values": [0.5]}]}}}`)),
 	}

@@ -74,7 +74,7 @@ func testTemplatesFromTheCluster(t *testing.T, s scene) {
 func testClusterModeRunsAnotherProvider(t *testing.T, s scene) {
 	server := newScriptServer(t)
 	template := analysisFlag(t, `metrics: [{name: m, successCondition: result.rate < 0.1,
-		provider: {skywalking: {address: "`+server.add("m", `{"data": {"rate": 0.01}}`, `{"data": {"rate": 0.5}}`)+`", query: "{rate}"}}}]`)
+		provider: {skywalking: {address: "`+server.add("m", `{"data": {"rate": 0.01}}`, `{"data": {"rate": 0.5}}`)+`", interval: 1m, query: "{rate}"}}}]`)
 	assert.Contains(t, s.Gate("analyze", template).Require(result.Invalid).Result.Message, clusterMode)
 	assert.Equal(t, "skywalking", s.start("analyze", template, clusterMode).ends(result.Succeeded).Result.Analysis.Metrics[0].Provider)
 	s.start("analyze", template, clusterMode).ends(result.AnalysisFailed)
@@ -104,7 +104,7 @@ func testClusterModeDuringTheRollout(t *testing.T, s scene) {
 	counted, endless := newHealthEndpoint(t), newHealthEndpoint(t)
 	s.update(webDeployment(1), "web:v2-unready")
 	start := func(endpoint *healthEndpoint, fields string) recordedGate {
-		return s.wait("deploy/web", clusterMode, "--analysis-during", analysisFlag(t, endpoint.spec(fields))).after(`health.*"ok"`)
+		return s.wait("deploy/web", clusterMode, "--analysis-during", analysisFlag(t, endpoint.spec(fields))).after(seenMeasured)
 	}
 	passesEarly, failsEarly, passes := start(counted, ""), start(endless, "interval: 1s"), start(newHealthEndpoint(t), "interval: 1s")
 	counted.spoilt.Store(true)
@@ -118,7 +118,7 @@ func testClusterModeDuringTheRollout(t *testing.T, s scene) {
 func testClusterModeRunCutShort(t *testing.T, s scene) {
 	endpoint := newHealthEndpoint(t)
 	start := func() recordedGate {
-		return s.start("analyze", clusterMode, analysisFlag(t, endpoint.spec("count: 1000, interval: 1s"))).after(`health.*"ok"`)
+		return s.start("analyze", clusterMode, analysisFlag(t, endpoint.spec("count: 1000, interval: 1s"))).after(seenMeasured)
 	}
 	gate := start()
 	s.Patch(s.gateAnalysisRuns()[0], `{"spec": {"terminate": true}}`)

@@ -16,6 +16,9 @@ import (
 	"github.com/rollout-gate/rollout-gate/test/testbed"
 )
 
+// seenMeasured is what the progress output says once a measurement has passed.
+const seenMeasured = `\d+ passed`
+
 // analysisTemplate returns a template whose spec is written in YAML's flow style, without its braces.
 func analysisTemplate(kind, name, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: %s, metadata: {name: %s}, spec: {%s}}\n", kind, name, spec)

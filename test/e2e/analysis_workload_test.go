@@ -60,7 +60,7 @@ func TestAnalysisDuringAlsoJudgesTheFinishedRollout(t *testing.T) {
 		t.Run(string(outcome), func(t *testing.T) {
 			s, endpoint := newScene(t), newHealthEndpoint(t)
 			s.update(webDeployment(1), "web:v2-unready")
-			gate := s.wait("deploy/web", "--analysis-during", analysisFlag(t, endpoint.spec(""))).after(`health.*"ok"`)
+			gate := s.wait("deploy/web", "--analysis-during", analysisFlag(t, endpoint.spec(""))).after(seenMeasured)
 			endpoint.spoilt.Store(spoilt)
 			s.heal(1, "web:v2-unready")
 			assert.Len(t, gate.ends(outcome).Result.Analysis.Metrics[0].Measurements, 2)
@@ -81,16 +81,11 @@ func TestAnalysisDoesNotPassAWorkloadThatIsSuperseded(t *testing.T) {
 func TestAnalysisDoesNotPassAWorkloadThatDegrades(t *testing.T) {
 	s, endpoint := newScene(t), newHealthEndpoint(t)
 	s.Roll(webDeployment(1))
-	// The metric passes as soon as the endpoint is mended, which is after the pod has broken.
-	endpoint.spoilt.Store(true)
-	gate := s.wait("deploy/web", shortDeadline, shortGrace, analysisFlag(t, endpoint.spec(longAnalysis+", failureLimit: -1, consecutiveSuccessLimit: 1")))
-	endpoint.awaitRequests(t, 1)
+	gate := s.wait("deploy/web", analysisFlag(t, endpoint.spec(longAnalysis))).after(seenMeasured)
 	s.Behave(s.podOf("web:v1"), "unready")
-	gate.AwaitOutput(`\b0 available|no replica`)
-	endpoint.spoilt.Store(false)
-	run := gate.replayed(gate.Wait())
-	assert.Contains(t, []result.Outcome{result.Failed, result.DeadlineExceeded}, run.Result.Outcome)
-	assert.NotZero(t, run.ExitCode)
+	run := gate.ends(result.Failed)
+	assert.Equal(t, "Degraded", run.Result.Reason)
+	assert.Equal(t, result.PhaseInconclusive, run.Result.Analysis.Phase)
 }
 
 func TestAnalysisNeedsNoClusterAndReplaysWithNoProvider(t *testing.T) {

@@ -185,5 +185,8 @@ func (s *service) failure(ctx context.Context, err error) error {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && (strings.Contains(lookup.Name+".", ".svc.") || strings.Count(lookup.Name, ".") < 2) {
 		err = fmt.Errorf("%w (a Service's name resolves only inside its cluster)", err)
 	}
+	if dial, ok := err.(*net.OpError); ok && dial.Op == "dial" { //nolint:errorlint // One inside another says which step failed.
+		err = dial.Err
+	}
 	return fmt.Errorf("cannot reach %s: %w", s.address.Host, err)
 }

@@ -20,11 +20,20 @@ const (
 )
 
 const (
-	// creationGrace lets a request to create an object end before the object is deleted.
-	creationGrace = 400 * time.Millisecond
-	// removalTime is what is left for cleaning up in a run that must exit.
-	removalTime = 700 * time.Millisecond
+	// routineRemovalTime keeps an outage from holding back a verdict that is already known.
+	routineRemovalTime = 5 * time.Second
+	// cleanUpTime is how long a slow API server may delay the end of a run, and hurriedCleanUpTime that of a
+	// cancelled one, which must still write its results.
+	cleanUpTime        = 15 * time.Second
+	hurriedCleanUpTime = 1200 * time.Millisecond
 )
+
+// creation is a request to create an object. A server may carry out one that is cut off, even after the
+// deletion that was meant to undo it, so only [Site.CleanUp] cuts it off.
+type creation struct {
+	answered chan struct{}
+	cancel   context.CancelFunc
+}
 
 // NewName returns a name that no other object has, and that fits in a label.
 func NewName(purpose string) string {
@@ -56,22 +65,15 @@ func (s *Site) CheckUse(ctx context.Context, q kube.Query, object any) error {
 
 // Create adds the object that q names, and remembers to remove it.
 func (s *Site) Create(ctx context.Context, q kube.Query, object any) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	// A request that is cut off may still be carried out, after the deletion that was meant to undo it.
-	lingering, cancel := outlive(ctx, creationGrace)
-	defer cancel()
 	tries := 0
 	return s.Do(ctx, func(client *kube.Client) error {
 		tries++
-		s.remember(q, true)
-		_, err := client.Create(lingering, q, object)
+		err := s.createOnce(ctx, client, q, object)
 		if !kube.ClassOf(err).Lasting() {
 			return err
 		}
 		if tries == 1 {
-			s.remember(q, false)
+			s.forget(q)
 		} else if _, absent := client.Get(ctx, q); absent == nil {
 			return nil // An earlier try went through, and only its answer was lost.
 		}
@@ -79,8 +81,34 @@ func (s *Site) Create(ctx context.Context, q kube.Query, object any) error {
 	})
 }
 
+func (s *Site) createOnce(ctx context.Context, client *kube.Client, q kube.Query, object any) error {
+	s.mu.Lock()
+	if ctx.Err() != nil { // CleanUp may have begun.
+		s.mu.Unlock()
+		return context.Cause(ctx)
+	}
+	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	request := creation{answered: make(chan struct{}), cancel: cancel}
+	s.created[q] = request
+	s.mu.Unlock()
+	var err error
+	go func() {
+		defer close(request.answered)
+		defer cancel()
+		_, err = client.Create(detached, q, object)
+	}()
+	select {
+	case <-request.answered:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 // Remove deletes an object that Create added. What it cannot delete is left to [Site.CleanUp].
 func (s *Site) Remove(ctx context.Context, q kube.Query) {
+	ctx, cancel := context.WithTimeout(ctx, routineRemovalTime)
+	defer cancel()
 	if ctx.Err() == nil {
 		_ = s.remove(ctx, q) // CleanUp tries again, and reports.
 	}
@@ -91,23 +119,28 @@ func (s *Site) remove(ctx context.Context, q kube.Query) error {
 	if err != nil && kube.ClassOf(err) != kube.NotFound {
 		return err
 	}
-	s.remember(q, false)
+	s.forget(q)
 	return nil
 }
 
-// CleanUp deletes all that is left, and returns a warning for each object that it could not.
-func (s *Site) CleanUp() []string {
-	ctx, cancel := context.WithTimeout(context.Background(), removalTime)
+// CleanUp deletes all that is left, and returns a warning for each object that it could not. It hurries if ctx
+// has ended. Call it once the contexts that were given to [Site.Create] have.
+func (s *Site) CleanUp(ctx context.Context) []string {
+	ctx, release := outlive(ctx, hurriedCleanUpTime)
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
 	defer cancel()
 	s.mu.Lock()
-	left := slices.Collect(maps.Keys(s.created))
+	left := maps.Clone(s.created)
 	s.mu.Unlock()
 	outcomes := make(chan string)
-	for _, q := range left {
+	for q, request := range left {
 		go func() {
+			defer context.AfterFunc(ctx, request.cancel)()
+			<-request.answered
 			warning := ""
 			if err := s.remove(ctx, q); err != nil {
-				warning = fmt.Sprintf("could not clean up; run `kubectl -n %s delete %s %s`: %v", q.Namespace, q.Resource, q.Name, err)
+				warning = fmt.Sprintf("%s may be left behind; `kubectl -n %s delete %s %[1]s` removes it: %[4]v", q.Name, q.Namespace, q.Resource, err)
 			}
 			outcomes <- warning
 		}()
@@ -122,14 +155,10 @@ func (s *Site) CleanUp() []string {
 	return warnings
 }
 
-func (s *Site) remember(q kube.Query, exists bool) {
+func (s *Site) forget(q kube.Query) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if exists {
-		s.created[q] = true
-	} else {
-		delete(s.created, q)
-	}
+	delete(s.created, q)
 }
 
 // outlive returns a context that ends a while after its parent.

@@ -23,12 +23,12 @@ type Site struct {
 	patience  time.Duration
 
 	mu      sync.Mutex
-	created map[kube.Query]bool
+	created map[kube.Query]creation
 }
 
 // New returns a site that calls each function once at most. Patience is how long an outage may last.
 func New(client func() (*kube.Client, error), namespace func() (string, error), patience time.Duration) *Site {
-	return &Site{client: sync.OnceValues(client), namespace: sync.OnceValues(namespace), patience: patience, created: map[kube.Query]bool{}}
+	return &Site{client: sync.OnceValues(client), namespace: sync.OnceValues(namespace), patience: patience, created: map[kube.Query]creation{}}
 }
 
 // Namespace is where templates and Secrets are read, and where Jobs and AnalysisRuns are created.

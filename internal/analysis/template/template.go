@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
@@ -107,7 +109,12 @@ func (g *gatherer) addSource(ctx context.Context, source string) error {
 		return err
 	}
 	documents, err := manifest.ReadFile(source)
-	if err != nil {
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(source, `./\`):
+		return fmt.Errorf("%w; for a template in the cluster, write analysistemplate/%s", err, source)
+	case errors.Is(err, syscall.EISDIR):
+		return fmt.Errorf("%w; give each file an --analysis of its own", err)
+	case err != nil:
 		return err
 	}
 	found, err := g.addDocuments(documents)
