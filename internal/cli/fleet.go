@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -109,7 +111,7 @@ func (f *fleetFlags) check(in *invocation) error {
 			}
 		}
 	}
-	switch {
+	switch files := in.output.files; {
 	case f.parsed.PlanFile == "":
 		return errNoPlan
 	case slices.Contains(in.Args, "--") && len(in.deployCommand) == 0:
@@ -117,8 +119,19 @@ func (f *fleetFlags) check(in *invocation) error {
 		return errors.New("no command follows --: give one, or drop the -- to only judge the clusters")
 	case in.fromCommandLine("release") && f.parsed.Release == "":
 		return errors.New("--release is empty")
+	case slices.ContainsFunc([]string{files.ResultFile, files.SummaryFile, files.JUnitFile}, f.isStateFile):
+		return errors.New("--state names the same file as an output, which would overwrite it")
 	}
 	return nil
+}
+
+func (f *fleetFlags) isStateFile(path string) bool {
+	return path != "" && filepath.Clean(path) == filepath.Clean(f.parsed.StateFile)
+}
+
+func isProgram(word string) bool {
+	_, err := exec.LookPath(word)
+	return err == nil
 }
 
 func (f *fleetFlags) run(ctx context.Context, in *invocation) result.Result {
@@ -131,13 +144,13 @@ func (f *fleetFlags) run(ctx context.Context, in *invocation) result.Result {
 	options.Overrides.Timeout = f.gate.connection.requestTimeout.String()
 	checked, err := fleet.New(ctx, options)
 	switch {
+	case err != nil && len(in.deployCommand) == 0 && slices.ContainsFunc(in.args, isProgram):
+		return invalid(fmt.Errorf("%w; a deploy command goes after --", err))
 	case err != nil:
 		return invalid(err)
 	case f.dryRun:
-		waves := in.Stdout
-		if in.output.format == "json" {
-			waves = in.Stderr
-		}
+		waves := in.outputs.Writer("")
+		defer waves.Close()
 		fmt.Fprintln(waves, checked.Plan)
 		return checked.DryRun()
 	default:

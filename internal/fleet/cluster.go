@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -82,10 +81,14 @@ func (c *cluster) observe(update result.Update, soak time.Duration, now time.Tim
 	}
 }
 
-func (c *cluster) track(target *result.Target, state result.State) {
-	i := slices.IndexFunc(c.report.Targets, func(t result.Target) bool {
+func (c *cluster) indexOf(target *result.Target) int {
+	return slices.IndexFunc(c.report.Targets, func(t result.Target) bool {
 		return t.Name == target.Name && t.Kind == target.Kind && t.Namespace == target.Namespace && t.APIVersion == target.APIVersion
 	})
+}
+
+func (c *cluster) track(target *result.Target, state result.State) {
+	i := c.indexOf(target)
 	if i < 0 {
 		c.report.Targets, c.states = append(c.report.Targets, *target), append(c.states, state)
 		return
@@ -162,26 +165,30 @@ func (c *cluster) conclude(gated result.Result, now time.Time) {
 	c.tell(c.status.Status, verdict)
 }
 
-// cutShort ends the turn of a cluster that the run stopped. Its unfinished targets share the verdict.
+// cutShort ends the turn of a cluster that the run stopped. The cluster and its unfinished targets get the
+// verdict, each with what it was doing.
 func (c *cluster) cutShort(gated result.Result, status result.ClusterStatus, verdict result.Verdict) {
-	c.adopt(gated)
-	for i := range c.report.Targets {
-		if target := &c.report.Targets[i]; target.Outcome == result.Cancelled {
-			target.Verdict = verdict
+	while := func(doing string) result.Verdict {
+		return result.Verdict{Outcome: verdict.Outcome, Reason: verdict.Reason, Message: words.Join("; ", verdict.Message, doing)}
+	}
+	for i := range gated.Targets {
+		target := &gated.Targets[i]
+		if target.Outcome != result.Cancelled {
+			continue
+		}
+		target.Verdict = verdict
+		if seen := c.indexOf(target); seen >= 0 {
+			target.Verdict = while(c.report.Targets[seen].Message)
 		}
 	}
-	c.tell(status, verdict)
-}
-
-// overdue words the end of a cluster that outlasted the strategy's deadline.
-func (c *cluster) overdue(gated result.Result, deadline time.Duration) result.Verdict {
 	doing := c.report.Message
 	if i := slices.IndexFunc(gated.Targets, func(t result.Target) bool { return len(t.Causes) > 0 }); i >= 0 {
 		target := &gated.Targets[i]
 		doing = words.Join(": ", words.Name(target), target.Causes[0].Reason, target.Causes[0].Message)
 	}
-	return result.Verdict{
-		Outcome: result.DeadlineExceeded, Reason: "ClusterDeadlineExceeded",
-		Message: fmt.Sprintf("not done within the plan's progressDeadline of %s: %s", words.Duration(deadline), doing),
+	if status == result.ClusterSucceeded {
+		doing = ""
 	}
+	c.adopt(gated)
+	c.tell(status, while(doing))
 }

@@ -154,7 +154,7 @@ func (f *Fleet) getenv(name string) string {
 func (f *Fleet) DryRun() result.Result {
 	waves := f.Plan.waves()
 	r := result.New(result.Verdict{Outcome: result.Succeeded, Reason: "DryRun", Message: fmt.Sprintf(
-		"nothing was run; the plan takes %s in %s", words.Count(f.Plan.size, "cluster"), words.Count(len(waves), "wave"))}, f.started, time.Now())
+		"dry run: nothing was started; the plan takes %s in %s", words.Count(f.Plan.size, "cluster"), words.Count(len(waves), "wave"))}, f.started, time.Now())
 	r.Warnings = append(r.Warnings, f.journal.remarks()...)
 	for i, wave := range waves {
 		for _, member := range wave.members {

@@ -42,12 +42,12 @@ func (f *Fleet) openJournal() (*journal, error) {
 	const ignored = "the state in %s is for %s, so no cluster counts as done"
 	switch {
 	case identity.Doubt != "":
-		j.warnings = []string{"without --release no cluster counts as done, in this run or the next: the release cannot be told from another, since " + identity.Doubt}
+		j.warnings = []string{"--state cannot resume without --release: " + identity.Doubt + ", so one release cannot be told from the next"}
 	case len(state.Clusters) == 0:
 	case state.Release != j.header.Release && state.Release != "":
 		j.warnings = []string{fmt.Sprintf(ignored, f.options.StateFile, fmt.Sprintf("release %q", state.Release))}
 	case state.Fingerprint != j.header.Fingerprint:
-		j.warnings = []string{fmt.Sprintf(ignored, f.options.StateFile, "another release, command, files, targets or checks")}
+		j.warnings = []string{fmt.Sprintf(ignored, f.options.StateFile, "another release (its command, files, targets or checks differ)")}
 	default:
 		j.inherited = state.statuses()
 		if removed := f.Plan.strangers(j.inherited); len(removed) > 0 {

@@ -33,6 +33,9 @@ type Advice struct {
 // Next decides from a state. If a release is named, state from any other counts for nothing.
 func (p *Plan) Next(state State, release string, now time.Time) (Advice, error) {
 	warnings := []string{}
+	if state.Clusters == nil {
+		warnings = append(warnings, "the state is missing or empty, so no cluster counts as started")
+	}
 	if release != "" && state.Release != release && len(state.Clusters) > 0 {
 		warnings = append(warnings, fmt.Sprintf("the state is for release %q, not %q, so no cluster counts as started", state.Release, release))
 		state = State{}

@@ -31,7 +31,7 @@ func TestResuming(t *testing.T) {
 		"the same release":    {func(*Options, *result.Result) {}, resumed, ""},
 		"a longer time limit": {func(o *Options, _ *result.Result) { o.Gate.Policy.ProgressDeadline = time.Hour }, resumed, ""},
 		"another release":     {func(o *Options, _ *result.Result) { o.Release = "1.4.3" }, anew, `is for release "1.4.2"`},
-		"no release":          {func(o *Options, _ *result.Result) { o.Release = "" }, anew, "since there is no deploy command"},
+		"no release":          {func(o *Options, _ *result.Result) { o.Release = "" }, anew, "--release: there is no deploy command"},
 		"other targets":       {func(o *Options, _ *result.Result) { o.Gate.Targets.Args = []string{"deploy/api"} }, anew, "is for another release"},
 		"another image":       {func(o *Options, _ *result.Result) { o.Gate.Policy.ExpectImages = []string{"web:2"} }, anew, "is for another release"},
 		"a new revision":      {func(_ *Options, r *result.Result) { r.Targets[0].Revision = "3" }, anew, "it runs another revision now"},

@@ -153,7 +153,7 @@ func TestRuns(t *testing.T) {
 		"time before a pause still counts, and so does analysis": {
 			plan: planText(all, "a", "progressDeadline: 5m"), steps: steps{"a": "Rolling:3m Paused:1h Analysis:2m1s"},
 			starts: "a@0", statuses: "TimeOut",
-			verdict: "DeadlineExceeded 3: cluster a: not done within the plan's progressDeadline of 5m: rolled out; running the analysis (the strategy All tolerates no failure)",
+			verdict: "DeadlineExceeded 3: cluster a: not done within the plan's progressDeadline of 5m; rolled out; running the analysis (the strategy All tolerates no failure)",
 		},
 		"a cluster that timed out keeps its slot until it has stopped": {
 			plan: planText(progressive, "ab", "maxConcurrency: 1, maxFailures: 1, progressDeadline: 5m"), steps: steps{"a": "Rolling:1h"},

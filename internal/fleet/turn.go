@@ -101,7 +101,10 @@ func (r *run) gate(ctx context.Context, c *cluster) result.Result {
 func (r *run) end(ctx context.Context, c *cluster, gated result.Result) {
 	switch cause := context.Cause(ctx); {
 	case c.status.Status == result.ClusterTimeOut:
-		c.cutShort(gated, result.ClusterTimeOut, c.overdue(gated, r.Plan.deadline))
+		c.cutShort(gated, result.ClusterTimeOut, result.Verdict{
+			Outcome: result.DeadlineExceeded, Reason: "ClusterDeadlineExceeded",
+			Message: "not done within the plan's progressDeadline of " + words.Duration(r.Plan.deadline),
+		})
 	case gated.Outcome != result.Cancelled:
 		c.conclude(gated, time.Now())
 	case errors.Is(cause, errBreached):
@@ -109,9 +112,7 @@ func (r *run) end(ctx context.Context, c *cluster, gated result.Result) {
 			Outcome: result.Succeeded, Reason: "SoakCutShort", Message: "passed; its soak ended early because " + cause.Error(),
 		})
 	default:
-		verdict := r.interruption(cause)
-		verdict.Message += "; " + c.report.Message
-		c.cutShort(gated, result.ClusterProgressing, verdict)
+		c.cutShort(gated, result.ClusterProgressing, r.interruption(cause))
 	}
 	c.stop(nil)
 	c.stop = nil

@@ -124,12 +124,14 @@ func TestFleetRefusesBadInputBeforeAnyCommand(t *testing.T) {
 		"--record=run.jsonl" + deploy:      "use --record-dir",
 		"-f broken.yaml -- ./deploy.sh":    "broken.yaml",
 		"-f /dev/null -- ./deploy.sh":      "read again for each cluster",
-		"-- ./deploy.sh":                   "",
+		"-- ./deploy.sh":                   "no target was given",
+		"deploy/web kubectl apply":         "a deploy command goes after --",
 		"deploy/web -- ./missing.sh":       "does not exist",
 		"deploy/web --":                    "no command follows --",
 	} {
 		require.Contains(t, s.command(strings.Fields(args)...).Run(t).Require(result.Invalid).Result.Message, want)
 	}
+	require.Contains(t, s.deploy("--state=same.json", "--junit-file=./same.json").Run(t).Require(result.Invalid).Result.Message, "the same file")
 	s.env = append(s.env, "ROLLOUT_GATE_CONTEXT=down")
 	require.Contains(t, s.deploy().Run(t).Require(result.Invalid).Result.Message, "ROLLOUT_GATE_CONTEXT cannot be used with fleet")
 	require.Empty(t, s.read("deployed"))
@@ -147,7 +149,8 @@ func TestFleetDryRunShowsTheExamplePlansWaves(t *testing.T) {
 	s.release(nil)
 	plan := "--plan=" + filepath.Join(testbed.Root(t), "examples/fleet/canary-then-regions.yaml")
 	run := s.deploy(plan, "--dry-run", "--state=state.json").Run(t).Require(result.Succeeded)
-	require.Contains(t, run.Stdout, "Wave 1  canary: eu-1  (mandatory)\n  Wave 2  europe: eu-2, eu-3, eu-4  (tolerates 1 failure)\n")
+	require.Contains(t, run.Stderr, "Wave 1  canary: eu-1  (mandatory)\n  Wave 2  europe: eu-2, eu-3, eu-4  (tolerates 1 failure)\n")
+	require.Regexp(t, `ap-2 +ToApply +wave 4`, run.Stdout)
 	require.Equal(t, 9, strings.Count(fleetStatuses(run), "=ToApply"))
 	require.Empty(t, s.read("deployed"))
 	require.Empty(t, s.read("state.json"))
@@ -156,5 +159,5 @@ func TestFleetDryRunShowsTheExamplePlansWaves(t *testing.T) {
 	require.Zero(t, next.ExitCode)
 	require.JSONEq(t, `{"version": 1, "outcome": "Progressing", "message": "1 to start, 0 running, 0 soaking",
 		"start": [{"name": "eu-1", "group": "canary"}], "running": [], "soaking": [], "timedOut": [], "failed": [], "removed": [],
-		"breached": false, "recheckAfterSeconds": null, "warnings": []}`, next.Stdout)
+		"breached": false, "recheckAfterSeconds": null, "warnings": ["the state is missing or empty, so no cluster counts as started"]}`, next.Stdout)
 }

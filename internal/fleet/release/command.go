@@ -13,8 +13,8 @@ var (
 	// inertPrograms bring nothing into a release but their own arguments.
 	inertPrograms = []string{":", "[", "echo", "exit", "false", "mkdir", "printf", "return", "set", "shift", "sleep", "test", "touch", "true", "wait"}
 	shells        = []string{"bash", "dash", "sh"}
-	// repeatableVerbs do the same each time that they get the same input, unlike "rollout restart".
-	repeatableVerbs = []string{"annotate", "apply", "config", "delete", "label", "patch", "replace", "scale", "set", "version", "wait"}
+	// repeatableVerbs do the same each time that they get the same input, unlike "rollout restart" or "delete".
+	repeatableVerbs = []string{"annotate", "apply", "config", "label", "patch", "scale", "set", "version", "wait"}
 )
 
 // command adds what a command reads. Any program that is not known here could read anything.

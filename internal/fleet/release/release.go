@@ -84,7 +84,7 @@ func (s *scan) path(pattern string, recursive bool) {
 		matches = append(matches, pattern)
 	}
 	if len(matches) == 0 {
-		s.doubt("it reads something that is not a local file")
+		s.doubt("the command reads something that is not a local file")
 	}
 	for _, match := range slices.Compact(matches) {
 		if info, err := os.Stat(match); err == nil && info.IsDir() {

@@ -92,7 +92,7 @@ func TestWhatCannotBeSeenNeedsAnID(t *testing.T) {
 		"helm upgrade web shop/web":             "helm may read anything",
 		"./deploy.py":                           "deploy.py may read anything",
 		"kubectl apply -k k8s":                  "a kustomization may read from anywhere",
-		"kubectl apply -f https://shop.invalid": "it reads something that is not a local file",
+		"kubectl apply -f https://shop.invalid": "the command reads something that is not a local file",
 		"kubectl apply -f " + os.DevNull:        os.DevNull + " cannot be read ahead of time",
 		"kubectl rollout restart deploy/web":    "kubectl rollout may act differently each time",
 		"sh missing.sh":                         "a shell runs a script that cannot be read ahead of time",
@@ -101,10 +101,11 @@ func TestWhatCannotBeSeenNeedsAnID(t *testing.T) {
 		"sh: . ./version; kubectl apply -f app.yaml":          ". may read anything",
 		"sh: cat app.yaml | sh":                               "a shell reads its commands from a pipe",
 		"sh: kubectl annotate deploy/web at=$RANDOM":          "a script reads $RANDOM",
-		"sh: for f in *.yaml; do kubectl apply -f $f; done":   "it reads something that is not a local file",
-		"sh: kubectl apply -f $ROLLOUT_GATE_FLEET_GROUP.yaml": "it reads something that is not a local file",
+		"sh: for f in *.yaml; do kubectl apply -f $f; done":   "the command reads something that is not a local file",
+		"sh: kubectl apply -f $ROLLOUT_GATE_FLEET_GROUP.yaml": "the command reads something that is not a local file",
 		`sh: kubectl apply "$@"`:                              "kubectl's arguments are not known ahead of time",
-		"sh: if then":                                         "a script cannot be understood ahead of time",
+		"sh: exec bash -c 'export $(cat version)'":            "a script sets variables that are not known ahead of time",
+		"sh: if then": "a script cannot be understood ahead of time",
 	} {
 		require.Equal(t, doubt, identify(t, release.Description{Command: command(text)}).Doubt, text)
 		require.Empty(t, identify(t, release.Description{ID: "1.4.2", Command: command(text)}).Doubt, text)

@@ -83,9 +83,11 @@ func (s *scan) script(text string) {
 func (s *scan) declare(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.Assign:
-		if node.Name != nil {
-			s.assigned[node.Name.Value] = true
+		if node.Name == nil {
+			s.doubt("a script sets variables that are not known ahead of time")
+			break
 		}
+		s.assigned[node.Name.Value] = true
 	case *syntax.WordIter:
 		s.assigned[node.Name.Value] = true
 	case *syntax.FuncDecl:
