@@ -40,16 +40,12 @@ func (p *Plan) Decide(statuses map[string]Status, now time.Time) Decision {
 	var decision Decision
 	var ready []Member
 	var culpritFailedAt time.Time
-	open, known := true, 0
+	open := true
 	for _, s := range p.stages {
 		var failures []failure
 		settled := true
 		for _, member := range s.members {
-			status, found := statuses[member.Name]
-			if found {
-				known++
-			}
-			seen := p.assess(status, now)
+			seen := p.assess(statuses[member.Name], now)
 			decision.note(member.Name, seen)
 			settled = settled && (seen.phase == passed || seen.phase == failed)
 			if seen.phase == failed {
@@ -68,9 +64,7 @@ func (p *Plan) Decide(statuses map[string]Status, now time.Time) Decision {
 	if slots := p.concurrency - len(decision.Running) - len(decision.Soaking); !decision.Breached && slots > 0 {
 		decision.Start = ready[:min(slots, len(ready))]
 	}
-	if known < len(statuses) {
-		decision.Removed = p.strangers(statuses)
-	}
+	decision.Removed = p.strangers(statuses)
 	if decision.Done() {
 		decision.RecheckAfter = 0
 	}
@@ -166,13 +160,9 @@ func firstExcess(failures []failure, budget int) (failure, bool) {
 }
 
 func (p *Plan) strangers(statuses map[string]Status) []string {
-	planned := make(map[string]bool, p.size)
-	for member := range p.members() {
-		planned[member.Name] = true
-	}
 	var names []string
 	for name := range statuses {
-		if !planned[name] {
+		if _, planned := p.groupOf[name]; !planned {
 			names = append(names, name)
 		}
 	}

@@ -45,8 +45,9 @@ type Member struct {
 type Plan struct {
 	strategy ocm.RolloutType
 	// stages are in rollout order. One opens when those before it have settled.
-	stages []stage
-	size   int
+	stages  []stage
+	size    int
+	groupOf map[string]string
 	// concurrency is how many clusters may roll or soak at once.
 	concurrency int
 	soak        time.Duration
@@ -102,33 +103,33 @@ func checkVersion(document manifest.Document, known int) error {
 	return nil
 }
 
-// checkGroups returns the number of clusters.
-func checkGroups(groups []group) (int, error) {
+// checkGroups returns each cluster's group.
+func checkGroups(groups []group) (map[string]string, error) {
 	if len(groups) == 0 {
-		return 0, errors.New("the plan has no groups: add some, such as groups: [{name: canary, clusters: [eu-1]}]")
+		return nil, errors.New("the plan has no groups: add some, such as groups: [{name: canary, clusters: [eu-1]}]")
 	}
 	groupOf := map[string]string{}
 	for i, g := range groups {
 		if err := checkName(g.Name); err != nil {
-			return 0, fmt.Errorf("groups[%d].name %w", i, err)
+			return nil, fmt.Errorf("groups[%d].name %w", i, err)
 		}
 		if len(g.Clusters) == 0 {
-			return 0, fmt.Errorf("group %q has no clusters", g.Name)
+			return nil, fmt.Errorf("group %q has no clusters", g.Name)
 		}
 		if len(groupOf)+len(g.Clusters) > MaxClusters {
-			return 0, fmt.Errorf("the plan has more than the limit of %d clusters", MaxClusters)
+			return nil, fmt.Errorf("the plan has more than the limit of %d clusters", MaxClusters)
 		}
 		for j, cluster := range g.Clusters {
 			if err := checkName(cluster); err != nil {
-				return 0, fmt.Errorf("groups[%d].clusters[%d] %w", i, j, err)
+				return nil, fmt.Errorf("groups[%d].clusters[%d] %w", i, j, err)
 			}
 			if first, listed := groupOf[cluster]; listed {
-				return 0, fmt.Errorf("cluster %q is listed twice: in group %q, and again in group %q", cluster, first, g.Name)
+				return nil, fmt.Errorf("cluster %q is listed twice: in group %q, and again in group %q", cluster, first, g.Name)
 			}
 			groupOf[cluster] = g.Name
 		}
 	}
-	return len(groupOf), nil
+	return groupOf, nil
 }
 
 func checkName(name string) error {

@@ -163,9 +163,9 @@ func numbered(prefix string, n int) []string {
 }
 
 func TestPlanBeyondTheLimitIsRefused(t *testing.T) {
-	size, err := checkGroups([]group{{"a", numbered("a", MaxClusters)}})
+	groupOf, err := checkGroups([]group{{"a", numbered("a", MaxClusters)}})
 	require.NoError(t, err)
-	require.Equal(t, MaxClusters, size)
+	require.Len(t, groupOf, MaxClusters)
 	_, err = checkGroups([]group{{"a", numbered("a", MaxClusters)}, {"b", []string{"b"}}})
 	require.EqualError(t, err, "the plan has more than the limit of 50000 clusters")
 }

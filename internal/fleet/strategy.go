@@ -23,7 +23,7 @@ type settings struct {
 }
 
 func newPlan(groups []group, strategy ocm.RolloutStrategy) (*Plan, error) {
-	size, err := checkGroups(groups)
+	groupOf, err := checkGroups(groups)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func newPlan(groups []group, strategy ocm.RolloutStrategy) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{strategy: strategy.Type, size: size, soak: chosen.MinSuccessTime.Duration}
+	plan := &Plan{strategy: strategy.Type, size: len(groupOf), groupOf: groupOf, soak: chosen.MinSuccessTime.Duration}
 	if err := plan.apply(chosen, groups); err != nil {
 		return nil, fmt.Errorf("%s.%w", chosen.path, err)
 	}

@@ -20,14 +20,14 @@ import (
 // on the control planes in turn. The one called "down" has no server.
 type fleetScene struct {
 	*testing.T
-	folder, kubeconfig string
-	clusters           map[string]*testbed.Namespace
-	env                []string
+	folder, programs, kubeconfig string
+	clusters                     map[string]*testbed.Namespace
+	env                          []string
 }
 
 func newFleetScene(t *testing.T, planes []*testbed.Cluster, names ...string) *fleetScene {
 	t.Helper()
-	s := &fleetScene{T: t, folder: t.TempDir(), clusters: map[string]*testbed.Namespace{}}
+	s := &fleetScene{T: t, folder: t.TempDir(), programs: t.TempDir(), clusters: map[string]*testbed.Namespace{}}
 	port, err := testbed.FreePort()
 	require.NoError(t, err)
 	contexts := []testbed.Context{{Name: "down", Config: &rest.Config{Host: "https://127.0.0.1:" + port, BearerToken: "unused"}}}
@@ -38,9 +38,15 @@ func newFleetScene(t *testing.T, planes []*testbed.Cluster, names ...string) *fl
 		contexts = append(contexts, testbed.Context{Name: name, Config: ns.Config, Namespace: ns.Name})
 	}
 	s.kubeconfig = testbed.WriteKubeconfig(t, contexts...)
-	programs := []string{filepath.Dir(testbed.Tool(t, "kubectl")), filepath.Dir(testbed.Binary(t)), os.Getenv("PATH")}
-	s.env = []string{"PATH=" + strings.Join(programs, string(os.PathListSeparator)), "TMPDIR=" + t.TempDir()}
+	s.env = []string{"PATH=" + s.programs + string(os.PathListSeparator) + os.Getenv("PATH"), "TMPDIR=" + t.TempDir()}
+	s.addProgram(testbed.Tool(t, "kubectl"))
+	s.addProgram(testbed.Binary(t))
 	return s
+}
+
+func (s *fleetScene) addProgram(path string) {
+	s.Helper()
+	require.NoError(s, os.Symlink(path, filepath.Join(s.programs, filepath.Base(path))))
 }
 
 func fleetWeb(tag string) *appsv1.Deployment { return testbed.Deployment("web", 1, "shop/web:"+tag) }

@@ -155,6 +155,7 @@ func fleetExampleScriptRunsTheWaves(s *fleetScene) {
 	s.plan("ProgressivePerGroup", fleetCanary+"minSuccessTime: 2s", "canary: eu-1", "prod: us-1, down", "last: us-2")
 	s.write("app.yaml", s.manifest("v2"))
 	script := exec.CommandContext(s.Context(), filepath.Join(testbed.Root(s), "examples/fleet/run-waves.sh"), "fleet.yaml", "state.json", "app.yaml")
+	s.addProgram(testbed.Tool(s, "jq"))
 	script.Dir, script.Env = s.folder, append(s.env, "KUBECONFIG="+s.kubeconfig, "HOME="+s.folder)
 	output, err := script.CombinedOutput()
 	require.EqualError(s, err, "exit status 1", "%s", output)

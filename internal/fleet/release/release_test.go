@@ -137,6 +137,7 @@ func FuzzScript(f *testing.F) {
 			return // Stay inside the package's folder.
 		}
 		description := release.Description{Command: []string{"sh", "-c", script}}
-		require.Equal(t, identify(t, description), identify(t, description))
+		first := identify(t, description)
+		require.Equal(t, first, identify(t, description), "the fingerprint is not stable")
 	})
 }
