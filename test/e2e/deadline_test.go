@@ -112,10 +112,8 @@ func TestStalledRolloutEndsAtTheDeadline(t *testing.T) {
 }
 
 func TestRollbackCommandRestoresThePreviousRevision(t *testing.T) {
-	parallel := testbed.StatefulSet("web", 2, "web:v1")
-	parallel.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
 	for target, workload := range map[string]api.Object{
-		"deploy/web": webDeployment(2), "sts/web": parallel, "ds/web": testbed.DaemonSet("web", "web:v1"),
+		"deploy/web": webDeployment(2), "sts/web": testbed.StatefulSet("web", 2, "web:v1"), "ds/web": testbed.DaemonSet("web", "web:v1"),
 	} {
 		t.Run(target, func(t *testing.T) {
 			s := newScene(t)
@@ -127,7 +125,9 @@ func TestRollbackCommandRestoresThePreviousRevision(t *testing.T) {
 			require.Contains(t, s.Kubectl("get", target, "-o", "yaml"), "image: web:v2-unready", "the gate must roll nothing back")
 
 			s.Kubectl(strings.Fields(strings.TrimPrefix(failed.RollbackCommand, "kubectl "))...)
-			if workload == parallel {
+			if target == "sts/web" {
+				// The controller replaces no pod while one is unready, so the command alone restores nothing.
+				assert.Contains(t, run.Summary, "delete")
 				s.Delete(s.podOf("web:v2-unready"))
 			}
 			s.wait(target, "--expect-image=web:v1").ends(result.Succeeded)

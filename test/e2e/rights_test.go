@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,15 +27,17 @@ func (s scene) getOnly() scene {
 	return s.withRights("get-only", testbed.Rule("get", "apps", "deployments,statefulsets,daemonsets"), testbed.Rule("get", "batch", "jobs"))
 }
 
-// withDocumentedRole returns the scene as seen by the service account of the first manifest in docs/rbac.md.
+// withDocumentedRole returns the scene as seen by the service account that the manifests in docs/rbac.md set up.
 func (s scene) withDocumentedRole() scene {
 	s.t.Helper()
 	page, err := os.ReadFile(filepath.Join(testbed.Root(s.t), "docs", "rbac.md"))
 	require.NoError(s.t, err)
-	manifest := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)
-	require.NotNil(s.t, manifest)
-	s.ApplyYAML(string(manifest[1]))
+	own := strings.NewReplacer("namespace: shop", "namespace: "+s.Name, "rollout-gate-nodes", s.Name)
+	for _, manifest := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		s.ApplyYAML(own.Replace(manifest[1]))
+	}
 	s.AwaitAllowed("rollout-gate", testbed.Rule("list", "", "pods"))
+	s.AwaitAllowed("rollout-gate", testbed.Rule("get", "", "nodes"))
 	return scene{s.As("rollout-gate"), s.t}
 }
 
@@ -122,9 +125,7 @@ func TestDocumentedRoleLacksNothing(t *testing.T) {
 			run := s.wait(target, shortGrace).ends(result.Failed)
 			assert.Contains(t, leadingCause(t, run).LogTail, kubelet.CrashLine)
 			assert.NotEmpty(t, run.Target("web").PreviousRevision)
-			for _, warning := range run.Result.Warnings {
-				assert.Contains(t, warning, "nodes", "only the right to read nodes, which no Role can give, may be missed")
-			}
+			assert.Empty(t, run.Warnings())
 		})
 	}
 	t.Run("selector", func(t *testing.T) {

@@ -36,7 +36,7 @@ func TestFirstFailureEndsTheRun(t *testing.T) {
 func TestKeepGoingFollowsTheOthersToTheirEnd(t *testing.T) {
 	s := newScene(t)
 	s.Apply(testbed.Deployment("slow", 1, "slow:v1-unready"), testbed.Deployment("broken", 1, "Broken::v1"))
-	gate := s.wait("deploy", "slow", "broken", "--keep-going").after("InvalidImageName")
+	gate := s.wait("deploy", "slow", "broken", "--keep-going").after("broken: Failed")
 	gate.RequireRunningFor(time.Second)
 	s.heal(1, "slow:v1-unready")
 

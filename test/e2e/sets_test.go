@@ -76,7 +76,7 @@ func TestDaemonSetIsNotHeldUpByALostNode(t *testing.T) {
 	s.AwaitRolledOut(agent)
 	s.LoseNode(lost)
 	s.SetImage(agent, "agent:v2")
-	assert.Contains(t, s.wait("ds/agent").ends(result.Succeeded).Warnings(), lost.Name)
+	assert.Contains(t, s.withDocumentedRole().wait("ds/agent").ends(result.Succeeded).Warnings(), lost.Name)
 }
 
 func TestDaemonSetBlockedByALostNodeDoesNotPass(t *testing.T) {

@@ -99,7 +99,7 @@ func (p *Process) AwaitOutput(pattern string) {
 	p.t.Helper()
 	expression := regexp.MustCompile(pattern)
 	for running := true; !expression.MatchString(p.Stderr()); time.Sleep(pollInterval / 4) {
-		require.True(p.t, running, "the gate ended without printing %q", pattern)
+		require.True(p.t, running, "the gate ended, or ran out of patience, without printing %q", pattern)
 		running = p.Running()
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 )
 
 // Object is a pointer to a typed or unstructured object whose apiVersion and kind are set.
@@ -122,7 +123,8 @@ func (c *Client) send(ctx context.Context, request *rest.Request, object Object,
 }
 
 func do(ctx context.Context, request *rest.Request) ([]byte, error) {
-	reply := request.Do(ctx)
+	// The zero logger drops what client-go would print about a cancelled request.
+	reply := request.Do(klog.NewContext(ctx, klog.Logger{}))
 	if err := reply.Error(); err != nil {
 		return nil, fmt.Errorf("%s: %w", request.URL().Path, err)
 	}

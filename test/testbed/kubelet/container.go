@@ -150,7 +150,7 @@ func (c *container) start(ctx context.Context, does behaviour) (end exit, ends b
 		}
 		end, ends = c.plan(does)
 		unprobed := c.spec.ReadinessProbe == nil && c.spec.StartupProbe == nil
-		passesAtOnce := !does.has("slow") && !does.has("unready") && (!ends || does.has("liveness"))
+		passesAtOnce := !does.has("slow") && !does.has("unready") && (!ends || does.has("liveness") || does.has("ready"))
 		c.setReady((unprobed || passesAtOnce) && (!c.isInit || c.isSidecar()))
 	})
 	return end, ends

@@ -10,6 +10,7 @@
 //	unready        never passes its readiness probe
 //	flap.D         turns ready and unready every D
 //	crash.D        exits with 1 after D, every time
+//	ready          passes its readiness probe even in a run that will crash
 //	exit.N         crashes with code N
 //	recover.N      crashes only N times (for a Job, in its first N pods)
 //	oom.D          is killed for lack of memory after D, every time
