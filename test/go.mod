@@ -33,7 +33,6 @@ require (
 	golang.org/x/time v0.15.0 // indirect
 	gopkg.in/inf.v0 v0.9.1 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
-	k8s.io/klog/v2 v2.140.0 // indirect
 	k8s.io/kube-openapi v0.0.0-20260721132016-d427ff9ee9ad // indirect
 	sigs.k8s.io/randfill v1.0.0 // indirect
 	sigs.k8s.io/structured-merge-diff/v6 v6.4.2 // indirect
@@ -42,6 +41,7 @@ require (
 require (
 	github.com/rollout-gate/rollout-gate v0.0.0
 	golang.org/x/mod v0.44.0
+	k8s.io/klog/v2 v2.140.0
 )
 
 replace github.com/rollout-gate/rollout-gate => ../
