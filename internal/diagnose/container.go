@@ -44,7 +44,7 @@ func (c container) spec() corev1.Container {
 }
 
 func (c container) examine(now time.Time) *finding {
-	state := c.status.State
+	state, last := c.status.State, c.status.LastTerminationState.Terminated
 	if fault := workload.WaitingFault(c.status); fault != nil {
 		f := &finding{rank: rankImageOrConfig, Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}}
 		if fault.Kind == progress.FaultImage {
@@ -58,9 +58,14 @@ func (c container) examine(now time.Time) *finding {
 		return nil
 	case state.Terminated != nil:
 		return c.crash(state.Terminated, []bool{false, true})
-	case c.status.RestartCount > 0 && (state.Running == nil || now.Sub(state.Running.StartedAt.Time) < longAgo),
-		state.Waiting != nil && c.status.LastTerminationState.Terminated != nil:
-		return c.crash(c.status.LastTerminationState.Terminated, []bool{true, false})
+	case state.Running == nil && (c.status.RestartCount > 0 || last != nil), c.justRestarted(now):
+		return c.crash(last, []bool{true, false})
+	case c.status.Ready && c.status.RestartCount > 0 && state.Running != nil && now.Sub(state.Running.StartedAt.Time) < longAgo:
+		f := c.crash(last, []bool{true, false})
+		if f.rank = rankRecovered; f.Reason == "CrashLoopBackOff" {
+			f.Reason = "Restarted"
+		}
+		return f
 	case state.Waiting != nil && strings.HasSuffix(state.Waiting.Reason, "Error"):
 		return &finding{rank: rankCrash, Cause: result.Cause{Reason: state.Waiting.Reason, Message: fmt.Sprintf("%s: %s", c, state.Waiting.Message)}}
 	case state.Running == nil || c.status.Ready:
@@ -70,8 +75,21 @@ func (c container) examine(now time.Time) *finding {
 	}
 	return &finding{
 		rank: rankProbe, logs: []bool{false}, refine: c.blameProbe("Startup", "Readiness"),
-		Cause: result.Cause{Reason: "NotReady", Message: c.String() + " runs but has not become ready"},
+		Cause: result.Cause{Reason: "NotReady", Message: c.String() + " runs but is not ready"},
 	}
+}
+
+// justRestarted reports whether a running container has yet to show that its crashes are over.
+func (c container) justRestarted(now time.Time) bool {
+	running := c.status.State.Running
+	if running == nil || c.status.RestartCount == 0 {
+		return false
+	}
+	proof := time.Minute
+	if last := c.status.LastTerminationState.Terminated; last != nil && last.StartedAt.Unix() > 0 {
+		proof = last.FinishedAt.Sub(last.StartedAt.Time) + 10*time.Second
+	}
+	return now.Sub(running.StartedAt.Time) < min(proof, longAgo)
 }
 
 // crash describes a container's last run. The kubelet does not always say how that ended.

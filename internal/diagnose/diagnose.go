@@ -40,6 +40,7 @@ const (
 	rankScheduling
 	rankEvent
 	rankWaiting
+	rankRecovered
 )
 
 // finding is a cause, with what is needed to look into it.

@@ -17,6 +17,7 @@ import (
 const (
 	backOff      = `state: {waiting: {reason: CrashLoopBackOff}}, restartCount: 4`
 	runningAgain = `state: {running: {startedAt: "2026-01-01T11:59:58Z"}}, restartCount: 4`
+	recovered    = `state: {running: {startedAt: "2026-01-01T11:50:00Z"}}, restartCount: 1, lastState: {terminated: {exitCode: 1}}`
 	twoSeconds   = `startedAt: "2026-01-01T11:59:00Z", finishedAt: "2026-01-01T11:59:02Z"`
 )
 
@@ -48,6 +49,8 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{"missing Secret", app("state: {waiting: {reason: CreateContainerConfigError, message: secret db not found}}"), "", "CreateContainerConfigError", "secret db", ""},
 		{"missing volume", app("state: {waiting: {reason: ContainerCreating}}"), "reason: FailedMount, message: configmap settings not found", "FailedMount", "settings", ""},
 		{"readiness", "phase: Running, " + app("state: {running: {}}"), "reason: Unhealthy, message: 'Readiness probe failed: 503'", "ReadinessProbeFailed", "503", "this run"},
+		{"readiness, long after one restart", "phase: Running, " + app(recovered), "reason: Unhealthy, message: 'Readiness probe failed: 503'", "ReadinessProbeFailed", "503", "this run"},
+		{"well again after one restart", app(recovered + ", ready: true"), "", "Restarted", "(1 restart)", "earlier run"},
 		{"unschedulable", `conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no room}]`, "", "Unschedulable", "no room", ""},
 		{"evicted", "phase: Failed, reason: Evicted, message: low on disk", "", "Evicted", "disk", ""},
 	} {

@@ -18,6 +18,11 @@ const (
 // conclude makes the current status the target's verdict.
 func (f *follow) conclude() {
 	e := f.engine
+	for _, held := range f.holds {
+		if held.entry.failing() && len(e.store.lost) == 0 {
+			e.warn(held.entry.failure.Message + "; the report has less detail")
+		}
+	}
 	f.passing, f.report.endedAt = false, e.now
 	f.status.State, f.status.TimeLeft = result.StateEnded, 0
 	f.phase, f.giveUpAt = explaining, min(f.giveUpAt, after(e.now, explanation))
@@ -33,6 +38,9 @@ func (f *follow) abandon(outcome result.Verdict) {
 		if f.status.Outcome != result.Progressing || outcome.Outcome != result.Progressing {
 			f.status.Reason = outcome.Reason
 		}
+		if unseen := f.status.State == "" || f.status.State == result.StateUnseen; unseen && outcome.Outcome != result.Progressing {
+			f.status.Message = outcome.Message
+		}
 		f.status.Outcome = outcome.Outcome
 	}
 	f.conclude()
@@ -40,9 +48,10 @@ func (f *follow) abandon(outcome result.Verdict) {
 
 func (f *follow) explain() {
 	e := f.engine
-	if f.status.Outcome != result.Succeeded && f.object != nil {
+	// What is wrong with another revision explains nothing.
+	if f.status.Outcome != result.Succeeded && f.status.Awaited && f.object != nil {
 		v := &view{follow: f}
-		f.report.causes = diagnose.Causes(v, f.object, &f.reading, e.settings.LogLines)
+		f.report.causes = diagnose.Causes(v, f.object, f.departed.restore(f.reading), e.settings.LogLines)
 		if !v.whole() && e.now < f.giveUpAt {
 			f.subscribe(v)
 			f.load(v)
@@ -53,14 +62,30 @@ func (f *follow) explain() {
 	if verdict := &f.status.Verdict; verdict.Outcome != result.Succeeded {
 		if len(f.report.causes) == 0 {
 			f.report.causes = []result.Cause{{Reason: verdict.Reason, Message: verdict.Message, Count: 1, Pods: []string{}}}
-		} else if verdict.Outcome != result.Superseded {
+		} else {
 			verdict.Message = withCause(verdict.Message, f.report.causes[0])
 		}
 	}
+	f.believePods()
 	f.phase, f.wake = finished, never
 	f.release(func(hold) bool { return true })
-	f.object, f.reading.Members, f.reading.Pods, f.tracker = nil, nil, nil, nil
+	f.object, f.reading.Members, f.reading.Pods, f.tracker, f.departed = nil, nil, nil, nil, nil
 	f.publish()
+}
+
+// believePods lowers the counts of a failed workload whose status has not yet caught up with its pods.
+func (f *follow) believePods() {
+	r := &f.reading
+	if f.passed() || r.Counts == nil || len(r.Pods) == 0 {
+		return
+	}
+	ready := 0
+	for _, pod := range r.Pods {
+		if pod.Ready {
+			ready++
+		}
+	}
+	r.Replicas.Ready, r.Replicas.Available, r.Serving = min(r.Replicas.Ready, ready), min(r.Replicas.Available, ready), r.Serving && ready > 0
 }
 
 // withCause puts the top cause into a message, without saying anything twice.

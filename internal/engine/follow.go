@@ -10,6 +10,9 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
+// reread is how often a step that should end by itself is read again, so that its reader can find it overdue.
+const reread = 30 * time.Second
+
 // phase is how far a follow has come.
 type phase int
 
@@ -42,10 +45,11 @@ type follow struct {
 	// statusDueAt is when a new object must have a status that can be judged.
 	statusDueAt time.Duration
 
-	object  *kube.Object
-	reading workload.Reading
-	status  progress.Status
-	report  report
+	object   *kube.Object
+	reading  workload.Reading
+	status   progress.Status
+	report   report
+	departed departed
 }
 
 func newFollow(e *Engine, t target.Target, catalog workload.Catalog) *follow {
@@ -57,7 +61,9 @@ func newFollow(e *Engine, t target.Target, catalog workload.Catalog) *follow {
 		}
 	}
 	f.status.Verdict = result.Verdict{Outcome: result.Progressing, Reason: "NotSeen", Message: "not read yet"}
-	f.subscribe(&view{used: []*entry{e.store.entry(t.Query())}})
+	own := e.store.entry(t.Query())
+	own.isTarget = true
+	f.subscribe(&view{used: []*entry{own}})
 	return f
 }
 
@@ -144,6 +150,9 @@ func (f *follow) carryOn(v *view) {
 	if next := f.status.Next; !next.IsZero() {
 		f.wake = min(f.wake, after(f.engine.now, next.Sub(instant(f.engine.now))))
 	}
+	if f.status.State == result.StateRunning {
+		f.wake = min(f.wake, after(f.engine.now, reread))
+	}
 	f.publish()
 }
 
@@ -153,19 +162,7 @@ func (f *follow) decide(v *view) {
 	stays := f.passed() && !f.reading.Batch && e.keepsWatching()
 	// A finished Job may be deleted at once, and would be gone by a second look.
 	final := f.reading.Batch && (f.reading.Phase == progress.Complete || f.reading.Phase == progress.Failed)
-	switch {
-	case stays && f.passing:
-		return
-	case final || !f.waited:
-	case f.phase == watching:
-		f.phase, f.passing = confirming, false
-		for _, en := range v.used {
-			if !en.refused() {
-				e.fetch(en)
-			}
-		}
-		return
-	case v.fetching():
+	if stays && f.passing || !final && f.waited && !f.confirmed(v) {
 		return
 	}
 	if !stays {
@@ -175,6 +172,19 @@ func (f *follow) decide(v *view) {
 	f.watch(v, false)
 	f.phase, f.waited, f.passing = watching, true, true
 	f.publish()
+}
+
+// confirmed starts a fresh read of the view, unless one is under way, and reports whether it has ended.
+func (f *follow) confirmed(v *view) bool {
+	if f.phase == watching {
+		f.phase, f.passing = confirming, false
+		for _, en := range v.used {
+			if !en.refused() {
+				f.engine.fetch(en)
+			}
+		}
+	}
+	return !v.fetching()
 }
 
 // passed reports whether the verdict lets the pipeline go on.

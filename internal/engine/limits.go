@@ -13,7 +13,7 @@ const maxExplained = 20
 
 func (e *Engine) timeoutAt() time.Duration { return cmp.Or(e.settings.Timeout, never) }
 
-// worstOutage returns the lost query whose patience ends first, and when. Events and logs are not worth an outage.
+// worstOutage returns the lost query whose patience ends first, and when.
 func (e *Engine) worstOutage() (*entry, time.Duration) {
 	var worst *entry
 	end := never
@@ -58,7 +58,7 @@ func (e *Engine) stop(verdict result.Verdict, leftover result.Outcome, allowed t
 	if e.verdict == nil {
 		// The first failure stands, whatever ends the wait for the others.
 		e.verdict, e.checks.blamed = &verdict, e.checks.culprit != nil
-		e.checks.leftover = result.Verdict{Outcome: leftover, Reason: verdict.Reason}
+		e.checks.leftover = result.Verdict{Outcome: leftover, Reason: verdict.Reason, Message: verdict.Message}
 		if leftover == result.Progressing {
 			e.checks.leftover.Reason = "Unfinished"
 		}

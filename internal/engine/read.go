@@ -51,6 +51,7 @@ func (f *follow) read() (*view, error) {
 		object, reading, err = f.readThrough(v)
 	}
 	if v.whole() && err == nil {
+		f.departed.note(&f.reading, &reading)
 		f.object, f.reading = object, reading
 	}
 	return v, err
@@ -75,7 +76,11 @@ func (f *follow) readThrough(v *view) (*kube.Object, workload.Reading, error) {
 	if len(own.objects) > 0 {
 		object, gone = own.objects[0], own.objects[0].DeletionTimestamp != nil
 	}
-	if object == nil {
+	switch {
+	case object == nil && f.reading.Expires && f.status.Awaited:
+		return nil, missing, errors.New("it vanished between two looks, perhaps by ttlSecondsAfterFinished, so how it ended is not known; " +
+			"allow the gate to watch it, or raise the TTL")
+	case object == nil:
 		return nil, missing, nil
 	}
 	reading, err := f.reader(v, object)

@@ -15,7 +15,7 @@ func (e *Engine) Result() result.Result {
 	switch unfinished := e.first(verdict.Outcome); {
 	case e.checks.blamed:
 		verdict = e.checks.culprit.headline()
-	case verdict.Outcome == result.TimedOut && unfinished != nil:
+	case verdict.Outcome == result.TimedOut && unfinished != nil && unfinished.status.Message != verdict.Message:
 		verdict.Message += "; " + unfinished.headline().Message
 	}
 	r := result.New(verdict, e.settings.StartedAt, e.settings.StartedAt.Add(e.now))

@@ -38,6 +38,7 @@ type entry struct {
 	// gap is the latest time that news is known to have been missed.
 	gap gap
 
+	isTarget bool
 	fetching bool
 	followed bool
 	readers  []*follow
@@ -79,10 +80,10 @@ func (s *store) apply(now time.Duration, event *observe.Event) *entry {
 		if len(en.readers) == 0 {
 			return en // Nothing is trying any more, so it would stay lost for good.
 		}
-		if event.Class == kube.Silent {
+		if event.Class == kube.Silent && !en.dispensable() {
 			en.noteGap(now)
 		}
-		if !s.lost[en] {
+		if !s.lost[en] && !en.dispensable() {
 			s.lost[en], en.lostAt = true, now
 		}
 		en.failure = event
@@ -147,6 +148,14 @@ func (en *entry) noteGap(now time.Duration) {
 }
 
 func (en *entry) refused() bool { return en.failure != nil && en.failure.Type == observe.Refused }
+
+// dispensable lookups are not worth holding up a verdict, or stopping the clock, when they alone fail.
+func (en *entry) dispensable() bool {
+	q := en.query
+	return !en.isTarget && (q.Resource == kube.Events || q.Resource == kube.ControllerRevisions || q.Resource == kube.Nodes && q.Name != "")
+}
+
+func (en *entry) failing() bool { return en.failure != nil && en.failure.Type == observe.Lost }
 
 func (en *entry) answered() bool { return en.loaded || en.refused() }
 

@@ -30,6 +30,9 @@ func (v *view) lookUp(q kube.Query) *entry {
 
 func (v *view) Require(q kube.Query) ([]*kube.Object, bool) {
 	en := v.lookUp(q)
+	if v.doesWithout(en) {
+		return nil, false
+	}
 	return en.objects, en.loaded
 }
 
@@ -46,13 +49,18 @@ func (v *view) Brief() bool { return v.brief }
 
 func (v *view) Now() time.Time { return v.follow.engine.store.clusterTime(v.follow.engine.now) }
 
+// doesWithout reports whether to go on without a lookup. The search for causes has a time limit, so it can wait.
+func (v *view) doesWithout(en *entry) bool {
+	return en.failing() && en.dispensable() && v.follow.phase != explaining
+}
+
 // whole reports whether every lookup had its answer.
 func (v *view) whole() bool {
-	return !slices.ContainsFunc(v.used, func(en *entry) bool { return !en.answered() })
+	return !slices.ContainsFunc(v.used, func(en *entry) bool { return !en.answered() && !v.doesWithout(en) })
 }
 
 func (v *view) fetching() bool {
-	return slices.ContainsFunc(v.used, func(en *entry) bool { return en.fetching })
+	return slices.ContainsFunc(v.used, func(en *entry) bool { return en.fetching && !v.doesWithout(en) })
 }
 
 // blindSince reports whether any lookup is out of sight, or has just turned out to have been, and from when.

@@ -85,7 +85,7 @@ func TestAWatchResumesFromItsLastBookmark(t *testing.T) {
 {"type":"ERROR","object":{"kind":"Status","code":410}}`)
 	})
 	var seen []string
-	version, err := client.Watch(t.Context(), web, "1", func(c kube.Change) { seen = append(seen, fmt.Sprint(c.Object.Name, " ", c.Deleted)) })
+	version, err := client.Watch(t.Context(), web, "1", func() {}, func(c kube.Change) { seen = append(seen, fmt.Sprint(c.Object.Name, " ", c.Deleted)) })
 	assert.Equal(t, kube.Expired, kube.ClassOf(err))
 	assert.Equal(t, "9", version)
 	assert.Equal(t, "web true", strings.Join(seen, ","))

@@ -23,9 +23,9 @@ type Change struct {
 	Deleted bool
 }
 
-// Watch passes on the changes after a resource version.
+// Watch passes on the changes after a resource version, and calls opened once the server has accepted it.
 // It returns the version to resume from, with a nil error if the server ended the watch in good order.
-func (c *Client) Watch(ctx context.Context, q Query, version string, changed func(Change)) (string, error) {
+func (c *Client) Watch(ctx context.Context, q Query, version string, opened func(), changed func(Change)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, SilenceLimit)
 	defer cancel()
 	params := q.selectors()
@@ -39,6 +39,7 @@ func (c *Client) Watch(ctx context.Context, q Query, version string, changed fun
 		return version, err
 	}
 	defer body.Close()
+	opened()
 	for events := json.NewDecoder(body); ; {
 		var event struct {
 			Type   string

@@ -37,6 +37,9 @@ func (f *follower) run(ctx context.Context) {
 			}
 			continue
 		}
+		if f.byName && !f.polling {
+			f.fallBackToPolling(ctx, "not allowed to list or watch")
+		}
 		f.deliver(ctx, loaded, troubled)
 		if f.polling {
 			kube.Sleep(ctx, f.options.PollInterval)
@@ -56,7 +59,6 @@ func (f *follower) narrow(ctx context.Context, refusal Event) bool {
 		return false
 	case f.scope.query.Name != "" && !f.byName:
 		f.byName = true
-		f.fallBackToPolling(ctx, "not allowed to list or watch")
 		return true
 	}
 	f.emit(ctx, refusal)
@@ -89,9 +91,10 @@ func (f *follower) watch(ctx context.Context, version string) {
 	q := f.scope.query
 	q.Resource, _ = f.client.WithVersion(ctx, q.Resource) // The list has just cached it.
 	for broken := 0; ctx.Err() == nil; {
-		started, from := time.Now(), version
+		var opened time.Time
 		var err error
-		version, err = f.client.Watch(ctx, q, version, func(change kube.Change) {
+		from := version
+		version, err = f.client.Watch(ctx, q, version, func() { opened = time.Now() }, func(change kube.Change) {
 			for _, event := range f.scope.route(change) {
 				f.emit(ctx, event)
 			}
@@ -104,11 +107,13 @@ func (f *follower) watch(ctx context.Context, version string) {
 		case class == kube.Silent:
 			f.noteSilence(ctx, err)
 			return
-		case class != kube.Expired && (time.Since(started) >= healthyLife || version != from):
+		case class == kube.Expired || opened.IsZero():
+			f.backoff.Wait(ctx, err)
+			return
+		case time.Since(opened) >= healthyLife || version != from:
 			broken, f.silences, f.backoff = 0, 0, kube.Backoff{}
 		default:
-			broken++
-			if f.backoff.Wait(ctx, err); class == kube.Expired || broken > 1 {
+			if broken++; !f.backoff.Wait(ctx, err) || broken > 1 {
 				return
 			}
 		}

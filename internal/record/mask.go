@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -22,6 +23,8 @@ func newMasker() masker { return masker{[]byte(rand.Text())} }
 const longestPlainAnnotation = 256
 
 var (
+	// labelMaps have keys of the user's choosing, and a replay finds pods by them.
+	labelMaps = []string{"labels", "matchLabels", "selector", "nodeSelector"}
 	// dropped fields are bulk, or hold a metric provider's credentials.
 	dropped = []string{"managedFields", "provider"}
 	// maskedWhole fields have every string in them masked.
@@ -50,15 +53,19 @@ func (m masker) walk(node any) {
 		}
 	case map[string]any:
 		m.maskFields(node)
-		for _, child := range node {
-			m.walk(child)
+		for name, child := range node {
+			if !slices.Contains(labelMaps, name) {
+				m.walk(child)
+			}
 		}
 	}
 }
 
 func (m masker) maskFields(fields map[string]any) {
 	for _, name := range dropped {
-		delete(fields, name)
+		if _, isText := fields[name].(string); !isText {
+			delete(fields, name)
+		}
 	}
 	if message, ok := fields["message"].(string); ok {
 		fields["message"] = workload.WithoutObjectDump(message)

@@ -39,6 +39,6 @@ func TestMaskingKeepsWhatAReplayNeeds(t *testing.T) {
 	assert.NotEqual(t, first, withValue(m, "b"))
 	assert.NotEqual(t, first, withValue(newMasker(), "a"), "a guess could be checked against another recording")
 
-	const kept = `{"matchExpressions":[{"key":"app","operator":"In","values":["web"]}],"size":9007199254740993}`
+	const kept = `{"matchExpressions":[{"key":"app","operator":"In","values":["web"]}],"matchLabels":{"args":"a","provider":"b"},"size":9007199254740993}`
 	assert.Equal(t, kept, masked(t, m, kept)) //nolint:testifylint // JSONEq would round the number.
 }

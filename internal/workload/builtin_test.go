@@ -140,6 +140,7 @@ func TestDeploymentDetail(t *testing.T) {
 	t.Run("ignores the timeout of another ReplicaSet", func(t *testing.T) {
 		assert.Nil(t, readWeb(t, cluster(), "Deployment", "", timeout("web-1")).Timeout)
 		assert.NotNil(t, readWeb(t, cluster(), "Deployment", "", timeout("web-2")).Timeout)
+		assert.Nil(t, readWeb(t, cluster(), "Deployment", "paused: true, template: {}", timeout("web-2")).Timeout, "a fix was applied while paused")
 	})
 	t.Run("reports a ReplicaSet that cannot be created, though the generation stays behind", func(t *testing.T) {
 		reading := readWeb(t, cluster(), "Deployment", "", `observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1,
@@ -156,6 +157,29 @@ func TestAStatefulSetsPodsSayWhetherAnyIsOld(t *testing.T) {
 	}
 	assert.Equal(t, progress.Paused, read("currentRevision: a, updateRevision: a", "b"), "rolled back to the current revision")
 	assert.Equal(t, progress.Rolling, read("currentRevision: a, updateRevision: b", "b"), "an updated pod is being replaced")
+}
+
+func TestAnUndoneCanaryMustBeReplaced(t *testing.T) {
+	view := (&workloadtest.View{}).Add(t, "pods", webPod("web-0", "web", "controller-revision-hash: a", "", readyStatus),
+		webPod("web-1", "web", "controller-revision-hash: a", "", readyStatus), webPod("web-2", "web", "controller-revision-hash: b", "", ""))
+	reading := readWeb(t, view, "StatefulSet", "replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}",
+		"observedGeneration: 2, currentRevision: a, updateRevision: a, replicas: 3, updatedReplicas: 2, availableReplicas: 2")
+	assert.Equal(t, progress.Rolling, reading.Phase)
+	assert.Zero(t, reading.Counts.UpdatedAvailable)
+	assert.Equal(t, "OldPodNotReady", reading.Causes[0].Reason)
+}
+
+func TestALostNodeIsTakenOffTheGoalOnce(t *testing.T) {
+	read := func(status string, more ...string) workload.Reading {
+		const updated = `pod-template-generation: "2"`
+		view := (&workloadtest.View{}).Add(t, "pods", more...).Add(t, "nodes", `{metadata: {name: b}, status: {conditions: [{type: Ready, status: Unknown}]}}`).
+			Add(t, "pods", webPod("a", "web", updated, "nodeName: a", readyStatus), webPod("b", "web", "", "nodeName: b", ""))
+		return readWeb(t, view, "DaemonSet", "", "observedGeneration: 2, updatedNumberScheduled: 1, "+status)
+	}
+	assert.Equal(t, progress.Rolling, read("desiredNumberScheduled: 2, currentNumberScheduled: 1, numberAvailable: 1, numberMisscheduled: 1").Phase)
+	blocked := read("desiredNumberScheduled: 3, currentNumberScheduled: 3, numberAvailable: 2", webPod("c", "web", "", "nodeName: c", readyStatus))
+	assert.Equal(t, progress.Rolling, blocked.Phase)
+	assert.Equal(t, "NodeNotReady", blocked.Causes[0].Reason)
 }
 
 func TestOnlyACurrentCreationErrorIsAFault(t *testing.T) {
@@ -191,6 +215,7 @@ func TestAJobRunsWhileItsMainContainerDoes(t *testing.T) {
 		return readWeb(t, view, "Job", "", "active: 1")
 	}
 	assert.Equal(t, progress.Running, read("{name: app, state: {running: {}}}").Phase)
+	assert.Equal(t, progress.Rolling, read(`{name: app, state: {running: {}}}], conditions: [{type: DisruptionTarget, status: "True"}`).Phase, "its node is dead")
 	leftBehind := read("{name: app, state: {terminated: {exitCode: 0}}}, {name: proxy, state: {running: {}}}")
 	assert.Equal(t, progress.Rolling, leftBehind.Phase)
 	assert.Equal(t, "SidecarStillRunning", leftBehind.Causes[0].Reason)

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -29,6 +30,7 @@ func readDaemonSet(view View, object *kube.Object) (Reading, error) {
 	r.Fresh = status.ObservedGeneration >= object.Generation
 	r.describeTemplate(&spec.Template, spec.MinReadySeconds)
 	r.count(status.DesiredNumberScheduled, status.CurrentNumberScheduled, status.UpdatedNumberScheduled, status.NumberReady, status.NumberAvailable)
+	r.misscheduled = int(status.NumberMisscheduled)
 	switch {
 	case !r.Fresh:
 		return r, nil
@@ -39,6 +41,9 @@ func readDaemonSet(view View, object *kube.Object) (Reading, error) {
 	}
 	if r.Replicas.Desired == 0 {
 		r.Warnings = append(r.Warnings, "no node matches this DaemonSet, so it runs no pods")
+	}
+	if r.Phase == progress.Complete && status.NumberMisscheduled > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the pods on nodes that are not ready or no longer match (%d) are not awaited", status.NumberMisscheduled))
 	}
 	return r, r.readDaemonSetDetail(view, object, set)
 }
@@ -60,6 +65,10 @@ func (r *Reading) readDaemonSetDetail(view View, object *kube.Object, set *appsv
 	})
 	if err != nil {
 		return err
+	}
+	// Such a pod may stay as it was for good, and is no part of what the controller calls complete.
+	if r.Phase == progress.Complete && set.Status.NumberMisscheduled > 0 {
+		r.Pods = slices.DeleteFunc(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Terminating })
 	}
 	if r.Phase == progress.Rolling {
 		if err := r.excuseLostNodes(view); err != nil {

@@ -82,7 +82,7 @@ func (r *Reading) readDeploymentDetail(view View, object *kube.Object, deploymen
 		r.Rollback = undoCommand("deployment/"+object.Name, r.PreviousRevision)
 	}
 	// A rollback reuses a ReplicaSet and leaves the condition about the other one in place.
-	if progressing.Reason == "ProgressDeadlineExceeded" && (named == "" || named == current || current == "") {
+	if progressing.Reason == "ProgressDeadlineExceeded" && (named == "" || named == current) {
 		r.Timeout = &progress.Timeout{Message: progressing.Message}
 	}
 

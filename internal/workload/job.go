@@ -36,6 +36,7 @@ func readJob(view View, object *kube.Object) (Reading, error) {
 		Desired: int(ptr.Deref(job.Spec.Completions, 1)), Updated: int(status.Active + status.Succeeded),
 		Ready: int(ptr.Deref(status.Ready, 0)), Available: int(status.Succeeded),
 	}
+	r.Expires = job.Spec.TTLSecondsAfterFinished != nil
 	r.Marks = map[progress.Mark]float64{markAttempts: float64(status.Failed)}
 
 	selector, err := selectorText(job.Spec.Selector)
@@ -78,7 +79,11 @@ func (r *Reading) readJobPods(job *batchv1.Job) (bool, error) {
 	if r.PodAccess != progress.PodsRead || len(template.Spec.Containers) == 0 {
 		// A running pod is ready unless a probe says otherwise, and then only Active is left to go by.
 		hasProbe := slices.ContainsFunc(lastingContainers(&template.Spec), probed)
-		return r.Replicas.Ready > 0 || job.Status.Active > 0 && (hasProbe || job.Status.Ready == nil), nil
+		assumed := r.Replicas.Ready == 0 && job.Status.Active > 0 && (hasProbe || job.Status.Ready == nil)
+		if assumed && r.PodAccess == progress.PodsDenied {
+			r.Warnings = append(r.Warnings, "without its pods, an active Job is taken to be running, so no deadline applies; set --timeout")
+		}
+		return r.Replicas.Ready > 0 || assumed, nil
 	}
 	main := find(template.Spec.Containers, func(c corev1.Container) bool {
 		return c.Name == template.Annotations["kubectl.kubernetes.io/default-container"]
@@ -94,7 +99,8 @@ func (r *Reading) readJobPods(job *batchv1.Job) (bool, error) {
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			r.Marks[markAttempts] += float64(container.RestartCount)
 		}
-		if finished(pod) {
+		// On a dead node, a container is shown as running for good.
+		if finished(pod) || leaving(pod) {
 			continue
 		}
 		state := find(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == main }).State

@@ -47,7 +47,12 @@ type Reading struct {
 	Warnings []string
 	// Members are the pods of the current template, finished and evicted ones included, for diagnosis.
 	Members []*kube.Object
+	// Expires says that the object is deleted some time after it ends.
+	Expires bool
 	// Unguarded says that a container has no readiness or startup probe, so that only its pods can show a
 	// crash loop.
 	Unguarded bool
+
+	// misscheduled counts a DaemonSet's pods on nodes that its desired count leaves out.
+	misscheduled int
 }

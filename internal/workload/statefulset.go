@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -45,6 +46,7 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	}
 	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && hasOld {
 		r.Counts.Partition = min(int(ptr.Deref(rolling.Partition, 0)), r.Replicas.Desired)
+		r.leaveOutKeptPods(set)
 	}
 	goal := r.Replicas.Desired - r.Counts.Partition
 	switch {
@@ -58,6 +60,20 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 		r.Phase, r.Reason = progress.Complete, ReasonPartitionReached
 	}
 	return r, nil
+}
+
+// leaveOutKeptPods stops the pods below the partition from counting towards the goal. They match the
+// template again when a canary is undone, though it is the canary's pod that must be replaced.
+func (r *Reading) leaveOutKeptPods(set *appsv1.StatefulSet) {
+	firstUpdated := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start) + r.Counts.Partition
+	for i := range r.Pods {
+		pod := &r.Pods[i]
+		if ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-")); err == nil && ordinal < firstUpdated && pod.Updated && r.Counts.Partition > 0 {
+			if pod.Updated = false; pod.Ready {
+				r.Counts.UpdatedAvailable = max(r.Counts.UpdatedAvailable-1, 0)
+			}
+		}
+	}
 }
 
 func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *appsv1.StatefulSet) error {

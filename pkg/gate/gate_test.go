@@ -122,17 +122,36 @@ func TestSeveralTargets(t *testing.T) {
 		s.options.Targets.Args, s.options.Policy.ExpectImages = []string{"sts/api", "sts/web"}, []string{"typo:3"}
 		s.show(set{name: "api", updated: 3})
 		s.show(set{updated: 3})
-		assert.Equal(t, "ImageNotSeen", s.start().ends(result.DeadlineExceeded, 10*minute).Reason)
+		s.showPod("api", time.Now(), 5)
+		r := s.start().ends(result.DeadlineExceeded, 10*minute)
+		assert.Equal(t, "ImageNotSeen", r.Targets[0].Causes[0].Reason, "the old release's restarts are not the cause")
 	})
 }
 
 func TestAJobThatIsCleanedAwayKeepsItsVerdict(t *testing.T) {
-	const job = "{metadata: {name: migrate, uid: a}, spec: {selector: {matchLabels: {job: a}}}, status: {conditions: [%s]}}"
+	const job = "{metadata: {name: migrate, uid: a}, spec: {ttlSecondsAfterFinished: 0, selector: {matchLabels: {job: a}}}, status: {conditions: [%s]}}"
 	play(t, "at once", func(_ *testing.T, s *scenario) {
 		s.options.Targets.Args = []string{"job/migrate"}
 		s.put("jobs", fmt.Sprintf(job, ""))
 		s.start().remove("jobs", fmt.Sprintf(job, `{type: Complete, status: "True"}`))
 		s.ends(result.Succeeded, 0)
+	})
+	play(t, "or has none, if that fell between two polls", func(_ *testing.T, s *scenario) {
+		s.options.Targets.Args, s.options.Poll = []string{"job/migrate"}, true
+		s.put("jobs", fmt.Sprintf(job, ""))
+		s.start().remove("jobs", fmt.Sprintf(job, `{type: Complete, status: "True"}`))
+		s.ends(result.Error, 2*time.Second)
+	})
+	play(t, "and the cause in a pod that it deleted", func(t *testing.T, s *scenario) {
+		const pod = `{metadata: {name: p, uid: p, labels: {job: a}, ownerReferences: [{uid: a, controller: true}]},
+  status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}}`
+		s.options.Targets.Args = []string{"job/migrate"}
+		s.put("jobs", fmt.Sprintf(job, ""))
+		s.put("pods", pod)
+		s.start().remove("pods", pod)
+		time.Sleep(time.Second)
+		s.put("jobs", fmt.Sprintf(job, `{type: FailureTarget, status: "True", reason: DeadlineExceeded}`))
+		assert.Equal(t, "Unschedulable", s.ends(result.Failed, time.Second).Targets[0].Causes[0].Reason)
 	})
 }
 

@@ -26,6 +26,26 @@ func TestOutages(t *testing.T) {
 			s.ends(result.DeadlineExceeded, 14*minute)
 		})
 	}
+	play(t, "so do errors that are slow to come", func(_ *testing.T, s *scenario) {
+		s.options.Policy.ProgressDeadline = 2 * minute
+		s.show(set{})
+		s.start().disturb(func(call) int { time.Sleep(3 * time.Second); return http.StatusBadGateway })
+		time.Sleep(4 * minute)
+		s.disturb(nil)
+		time.Sleep(minute)
+		s.show(set{updated: 3})
+		s.ends(result.Succeeded, 5*minute)
+	})
+	play(t, "one of the history alone holds up nothing", func(t *testing.T, s *scenario) {
+		s.disturb(func(r call) int {
+			return map[string]int{"controllerrevisions": http.StatusInternalServerError}[r.resource]
+		})
+		s.show(set{})
+		s.start()
+		time.Sleep(minute)
+		s.show(set{updated: 3})
+		assert.Contains(t, s.ends(result.Succeeded, minute).Warnings[0], "controllerrevisions")
+	})
 	play(t, "a long one is Unreachable", func(_ *testing.T, s *scenario) {
 		s.show(set{})
 		s.start().disturb(always(refuse))
@@ -128,6 +148,11 @@ func TestRights(t *testing.T) {
 		time.Sleep(minute)
 		s.show(set{updated: 3})
 		s.ends(result.Succeeded, 63*time.Second)
+	})
+	play(t, "losing the workload alone is an error", func(_ *testing.T, s *scenario) {
+		s.show(set{})
+		s.start().disturb(func(r call) int { return map[string]int{"statefulsets": http.StatusForbidden}[r.resource] })
+		s.ends(result.Error, 11*time.Second)
 	})
 	play(t, "losing all for good is an error", func(t *testing.T, s *scenario) {
 		s.show(set{})

@@ -108,6 +108,25 @@ type crashLoop struct {
 	proofLeft time.Duration
 }
 
+func (t *Tracker) looping(c Container) bool {
+	return c.Restarts >= crashLoopRestarts && (!c.Running || t.recoveryLeft(c) > 0)
+}
+
+func (t *Tracker) recoveryLeft(c Container) time.Duration {
+	return max(t.proofAge(c), proofTime) - c.Age
+}
+
+// enoughSoundPods reports whether any faults are only in replicas that are not awaited.
+func (t *Tracker) enoughSoundPods(l *look) bool {
+	sound, total := 0, 0
+	for pod := range l.awaitedPods() {
+		if total++; pod.Fault == nil && !slices.ContainsFunc(pod.Containers, t.looping) {
+			sound++
+		}
+	}
+	return sound == total || l.Counts != nil && sound >= t.needed(l)
+}
+
 func (t *Tracker) crashLoop(l *look) crashLoop {
 	var loop crashLoop
 	if l.Batch {
@@ -115,13 +134,12 @@ func (t *Tracker) crashLoop(l *look) crashLoop {
 	}
 	for pod := range l.awaitedPods() {
 		for _, container := range pod.Containers {
-			left := max(t.proofAge(container), proofTime) - container.Age
-			if container.Restarts < crashLoopRestarts || container.Running && left <= 0 {
+			if !t.looping(container) {
 				continue
 			}
 			loop.restarts += container.Restarts
 			loop.down = loop.down || !container.Running
-			loop.proofLeft = max(loop.proofLeft, left)
+			loop.proofLeft = max(loop.proofLeft, t.recoveryLeft(container))
 			loop.fault = &Fault{Kind: FaultCrash, Reason: "CrashLoopBackOff"}
 		}
 	}

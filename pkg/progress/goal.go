@@ -2,24 +2,54 @@ package progress
 
 // goal remembers how large the rollout was, so that replicas added during the wait do not hold it up.
 type goal struct {
-	desired int
-	// baseline is the lowest desired count so far.
-	baseline int
-	// late says of each slot whether it was first seen after replicas had been added.
-	late map[string]bool
+	initial, lowest, desired int
+	// original says of each slot whether it was among the first to be seen, as many as were desired then.
+	original map[string]bool
 }
 
 func (g *goal) follow(l *look, answered bool) {
 	g.desired = l.Replicas.Desired
 	if !answered {
-		g.baseline, g.late = g.desired, map[string]bool{}
+		g.initial, g.lowest, g.original = g.desired, g.desired, map[string]bool{}
 	}
-	g.baseline = min(g.baseline, g.desired)
+	g.lowest = min(g.lowest, g.desired)
 	for _, pod := range l.Pods {
-		if _, known := g.late[pod.Slot]; !known && pod.Slot != "" {
-			g.late[pod.Slot] = g.desired > g.baseline
+		if _, known := g.original[pod.Slot]; !known && pod.Slot != "" {
+			g.original[pod.Slot] = len(g.original) < g.initial
 		}
 	}
+}
+
+func (g *goal) added(pod *Pod) bool { return pod.Slot != "" && !g.original[pod.Slot] }
+
+// baseline is how many of the desired replicas were not added during the wait.
+func (g *goal) baseline(l *look) int {
+	if len(g.original) == 0 {
+		return max(g.lowest, 1)
+	}
+	// A node that drops out for a moment comes back as the same slot, so the lowest count would mislead.
+	added := 0
+	for pod := range l.awaitedPods() {
+		if g.added(pod) {
+			added++
+		}
+	}
+	return max(min(g.initial, g.desired-added), 1)
+}
+
+// originals returns how many of the available replicas fill an original slot, and whether every such slot
+// that has a pod has a good one. An added pod must not stand in for them.
+func (g *goal) originals(l *look) (available int, allWell bool) {
+	available, allWell = l.Counts.UpdatedAvailable, true
+	for pod := range l.awaitedPods() {
+		switch added := g.added(pod); {
+		case added && pod.Ready:
+			available--
+		case !added && pod.Slot != "" && !pod.Ready:
+			allWell = false
+		}
+	}
+	return available, allWell
 }
 
 // full is how many replicas the workload itself means to update.
@@ -35,7 +65,7 @@ func (t *Tracker) needed(l *look) int {
 	if l.Counts == nil {
 		return l.full()
 	}
-	baseline := max(t.rollout.goal.baseline, 1)
+	baseline := t.rollout.goal.baseline(l)
 	return min(l.full(), max(baseline-l.Counts.Partition, 1), t.minAvailable.of(baseline))
 }
 
@@ -59,33 +89,23 @@ func (t *Tracker) reached(l *look) bool {
 		return false
 	}
 	needed := t.needed(l)
-	if l.Phase != Rolling && l.Phase != Paused || needed == 0 || l.Counts.UpdatedAvailable-t.lateAndReady(l) < needed {
+	available, allWell := t.rollout.goal.originals(l)
+	if l.Phase != Rolling && l.Phase != Paused || needed == 0 || available < needed {
 		return false
 	}
 	if t.minAvailable != everyReplica {
 		return needed < l.full() || l.Replicas.Old > l.Counts.Partition
 	}
-	return needed < l.full() && l.Replicas.Old <= l.Counts.Partition
-}
-
-// lateAndReady counts the added pods that must not stand in for an original one.
-func (t *Tracker) lateAndReady(l *look) int {
-	count := 0
-	for pod := range l.awaitedPods() {
-		if pod.Ready && t.rollout.goal.late[pod.Slot] {
-			count++
-		}
-	}
-	return count
+	return needed < l.full() && l.Replicas.Old <= l.Counts.Partition && allWell
 }
 
 // warnOfShortfall is for a rollout that passes before its controller calls it complete.
 func (t *Tracker) warnOfShortfall(l *look) {
-	switch baseline := t.rollout.goal.baseline; {
+	switch {
 	case l.Phase == Complete:
 	case t.minAvailable != everyReplica:
 		l.warn("passed by --min-available=%s with %s", t.policy.MinAvailable, l.describe())
 	default:
-		l.warn("scaled from %d to %d replicas during the wait; the added ones were not awaited", baseline, l.Replicas.Desired)
+		l.warn("scaled from %d to %d replicas during the wait; the added ones were not awaited", t.rollout.goal.baseline(l), l.Replicas.Desired)
 	}
 }

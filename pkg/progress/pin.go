@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/image"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -46,7 +47,7 @@ func (t *Tracker) pin(l *look) (result.Verdict, bool) {
 func (t *Tracker) missing(l *look) result.Verdict {
 	switch limit := t.policy.AppearTimeout; {
 	case t.rollout != nil:
-		return failed("Deleted", "was deleted during the wait")
+		return t.deleted(l)
 	case t.appeared: // It may be replaced by the awaited one.
 		return t.awaitArrival(l, "RevisionNotSeen", "the awaited revision", "the workload was deleted")
 	case limit == 0 || l.once:
@@ -55,6 +56,18 @@ func (t *Tracker) missing(l *look) result.Verdict {
 		return result.Verdict{Outcome: result.Error, Reason: "NotFound", Message: fmt.Sprintf("did not appear within %s", limit)}
 	}
 	return progressing("NotFound", "waiting for it to appear")
+}
+
+// replacementWait is how long a workload that is followed may be gone between a delete and a create.
+const replacementWait = 10 * time.Second
+
+func (t *Tracker) deleted(l *look) result.Verdict {
+	r, seen := t.rollout, t.clocks.spent[seenClock]
+	r.missingAt = cmp.Or(r.missingAt, &seen)
+	if t.policy.OnSuperseded == SupersededFollow && !t.guarding && !l.expired(seen-*r.missingAt, replacementWait) {
+		return progressing("Deleted", "deleted; waiting for it to be created again")
+	}
+	return failed("Deleted", "was deleted during the wait")
 }
 
 // unmet names the first expectation that the snapshot does not meet.

@@ -25,6 +25,13 @@ func TestFollowingANewerRevision(t *testing.T) {
 		begin(t, follow, func(p *progress.Policy) { p.ExpectImages = []string{"shop/web:2"} }).
 			at(0, rolling(1, 0)).at(minute, complete(revision("1"))).endsAt(11*minute, result.DeadlineExceeded, "ImageNotSeen")
 	})
+	t.Run("across a delete and a create", func(t *testing.T) {
+		deleted := func() *story {
+			return begin(t, follow).at(0, rolling(1, 0)).at(second, progress.Snapshot{Missing: true})
+		}
+		deleted().goesOn().at(2*second, complete(func(s *progress.Snapshot) { s.UID = "other" })).is(result.Succeeded)
+		deleted().endsAt(11*second, result.Failed, "Deleted")
+	})
 	t.Run("not once it is guarded", func(t *testing.T) {
 		s := begin(t, follow).at(0, complete())
 		s.tracker.Guard()

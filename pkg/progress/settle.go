@@ -50,7 +50,10 @@ func (t *Tracker) settle(l *look) (result.Verdict, result.State) {
 		return t.succeed(l), result.StateEnded
 	}
 	l.expired(0, left)
-	verdict := t.unlessFaulty(l, progressing(reason, message))
+	verdict := progressing(reason, message)
+	if !t.enoughSoundPods(l) {
+		verdict = t.unlessFaulty(l, verdict)
+	}
 	l.left = left
 	return verdict, result.StateSettling
 }

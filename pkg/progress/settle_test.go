@@ -70,6 +70,16 @@ func TestStableFor(t *testing.T) {
 		begin(t, stableFor(minute), minAvailable("2")).at(0, rolling(3, 2, third(unready("c")))).
 			at(50*second, rolling(3, 2, third(restarted))).endsAt(minute, result.Succeeded)
 	})
+	t.Run("nor does that pod's crash loop fail it", func(t *testing.T) {
+		begin(t, stableFor(time.Hour), minAvailable("2")).at(0, rolling(3, 2, third(pod("c", false, progress.Container{Restarts: 5})))).endsAt(time.Hour, result.Succeeded)
+	})
+	t.Run("restarts that keep coming end it", func(t *testing.T) {
+		s := begin(t, stableFor(10*minute))
+		for n := range 6 {
+			s.at(time.Duration(n)*5*minute, complete(third(pod("c", true, progress.Container{Running: true, Restarts: n, LastRun: 5 * minute}))))
+		}
+		s.is(result.Failed, "Unstable")
+	})
 	t.Run("on a kind with no pods, turning incomplete does", func(t *testing.T) {
 		begin(t, stableFor(minute)).at(0, complete()).at(50*second, rolling(3, 2)).at(55*second, complete()).endsAt(115*second, result.Succeeded)
 	})
@@ -104,8 +114,19 @@ func TestReplicasAddedDuringTheWait(t *testing.T) {
 	t.Run("hold it up if they were there at the start", func(t *testing.T) {
 		begin(t).at(0, rolling(5, 3, desired(5))).endsAt(10*minute, result.DeadlineExceeded)
 	})
+	on := func(p progress.Pod) progress.Pod { p.Slot = "node-" + p.Name; return p }
+	updated := func(s *progress.Snapshot) { s.Replicas.Old = 0 }
+	t.Run("are told apart even if their pod comes before the status", func(t *testing.T) {
+		pods := with(on(healthy("a")), on(unready("b")), on(healthy("c")))
+		begin(t).at(0, rolling(2, 1, desired(2), updated, with(on(healthy("a")), on(unready("b"))))).
+			at(second, rolling(2, 1, desired(2), updated, pods)).goesOn().at(2*second, rolling(3, 2, updated, pods)).goesOn()
+	})
+	t.Run("do not include a node that drops out and returns", func(t *testing.T) {
+		pods := with(on(healthy("a")), on(unready("b")))
+		begin(t).at(0, rolling(2, 1, desired(2), updated, pods)).at(second, rolling(1, 0, desired(1), updated, pods)).
+			at(2*second, rolling(2, 1, desired(2), updated, pods)).goesOn()
+	})
 	t.Run("cannot stand in for a pod on an original node", func(t *testing.T) {
-		on := func(p progress.Pod) progress.Pod { p.Slot = "node-" + p.Name; return p }
 		begin(t).at(0, rolling(3, 0, with(on(unready("a")), on(unready("b")), on(unready("c"))))).
 			at(second, rolling(4, 3, desired(4), with(on(healthy("a")), on(healthy("b")), on(unready("c")), on(healthy("d"))))).goesOn().
 			at(2*second, rolling(4, 3, desired(4), with(on(healthy("a")), on(healthy("b")), on(healthy("c")), on(unready("d"))))).is(result.Succeeded)

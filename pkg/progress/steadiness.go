@@ -2,6 +2,7 @@ package progress
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -13,6 +14,11 @@ type steadiness struct {
 	shaky map[string]bool
 	// reachedAt is the desired count at the last snapshot, if that one had reached its goal.
 	reachedAt *int
+	// setbacks counts the times that a stable period has started again, and loopingAt is the seen time of the third.
+	setbacks  int
+	loopingAt time.Duration
+	// verdict is remembered, since a setback is over by the next snapshot.
+	verdict result.Verdict
 }
 
 type podHealth struct {
@@ -34,17 +40,29 @@ func (t *Tracker) checkSteadiness(l *look, reached bool) (result.Verdict, bool) 
 		s.reachedAt = new(l.Replicas.Desired)
 	}
 	switch {
-	case l.Batch:
-	case t.guarding && (setback != "" || t.rollout.degraded != ""):
-		// A setback is over by the next snapshot, so this verdict alone must be remembered.
-		if t.rollout.degraded == "" {
-			t.rollout.degraded = setback
-		}
-		return failed("Degraded", "degraded after it had rolled out: "+t.rollout.degraded), true
-	case setback != "":
-		t.clocks.reset(stableClock)
+	case l.Batch || setback == "" || s.verdict.Outcome != "":
+	case t.guarding:
+		s.verdict = failed("Degraded", "degraded after it had rolled out: "+setback)
+	default:
+		t.restartStablePeriod(setback)
 	}
-	return result.Verdict{}, false
+	return s.verdict, s.verdict.Outcome != ""
+}
+
+// restartStablePeriod fails a workload whose setbacks keep coming. It may be complete between them, and
+// then no deadline would ever end the wait.
+func (t *Tracker) restartStablePeriod(setback string) {
+	s, seen, stableFor := &t.rollout.steady, t.clocks.spent[seenClock], t.policy.StableFor
+	underWay := stableFor != nil && t.clocks.spent[stableClock] > 0
+	t.clocks.reset(stableClock)
+	if !underWay || !t.policy.FailFast {
+		return
+	}
+	if s.setbacks++; s.setbacks <= crashLoopRestarts {
+		s.loopingAt = seen
+	} else if seen-s.loopingAt >= max(t.policy.FaultGrace, t.deadline) {
+		s.verdict = failed("Unstable", fmt.Sprintf("it never stays well for %s: %s, for setback number %d", *stableFor, setback, s.setbacks))
+	}
 }
 
 // comparePods describes a pod that restarted or turned unready, once more than spare pods are unwell.

@@ -9,7 +9,7 @@
 //	}
 //
 // A verdict follows from the latest snapshot and is not remembered, so a caller that doubts its view may
-// look again and carry on. Only a setback under [Tracker.Guard] stands for good.
+// look again and carry on. Only a failure that a restart or an unready replica caused stands for good.
 package progress
 
 import (
@@ -30,6 +30,8 @@ type Status struct {
 	// TimeLeft is how long the state may last before a limit ends it, or zero if none will.
 	TimeLeft time.Duration
 
+	// Awaited says that the snapshot was of the awaited revision.
+	Awaited bool
 	// Revision is the awaited revision, once its controller has named it.
 	Revision string
 	Deadline time.Duration
@@ -68,8 +70,8 @@ type rollout struct {
 	faults  faultTimes
 	steady  steadiness
 	timeout timeoutState
-	// degraded is the setback that failed a guarded workload.
-	degraded string
+	// missingAt is the seen time at which the workload was found deleted, while it stays so.
+	missingAt *time.Duration
 	// excusedAt is the last time that something happened which the controller's deadline may not allow for.
 	excusedAt time.Time
 }
@@ -111,6 +113,7 @@ type look struct {
 	now  time.Time
 	once bool
 
+	awaited    bool
 	wake, left time.Duration
 	warnings   []string
 }
@@ -152,7 +155,7 @@ func (t *Tracker) observe(l *look) Status {
 
 func (t *Tracker) status(l *look, verdict result.Verdict, state result.State) Status {
 	status := Status{
-		Verdict: verdict, State: state, TimeLeft: l.left, Warnings: l.warnings,
+		Verdict: verdict, State: state, TimeLeft: l.left, Warnings: l.warnings, Awaited: l.awaited,
 		Deadline: t.deadline, Paused: t.clocks.spent[pausedTotal], Queued: t.clocks.spent[queuedTotal],
 	}
 	if l.wake > 0 {
@@ -169,6 +172,7 @@ func (t *Tracker) judge(l *look) (result.Verdict, result.State) {
 	if verdict, pinned := t.pin(l); !pinned {
 		return verdict, result.StateWaiting
 	}
+	l.awaited = true
 	if !l.Fresh {
 		return t.awaitController(l), result.StateRolling
 	}

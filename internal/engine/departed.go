@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
+)
+
+const maxDeparted = 20
+
+// departed holds a Job's latest deleted pods as they last were before that. A Job that gives up deletes
+// the very pods that show why.
+type departed []*kube.Object
+
+func (d *departed) note(before, after *workload.Reading) {
+	if !after.Batch {
+		return
+	}
+	staying := map[string]bool{}
+	for _, pod := range after.Members {
+		staying[string(pod.UID)] = pod.DeletionTimestamp == nil
+	}
+	for _, pod := range before.Members {
+		if pod.DeletionTimestamp == nil && !staying[string(pod.UID)] {
+			*d = append((*d)[max(len(*d)-maxDeparted+1, 0):], pod)
+		}
+	}
+}
+
+// restore returns the reading to diagnose.
+func (d *departed) restore(reading workload.Reading) *workload.Reading {
+	if reading.Phase == progress.Failed {
+		replaced := func(pod *kube.Object) bool {
+			return slices.ContainsFunc(*d, func(kept *kube.Object) bool { return kept.UID == pod.UID })
+		}
+		reading.Members = slices.Concat(slices.DeleteFunc(slices.Clone(reading.Members), replaced), *d)
+	}
+	return &reading
+}
