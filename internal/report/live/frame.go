@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	eraseBelow = "\r\x1b[J"
+	// The space matters: erasing from the top left corner makes tmux keep the screen in its history.
+	eraseBelow = "\r \x1b[J\r"
 	// With wrapping off, wide characters cannot make a row take two lines and upset the count.
 	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
 
@@ -72,6 +73,7 @@ func (v *View) heading() string {
 	for i, r := range v.rows {
 		statuses[i] = r.status
 	}
+	slices.Sort(statuses)
 	return heading + ": " + words.Tally(statuses)
 }
 

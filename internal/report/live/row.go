@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -73,11 +74,11 @@ func targetRow(name string, update result.Update) row {
 
 func metricRow(metric *result.Metric) row {
 	detail := words.Measured(metric)
-	if latest := words.Latest(metric); latest != "" {
+	if latest := words.Latest(metric); latest != "" && metric.Message == "" {
 		detail += ", latest " + safe.Line(latest, 80)
 	}
-	r := newRow("metric "+metric.Name, words.MetricStatus(metric),
-		words.Join("; ", detail, metric.Message, words.Condition(metric)), words.MetricTone(metric))
+	detail = words.Join("; ", detail, cmp.Or(metric.Message, words.Condition(metric)))
+	r := newRow("metric "+metric.Name, words.MetricStatus(metric), detail, words.MetricTone(metric))
 	r.chart = words.Chart(metric, chartWidth)
 	return r
 }

@@ -97,7 +97,7 @@ func TestATerminalGetsBarsAndACountdown(t *testing.T) {
 	})
 	assert.Equal(t, []string{"Rollout, 5s", "• deployment/web  ███▒▒▒░░░░░░  Rolling  9m55s left  1 of 4 available"}, lastFrame(t, output))
 	assert.Equal(t, 1, strings.Count(output, "[eu-1] applied\n"))
-	assert.True(t, strings.HasSuffix(output, "\r\x1b[J"), "the table is erased at the end")
+	assert.True(t, strings.HasSuffix(output, "\x1b[J\r"), "the table is erased at the end")
 	assert.NotRegexp(t, `\x1b\[\d*m`, output, "no colour was asked for")
 }
 

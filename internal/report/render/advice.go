@@ -38,7 +38,7 @@ var outcomeAdvice = map[result.Outcome]string{
 	result.Failed:           "Fix the cause above and deploy again.",
 	result.Invalid:          "Correct the input and run again; nothing was awaited. `rollout-gate --help` lists the commands and flags.",
 	result.DeadlineExceeded: "Find out what holds the rollout up. If it only needs longer between steps, raise `--progress-deadline`.",
-	result.TimedOut:         "The rollout goes on in the cluster. Run the gate again to follow it, or raise the limit that ran out.",
+	result.TimedOut:         "Run the gate again, or raise the limit that ran out. A rollout that was under way goes on in the cluster.",
 	result.Paused:           "Resume or promote the rollout, then run the gate again.",
 	result.Superseded:       "See who deployed the newer revision. If a controller edits the template as a rule, set `--on-superseded=follow`.",
 	result.AnalysisFailed:   "Compare the measurements with the condition, and decide whether the new version may stay.",
@@ -46,7 +46,7 @@ var outcomeAdvice = map[result.Outcome]string{
 	result.Error:            "Clear the error above and run the gate again.",
 	result.Progressing:      "Run `rollout-gate wait` to follow it to the end.",
 	result.Unreachable:      "Check the connection to the API server and retry. This says nothing about the rollout itself.",
-	result.Cancelled:        "Stopping the gate does not stop a rollout. Run the gate again for a verdict.",
+	result.Cancelled:        "Run the gate again for a verdict. A rollout that was under way goes on in the cluster.",
 }
 
 // advice is what to do next: about the top causes if they are known ones, and about the outcome otherwise.

@@ -50,7 +50,7 @@ func (p *page) metric(m metric) {
 		return
 	}
 	p.add("#### " + safe.Code(m.label, maxName) + ": " + p.escape(words.MetricStatus(m.Metric)))
-	p.add(p.escape(m.Message))
+	p.add(p.escape(p.unlessTold(m.Message)))
 	if query := safe.Lines(m.Query, p.text); len(query) > 0 {
 		query, _ = first(query, p.logLines)
 		p.add(safe.Fence("text", query))
@@ -106,6 +106,9 @@ func decision(m *result.Metric) string {
 		return ""
 	}
 	deciding := m.Measurements[i]
+	if deciding.Message = firstLine(deciding.Message); strings.Contains(m.Message, deciding.Message) {
+		deciding.Message = ""
+	}
 	return fmt.Sprintf("decided by the measurement%s: %s", prefixed(" at ", clock(deciding)),
-		words.Join(", ", strings.TrimSpace(deciding.Value), string(deciding.Phase), firstLine(deciding.Message)))
+		words.Join(", ", strings.TrimSpace(deciding.Value), string(deciding.Phase), deciding.Message))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -112,7 +113,7 @@ var titles = map[result.Outcome]string{
 	result.Failed:           "the rollout did not go through",
 	result.Invalid:          "the input was refused",
 	result.DeadlineExceeded: "the rollout stalled",
-	result.TimedOut:         "time ran out",
+	result.TimedOut:         "the limit was reached",
 	result.Paused:           "the rollout waits for a person",
 	result.Superseded:       "another revision took over",
 	result.AnalysisFailed:   "a metric failed",
@@ -137,11 +138,22 @@ func (s story) headline() string {
 			return headline
 		}
 	}
-	top := s.subjects[0].Causes[0]
-	if strings.Contains(headline, top.Message) {
+	switch top := s.subjects[0].Causes[0]; {
+	case top.Reason == string(s.Outcome):
+		return headline
+	case strings.Contains(headline, top.Message):
 		return headline + " (" + top.Reason + ")"
+	default:
+		return headline + " (" + words.Join(": ", top.Reason, top.Message) + ")"
 	}
-	return headline + " (" + words.Join(": ", top.Reason, top.Message) + ")"
+}
+
+// unlessTold is text, or nothing if the run's message has said it.
+func (s story) unlessTold(text string) string {
+	if strings.Contains(safe.Line(s.Message, maxMessage), safe.Line(text, maxMessage)) {
+		return ""
+	}
+	return text
 }
 
 // footer gives the facts that a script would act on.

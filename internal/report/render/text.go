@@ -152,8 +152,8 @@ func (s *sheet) analysis() {
 	for _, m := range shown {
 		if words.MetricTone(m.Metric) <= words.Held {
 			s.gap()
-			s.add("", words.Join(": ", "metric "+m.label, m.Message))
-			s.add("  query: ", m.Query)
+			s.add("", words.Join(": ", "metric "+m.label, s.unlessTold(m.Message)))
+			s.add("  query: ", s.unlessTold(m.Query))
 			s.add("  ", decision(m.Metric))
 			s.lines = append(s.lines, s.excerpt("  | ", decidingOutput(m.Metric), s.text)...)
 		}

@@ -3,6 +3,7 @@ package words
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,12 +52,14 @@ func Measured(metric *result.Metric) string {
 	return strings.Join(parts, ", ")
 }
 
-// Latest is the value of a metric's last measurement, if it has one.
+var longFraction = regexp.MustCompile(`(\.0*\d{4})\d+`)
+
+// Latest is the value of a metric's last measurement, if it has one, with long fractions cut short.
 func Latest(metric *result.Metric) string {
 	if len(metric.Measurements) == 0 {
 		return ""
 	}
-	return metric.Measurements[len(metric.Measurements)-1].Value
+	return longFraction.ReplaceAllString(metric.Measurements[len(metric.Measurements)-1].Value, "$1")
 }
 
 // Deciding is the index of the measurement that kept a metric from passing, or -1.

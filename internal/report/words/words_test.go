@@ -33,3 +33,8 @@ func TestChart(t *testing.T) {
 		assert.Equal(t, want, words.Chart(&metric, 7), values)
 	}
 }
+
+func TestLatestKeepsFourSignificantDecimals(t *testing.T) {
+	metric := result.Metric{Measurements: []result.Measurement{{Value: "[0.008440975134566046,1234567.5,1.2345678e-09]"}}}
+	assert.Equal(t, "[0.008440,1234567.5,1.2345e-09]", words.Latest(&metric))
+}
