@@ -73,17 +73,23 @@ func (f *follow) explain() {
 	f.publish()
 }
 
-// believePods lowers the counts of a failed workload whose status has not yet caught up with its pods.
+// believePods corrects the counts of a status that has not yet caught up with the pods that decided the verdict.
 func (f *follow) believePods() {
 	r := &f.reading
-	if f.passed() || r.Counts == nil || len(r.Pods) == 0 {
+	if r.Counts == nil || len(r.Pods) == 0 {
 		return
 	}
-	ready := 0
+	ready, readyOld := 0, 0
 	for _, pod := range r.Pods {
-		if pod.Ready {
-			ready++
+		if pod.Ready && !pod.Terminating {
+			if ready++; !pod.Updated {
+				readyOld++
+			}
 		}
+	}
+	if f.passed() {
+		r.Replicas.Ready, r.Replicas.Available = max(r.Replicas.Ready, ready), max(r.Replicas.Available, r.Counts.UpdatedAvailable+readyOld)
+		return
 	}
 	r.Replicas.Ready, r.Replicas.Available, r.Serving = min(r.Replicas.Ready, ready), min(r.Replicas.Available, ready), r.Serving && ready > 0
 }

@@ -91,7 +91,8 @@ func (f *follow) result() result.Target {
 	}
 	// Undoing a revision that is not the awaited one would undo someone else's work.
 	if f.tracked() {
-		target.PreviousRevision, target.RollbackCommand = f.reading.PreviousRevision, f.rollbackCommand()
+		target.PreviousRevision, target.RollbackCommand = f.reading.PreviousRevision, f.command(f.reading.Rollback)
+		target.AfterRollbackCommand = f.command(f.reading.AfterRollback)
 	}
 	return target
 }
@@ -100,8 +101,9 @@ func (f *follow) tracked() bool {
 	return f.status.Revision != "" && f.status.Outcome != result.Superseded
 }
 
-func (f *follow) rollbackCommand() string {
-	words := slices.Clone(f.reading.Rollback)
+// command aims a kubectl command at the target's namespace and context.
+func (f *follow) command(words []string) string {
+	words = slices.Clone(words)
 	if len(words) == 0 {
 		return ""
 	}

@@ -99,6 +99,10 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 			Message: fmt.Sprintf("pod %s of an earlier revision is not ready, and a StatefulSet replaces nothing until it is; delete that pod", stuck.Name),
 		})
 	}
+	// For the same reason, a rollback would not replace a pod that is stuck now.
+	if stuck := find(r.Pods, func(p progress.Pod) bool { return p.Updated && !p.Ready && !p.Terminating }); ordered && stuck.Name != "" && r.Rollback != nil {
+		r.AfterRollback = []string{"kubectl", "delete", "pod", stuck.Name}
+	}
 	// In order, the next pod is not even tried until those before it are available.
 	if missing := set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1); missing && (!ordered || set.Status.AvailableReplicas == set.Status.Replicas) {
 		return r.readCreationEvents(view, object, pods)

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,7 +44,11 @@ func (r *run) noMatch(namespace string) error {
 	where := "in namespace " + namespace
 	switch {
 	case len(r.Targets.Filenames) > 0:
-		where = "in " + strings.Join(r.Targets.Filenames, ", ")
+		names := slices.Clone(r.Targets.Filenames)
+		if i := slices.Index(names, "-"); i >= 0 {
+			names[i] = "standard input"
+		}
+		where = "in " + strings.Join(names, ", ")
 	case r.Targets.AllNamespaces:
 		where = "in any namespace"
 	}

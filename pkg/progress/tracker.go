@@ -100,7 +100,7 @@ func (t *Tracker) Unseen(now, since time.Time) Status {
 	t.clocks.rewind(now.Sub(since))
 	t.clocks.running = nil
 	t.clocks.unseen = true
-	return t.status(&look{now: now}, progressing("APIUnreachable", "the API server does not answer; the clock is stopped"), result.StateUnseen)
+	return t.status(&look{now: now}, progressing("APIUnreachable", "it cannot be read from the API server; the clock is stopped"), result.StateUnseen)
 }
 
 // Guard is for a workload that has passed and must stay well while other checks run. From here on, a
