@@ -1,7 +1,6 @@
 package report_test
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -63,27 +62,27 @@ func TestARedirectedStdoutIsNotReplaced(t *testing.T) {
 	assert.Regexp(t, "^earlier\n## ❌ Failed", read(t, "build.log"))
 }
 
-func TestPipesAndDevicesAreWrittenInPlace(t *testing.T) {
+func TestAPipeIsWrittenInPlace(t *testing.T) {
 	r := newRun(t)
-	reader, writer, err := os.Pipe()
+	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
+	reader, err := os.OpenFile("pipe", os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	require.NoError(t, err)
 	defer reader.Close()
-	r.ResultFile, r.SummaryFile, r.JUnitFile = fmt.Sprint("/dev/fd/", writer.Fd()), os.DevNull, os.DevNull
+	r.ResultFile = "pipe"
 	assert.Equal(t, 0, r.open(t).Finish(ended(result.Succeeded)))
-	require.NoError(t, writer.Close())
 	document, err := io.ReadAll(reader)
 	require.NoError(t, err)
 	assert.Equal(t, result.Succeeded, decode(t, string(document)).Outcome)
 }
 
-func TestAFullDeviceIsAnError(t *testing.T) {
+func TestARecordingThatFailsIsAnErrorAtTheEnd(t *testing.T) {
 	r := newRun(t)
-	r.RecordFile = "/dev/full"
 	outputs := r.open(t)
+	require.NoError(t, os.Mkdir(r.RecordFile, 0o777))
 	_, err := io.WriteString(outputs.Recording(), "{}\n")
 	require.NoError(t, err, "the rollout is still followed")
 	assert.Equal(t, 9, outputs.Finish(ended(result.Succeeded)))
-	assert.Contains(t, read(t, "out/results/message"), "--record: cannot write /dev/full: no space left on device")
+	assert.Contains(t, read(t, "out/results/message"), "--record: cannot write out/run.jsonl: is a directory")
 }
 
 func TestAFolderRemovedDuringTheWaitIsMadeAgain(t *testing.T) {

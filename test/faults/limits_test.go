@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -51,34 +52,37 @@ func TestInputBeyondEachLimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	defer untouched.Close()
 	kubeconfig := testbed.WriteKubeconfig(t, testbed.Context{Name: "test", Config: &rest.Config{Host: untouched.URL}})
 
+	huge := writeFile(t, "")
+	require.NoError(t, os.Truncate(huge, 2<<30))
+
 	const (
 		template = "---\napiVersion: argoproj.io/v1alpha1\nkind: AnalysisTemplate\nmetadata: {name: t%d}\nspec:\n  metrics:\n"
 		rule     = "- {group: example.com, kind: K%d, complete: 'true'}\n"
 	)
 	metric := "  - {name: m%d, consecutiveErrorLimit: 0, provider: {web: {url: '" + endless.URL + "'}}}\n"
 	for name, c := range map[string]struct {
-		// FILE in args stands for a file with this content.
+		// In args, FILE stands for a file with this content, and HUGE for one that is larger than the cap.
 		args, content, want string
 	}{
-		"endless manifest":  {args: "wait -f /dev/zero", want: "limit of 64 MiB"},
-		"endless rules":     {args: "wait deploy/web --rules /dev/zero", want: "limit of 64 MiB"},
-		"endless template":  {args: "analyze --analysis /dev/zero", want: "limit of 64 MiB"},
-		"endless plan":      {args: "fleet deploy/web --plan /dev/zero", want: "limit of 64 MiB"},
-		"endless recording": {args: "replay /dev/zero", want: "limit of 128 MiB"},
-		"endless reply":     {"analyze --analysis FILE", numbered(template, 1) + numbered(metric, 1), "limit of 8 MiB"},
-		"aliases":           {"wait -f FILE", aliasBomb(), "alias"},
-		"nesting":           {"wait -f FILE", "a: " + strings.Repeat("[", 1<<20), "depth"},
-		"objects":           {"wait -f FILE", numbered(`{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s%d"}}`+"\n", 100_001), "limit of 100000 objects"},
-		"named targets":     {args: "wait" + numbered(" deploy/d%d", 10_001), want: "limit of 10000"},
-		"log lines":         {args: "wait deploy/web --log-lines 1001", want: "0 to 1000"},
-		"rules":             {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + numbered(rule, 1001), "limit of 1000 rules"},
-		"expression":        {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + strings.Replace(numbered(rule, 1), "true", strings.Repeat("!", 5000)+"true", 1), "limit of 4096 bytes"},
-		"templates":         {"analyze --analysis FILE", numbered(template+strings.Replace(metric, "%d", "%[1]d", 1), 201), "limit of 200 templates"},
-		"metrics":           {"analyze --analysis FILE", numbered(template, 1) + numbered(metric, 201), "limit of 200 metrics"},
-		"clusters":          {"fleet deploy/web --plan FILE", "rolloutStrategy: {type: All}\ngroups:\n- name: all\n  clusters:\n" + numbered("  - c%d\n", 50_001), "limit of 50000 clusters"},
+		"huge manifest":  {args: "wait -f HUGE", want: "limit of 64 MiB"},
+		"huge rules":     {args: "wait deploy/web --rules HUGE", want: "limit of 64 MiB"},
+		"huge template":  {args: "analyze --analysis HUGE", want: "limit of 64 MiB"},
+		"huge plan":      {args: "fleet deploy/web --plan HUGE", want: "limit of 64 MiB"},
+		"huge recording": {args: "replay HUGE", want: "limit of 128 MiB"},
+		"endless reply":  {"analyze --analysis FILE", numbered(template, 1) + numbered(metric, 1), "limit of 8 MiB"},
+		"aliases":        {"wait -f FILE", aliasBomb(), "alias"},
+		"nesting":        {"wait -f FILE", "a: " + strings.Repeat("[", 1<<20), "depth"},
+		"objects":        {"wait -f FILE", numbered(`{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s%d"}}`+"\n", 100_001), "limit of 100000 objects"},
+		"named targets":  {args: "wait" + numbered(" deploy/d%d", 10_001), want: "limit of 10000"},
+		"log lines":      {args: "wait deploy/web --log-lines 1001", want: "0 to 1000"},
+		"rules":          {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + numbered(rule, 1001), "limit of 1000 rules"},
+		"expression":     {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + strings.Replace(numbered(rule, 1), "true", strings.Repeat("!", 5000)+"true", 1), "limit of 4096 bytes"},
+		"templates":      {"analyze --analysis FILE", numbered(template+strings.Replace(metric, "%d", "%[1]d", 1), 201), "limit of 200 templates"},
+		"metrics":        {"analyze --analysis FILE", numbered(template, 1) + numbered(metric, 201), "limit of 200 metrics"},
+		"clusters":       {"fleet deploy/web --plan FILE", "rolloutStrategy: {type: All}\ngroups:\n- name: all\n  clusters:\n" + numbered("  - c%d\n", 50_001), "limit of 50000 clusters"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out, args := outputs(t.TempDir()), strings.Fields(strings.Replace(c.args, "FILE", writeFile(t, c.content), 1))
+			out, args := outputs(t.TempDir()), strings.Fields(strings.NewReplacer("FILE", writeFile(t, c.content), "HUGE", huge).Replace(c.args))
 			var stderr bytes.Buffer
 			command := shell(t, memoryCap, []string{"KUBECONFIG=" + kubeconfig, "ROLLOUT_GATE_RESULT_FILE=" + out.path("result.json")}, args...)
 			command.Stderr = &stderr

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
@@ -54,24 +55,28 @@ func goodAndBad(t *testing.T) *testbed.Namespace {
 func TestASignalAtAnyMomentLeavesWholeFilesAndNoSuccess(t *testing.T) {
 	t.Parallel()
 	ns := goodAndBad(t)
+	if signal.Ignored(os.Interrupt) {
+		// A shell's background jobs ignore SIGINT, and their children would too unless it is caught here.
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
 	random := rand.New(rand.NewPCG(1, 0))
 	seen := map[result.Outcome]int{}
 	// The delay hunts for the run's end on any machine: it grows after a signal that was in time, and
 	// shrinks after one that was too late.
 	delay := time.Millisecond
 	for attempt := range 120 {
-		signal := []syscall.Signal{syscall.SIGTERM, syscall.SIGINT}[attempt%2]
+		sent := []syscall.Signal{syscall.SIGTERM, syscall.SIGINT}[attempt%2]
 		out := outputs(t.TempDir())
 		command := shell(t, ":", append(out.env(), "KUBECONFIG="+ns.Kubeconfig), "wait", "deploy/bad")
 		require.NoError(t, command.Start())
 		time.Sleep(time.Duration(float64(delay) * (0.25 + random.Float64())))
-		require.NoError(t, command.Process.Signal(signal))
+		require.NoError(t, command.Process.Signal(sent))
 		code := exitCode(command)
 
 		var outcome result.Outcome
 		if files := out.files(t); code != -1 || len(files) > 0 {
 			// Until its first instruction has run, no program can catch a signal; it has then written nothing.
-			require.Contains(t, []int{1, 128 + int(signal)}, code)
+			require.Contains(t, []int{1, 128 + int(sent)}, code)
 			outcome = out.requireWhole(t, code).Outcome
 		}
 		if seen[outcome]++; outcome == result.Failed {
