@@ -182,6 +182,13 @@ func TestAControllersPassOnNoDataFollowsThePolicy(t *testing.T) {
 	}
 }
 
+func TestARunThatEndsShortOfItsCountDoesNotPass(t *testing.T) {
+	for phase, want := range map[string]result.Outcome{"Successful": result.Inconclusive, "Failed": result.AnalysisFailed, "Error": result.Error} {
+		api := &oneObjectAPI{status: always(runStatus(phase, 1, "1"))}
+		assert.Equal(t, want, api.analyse(t, "count: 2, interval: 1s, "+anyWeb, Options{Mode: modeCluster}).Outcome, phase)
+	}
+}
+
 func TestParseValue(t *testing.T) {
 	for text, want := range map[string]any{
 		"0.5": 0.5, "[1,+Inf]": []float64{1, math.Inf(1)}, "[]": []float64{}, "null": nil, "[null]": nil,

@@ -159,7 +159,11 @@ func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) 
 		return false, nil
 	case status.Phase == v1alpha1.AnalysisPhaseError && status.RunSummary.Error == 0:
 		return true, errors.New("the controller could not run the analysis: " + view.text(status.Message))
-	case !view.early:
+	case view.early: // It found nothing that counts against a rollout under way.
+	case status.Phase == v1alpha1.AnalysisPhaseFailed && len(r.ledger.caveats()) == 0:
+		// An overloaded controller can overwrite the counters that it failed the run for.
+		r.publish(Event{Aborted: &result.Verdict{Outcome: result.AnalysisFailed, Reason: "MetricFailed", Message: "the controller failed the analysis: " + view.text(status.Message)}})
+	default:
 		r.publish(Event{Aborted: &result.Verdict{
 			Outcome: result.Inconclusive, Reason: "AnalysisStopped", Message: "the controller ended the analysis before every metric had a verdict: " + view.text(status.Message),
 		}})

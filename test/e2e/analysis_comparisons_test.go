@@ -71,7 +71,7 @@ func analysisComparisons() []comparison {
 }
 
 func limitComparisons() []comparison {
-	const four, long = "count: 4, interval: 2s, ", "count: 1000, interval: 2s"
+	const four, long = "count: 4, interval: 4s, ", "count: 1000, interval: 4s"
 	return []comparison{
 		agreed("count", argoPass, graded(four, "1")),
 		agreed("initialDelay", argoPass, graded("initialDelay: 2s", "1")),
@@ -81,7 +81,7 @@ func limitComparisons() []comparison {
 		agreed("a lone failure within its limit", argoPass, graded("failureLimit: 1", "0")),
 		agreed("inconclusive within its limit", argoPass, graded(four+"inconclusiveLimit: 1", "1 0.5 1")),
 		agreed("inconclusive past its limit", argoInconclusive, graded(four+"inconclusiveLimit: 1", "0.5 1 0.5")),
-		agreed("errors within their limit", argoPass, graded("count: 2, interval: 2s, consecutiveErrorLimit: 1", "error 1 error 1")),
+		agreed("errors within their limit", argoPass, graded("count: 2, interval: 4s, consecutiveErrorLimit: 1", "error 1 error 1")),
 		agreed("errors past their limit", argoError, graded(four+"consecutiveErrorLimit: 1", "1 error error 1")),
 		agreed("four errors by default", argoPass, graded("", "error error error error 1")),
 		agreed("but not five", argoError, graded("", "error error error error error 1")),
@@ -89,7 +89,7 @@ func limitComparisons() []comparison {
 		agreed("successes in a row, after failures", argoPass, graded(four+"failureLimit: -1, consecutiveSuccessLimit: 2", "0 0 1")),
 		agreed("too few in a row, with no failure limit", argoFail, graded(four+"failureLimit: -1, consecutiveSuccessLimit: 2", "1 0 1 0")),
 		agreed("too few in a row, with one", argoInconclusive, graded(four+"failureLimit: 2, consecutiveSuccessLimit: 2", "1 0 1 0")),
-		agreed("an error breaks the row", argoInconclusive, graded("count: 2, interval: 2s, consecutiveSuccessLimit: 2", "1 error 1")),
+		agreed("an error breaks the row", argoInconclusive, graded("count: 2, interval: 4s, consecutiveSuccessLimit: 2", "1 error 1")),
 		agreed("the failure limit comes before the row", argoFail, graded(four+"failureLimit: 1, consecutiveSuccessLimit: 2", "0 0 1")),
 		agreed("limits from arguments", argoPass, graded("count: '{{args.n}}', failureLimit: '{{ args.f }}', interval: '{{args.n}}s'", "0 1")).
 			with("args: [{name: 'n', value: '2'}, {name: f, value: '1'}]"),

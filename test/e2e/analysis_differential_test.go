@@ -26,20 +26,22 @@ type scriptServer struct {
 	*httptest.Server
 	mutex   sync.Mutex
 	scripts map[string][]string
+	served  map[string]int
 }
 
 func newScriptServer(t *testing.T) *scriptServer {
-	server := &scriptServer{scripts: map[string][]string{}}
+	server := &scriptServer{scripts: map[string][]string{}, served: map[string]int{}}
 	server.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		server.mutex.Lock()
 		defer server.mutex.Unlock()
 		name := strings.Split(r.URL.Path, "/")[1]
 		replies := server.scripts[name]
-		server.scripts[name] = replies[min(1, len(replies)-1):]
-		if replies[0] == "error" {
+		reply := replies[min(server.served[name], len(replies)-1)]
+		server.served[name]++
+		if reply == "error" {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
-		_, _ = io.WriteString(w, replies[0])
+		_, _ = io.WriteString(w, reply)
 	}))
 	t.Cleanup(server.Close)
 	return server
@@ -51,6 +53,13 @@ func (s *scriptServer) add(name string, replies ...string) string {
 	defer s.mutex.Unlock()
 	s.scripts[name] = replies
 	return s.URL + "/" + name
+}
+
+// lost reports whether a metric of a run was given more replies than it has measurements.
+func (s *scriptServer) lost(run, metric string, measurements int) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.served[run+"-"+metric] > measurements
 }
 
 // A scriptedMetric has ADDRESS in its provider where its script is served, and NAME for a Secret with that address.
@@ -78,7 +87,7 @@ type comparison struct {
 func (c comparison) render(s scene, server *scriptServer, id string) string {
 	var metrics []string
 	for i, metric := range c.metrics {
-		name := fmt.Sprintf("%s-%d", id, i)
+		name := fmt.Sprintf("%s-m%d", id, i)
 		address := server.add(name, metric.replies...)
 		if strings.Contains(metric.provider, "NAME") {
 			s.ApplyYAML(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {address: %q, api-key: the-api-key, app-key: the-app-key}}", name, address))
@@ -116,27 +125,54 @@ func (s scene) awaitAnalysisRun(run *unstructured.Unstructured) (status argoRunS
 	return status
 }
 
+// testVerdictsMatchTheControllers repeats a comparison in which the controller lost a reply. On a loaded machine
+// it works from a stale cache, measures twice and keeps one result, so that it has not seen the script.
 func testVerdictsMatchTheControllers(t *testing.T, s scene) {
-	server := newScriptServer(t)
-	type started struct {
-		comparison
-		run            *unstructured.Unstructured
-		local, cluster *testbed.Process
+	const rounds = 6
+	server, pending := newScriptServer(t), analysisComparisons()
+	for round := 0; round < rounds && len(pending) > 0; round++ {
+		// All start before any is awaited, as an error costs ten seconds on both sides.
+		var attempts []attempt
+		for i, c := range pending {
+			attempts = append(attempts, c.start(s, server, fmt.Sprintf("r%d-c%d", round, i)))
+		}
+		pending = nil
+		for _, a := range attempts {
+			status, local, cluster := s.awaitAnalysisRun(a.run), a.local.Wait().Result, a.cluster.Wait().Result
+			if a.lostAReply(server, status, cluster.Analysis) {
+				t.Logf("the controller lost a reply in %q", a.name)
+				pending = append(pending, a.comparison)
+				continue
+			}
+			t.Run(a.name, func(t *testing.T) { a.check(t, status, local, cluster) })
+		}
 	}
-	var all []started
-	// All start before any is awaited, as an error costs ten seconds on both sides.
-	for i, c := range analysisComparisons() {
-		all = append(all, started{
-			comparison: c,
-			run:        s.createAnalysisRun(fmt.Sprint("case-", i), c.render(s, server, fmt.Sprint("argo-", i))),
-			local:      s.StartGate("analyze", analysisFlag(t, c.render(s, server, fmt.Sprint("local-", i)))),
-			cluster:    s.StartGate("analyze", clusterMode, analysisFlag(t, c.render(s, server, fmt.Sprint("cluster-", i)))),
-		})
+	assert.Empty(t, pending)
+}
+
+// An attempt is a comparison under way.
+type attempt struct {
+	comparison
+	id             string
+	run            *unstructured.Unstructured
+	local, cluster *testbed.Process
+}
+
+func (c comparison) start(s scene, server *scriptServer, id string) attempt {
+	return attempt{
+		comparison: c, id: id,
+		run:     s.createAnalysisRun(id, c.render(s, server, id+"-argo")),
+		local:   s.StartGate("analyze", analysisFlag(s.t, c.render(s, server, id+"-local"))),
+		cluster: s.StartGate("analyze", clusterMode, analysisFlag(s.t, c.render(s, server, id+"-cluster"))),
 	}
-	for _, c := range all {
-		status, local, cluster := s.awaitAnalysisRun(c.run), c.local.Wait().Result, c.cluster.Wait().Result
-		t.Run(c.name, func(t *testing.T) { c.check(t, status, local, cluster) })
-	}
+}
+
+func (a attempt) lostAReply(server *scriptServer, status argoRunStatus, followed *result.Analysis) bool {
+	return slices.ContainsFunc(status.MetricResults, func(m argoMetricResult) bool {
+		return server.lost(a.id+"-argo", m.Name, m.Successful+m.Failed+m.Inconclusive+m.Error)
+	}) || followed != nil && slices.ContainsFunc(followed.Metrics, func(m result.Metric) bool {
+		return server.lost(a.id+"-cluster", m.Name, m.Successful+m.Failed+m.Inconclusive+m.Errors)
+	})
 }
 
 func (c comparison) check(t *testing.T, status argoRunStatus, local, cluster result.Result) {
