@@ -9,7 +9,7 @@ LDFLAGS = -s -w -X github.com/rollout-gate/rollout-gate/internal/cli.version=$(V
 TOOL = go -C $(CURDIR)/test run ./cmd/tool
 # Results are never cached, since Go cannot see that the binary under test has changed.
 SUITE = go -C $(CURDIR)/test test -count=1
-LINTED_MODULES ?= . test
+LINTED_MODULES ?= . test test/wrappers/tekton test/wrappers/argo
 
 .PHONY: help build test test-race test-install lint e2e e2e-cluster demo
 
