@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -91,8 +93,10 @@ func (s *script) wait(ctx context.Context, options gate.Options) result.Result {
 // optionsFor gives each context a namespace of its own name, by which a script knows it.
 func optionsFor(t *testing.T, plan string) Options {
 	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a cluster was contacted") }))
+	t.Cleanup(server.Close)
 	kubeconfig := clientcmdapi.NewConfig()
-	kubeconfig.Clusters["unused"] = &clientcmdapi.Cluster{Server: "https://127.0.0.1:1"}
+	kubeconfig.Clusters["unused"] = &clientcmdapi.Cluster{Server: server.URL}
 	for name := range strings.SplitSeq("abcdefghijklmopqrstu", "") {
 		kubeconfig.Contexts[name] = &clientcmdapi.Context{Cluster: "unused", Namespace: name}
 	}

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +19,7 @@ import (
 )
 
 // fleetScene is a checkout and some clusters that run shop/web:v1. Each cluster is a namespace of its own,
-// on the control planes in turn. The one called "down" has no server.
+// on the control planes in turn. The one called "down" drops every connection.
 type fleetScene struct {
 	*testing.T
 	folder, programs, kubeconfig string
@@ -28,9 +30,9 @@ type fleetScene struct {
 func newFleetScene(t *testing.T, planes []*testbed.Cluster, names ...string) *fleetScene {
 	t.Helper()
 	s := &fleetScene{T: t, folder: t.TempDir(), programs: t.TempDir(), clusters: map[string]*testbed.Namespace{}}
-	port, err := testbed.FreePort()
-	require.NoError(t, err)
-	contexts := []testbed.Context{{Name: "down", Config: &rest.Config{Host: "https://127.0.0.1:" + port, BearerToken: "unused"}}}
+	down := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	t.Cleanup(down.Close)
+	contexts := []testbed.Context{{Name: "down", Config: &rest.Config{Host: down.URL}}}
 	for i, name := range names {
 		ns := planes[i%len(planes)].Namespace(t)
 		ns.Roll(fleetWeb("v1"))

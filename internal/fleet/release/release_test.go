@@ -31,7 +31,12 @@ func checkout(t *testing.T) {
 
 func identify(t *testing.T, d release.Description) release.Identity {
 	t.Helper()
-	d.Getenv = os.Getenv
+	d.Getenv = func(name string) string {
+		if name != "TAG" && name != "FLAGS" {
+			return ""
+		}
+		return os.Getenv(name)
+	}
 	identity, err := release.Identify(d)
 	require.NoError(t, err)
 	return identity
