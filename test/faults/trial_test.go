@@ -128,7 +128,7 @@ func (t *trial) start(deadline time.Duration) {
 	if t.poll {
 		args = append(args, "--poll", "--poll-interval=1s")
 	}
-	t.gate = testbed.Command{Args: append(args, t.flags...), Kubeconfig: t.kubeconfig, Env: t.outputs.env(), Patience: 10 * time.Minute}.Start(t)
+	t.gate = testbed.Command{Args: append(args, t.flags...), Kubeconfig: t.kubeconfig, Env: t.outputs.env(), Patience: 6 * time.Minute}.Start(t)
 	t.gate.AwaitOutput(`/web: (Rolling|Running|Paused|Settling|Succeeded|Failed)`)
 }
 

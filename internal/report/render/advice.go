@@ -74,7 +74,16 @@ const rollbackLead = "Nothing was rolled back. To restore the previous revision:
 // canRollBack is false for a superseded rollout, where the command would undo someone else's.
 func canRollBack(target *result.Target) bool {
 	// Half a command is worse than none, so one that is too long is left to the result file.
-	return target.RollbackCommand != "" && len(target.RollbackCommand) <= maxLogLine && target.Outcome != result.Superseded
+	return target.RollbackCommand != "" && len(target.RollbackCommand+target.AfterRollbackCommand) <= maxLogLine && target.Outcome != result.Superseded
+}
+
+// rollback is the lines of a script that restores one target.
+func rollback(target *result.Target) []string {
+	lines := []string{safe.Visible(target.RollbackCommand)}
+	if after := target.AfterRollbackCommand; after != "" {
+		lines = append(lines, "# That replaces nothing until the stuck pod is deleted:", safe.Visible(after))
+	}
+	return lines
 }
 
 // rollbacks lists the commands for the targets at fault.
@@ -82,12 +91,11 @@ func (s story) rollbacks(limit int) []string {
 	var commands []string
 	for _, t := range s.subjects {
 		if (t.analysisFailed || t.tone() == words.Bad && t.Outcome != result.Unreachable) && canRollBack(t.Target) {
-			commands = append(commands, safe.Visible(t.RollbackCommand))
+			if limit--; limit < 0 {
+				return append(commands, "# The rest are in the result, as rollbackCommand.")
+			}
+			commands = append(commands, rollback(t.Target)...)
 		}
-	}
-	commands, more := first(commands, limit)
-	if more > 0 {
-		return append(commands, "# The rest are in the result, as rollbackCommand.")
 	}
 	return commands
 }

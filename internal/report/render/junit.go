@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
@@ -151,7 +152,7 @@ func explain(target *result.Target) string {
 	}
 	s.causesOf(target, "")
 	if canRollBack(target) {
-		s.lines = append(s.lines, rollbackLead, "  "+safe.Visible(target.RollbackCommand))
+		s.lines = slices.Concat(s.lines, []string{rollbackLead}, rollback(target))
 	}
 	return strings.Join(s.lines, "\n")
 }

@@ -66,6 +66,14 @@ func TestNoRollbackIsOfferedForSomeoneElsesRevision(t *testing.T) {
 	assert.NotContains(t, summaryOf(r), "rollout undo")
 }
 
+func TestARollbackThatNeedsASecondCommandShowsBoth(t *testing.T) {
+	r := sample(t, "crash")
+	r.Targets[0].AfterRollbackCommand = "kubectl delete pod web-1 -n shop"
+	for _, summary := range []string{summaryOf(r), string(render.Text(r, false))} {
+		assert.Regexp(t, `--to-revision=7\n *# .*stuck pod.*\n *kubectl delete pod web-1 -n shop\n`, summary)
+	}
+}
+
 func TestALongTimelineKeepsItsPauseAndItsStall(t *testing.T) {
 	r := sample(t, "crash")
 	var events []result.Event
