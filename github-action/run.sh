@@ -62,7 +62,9 @@ sha256() {
 download() {
   local archive expected
   archive=$(archive_name) && fetch "$1" checksums.txt && fetch "$1" "$archive" || return 1
-  expected=$(awk -v name="$archive" '$2 == name { print $1 }' "$work/checksums.txt")
+  # A list written on Windows has CRLF, and a star before each name.
+  expected=$(tr -d '\r*' <"$work/checksums.txt" | awk -v name="$archive" '$2 == name { print $1 }')
+  [[ -n $expected ]] || cannot_install "checksums.txt of release $1 has no line for $archive."
   [[ $(sha256 <"$work/$archive") == "$expected" ]] || cannot_install "$archive of release $1 does not match its checksum."
   (
     cd "$work" || exit

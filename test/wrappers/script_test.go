@@ -100,6 +100,12 @@ func TestActionFindsItsBinary(t *testing.T) {
 		})
 	}
 
+	t.Run("a release whose checksums were written on Windows", func(t *testing.T) {
+		sums := filepath.Join(published.folder, "checksums.txt")
+		write(t, sums, strings.NewReplacer("  ", " *", "\n", "\r\n").Replace(read(t, sums)))
+		inputs := map[string]string{"targets": "deploy/web", "kubeconfig": ns.Kubeconfig, "releases-url": published.url}
+		startStep(t, releaseTag, inputs).require("Succeeded", 0)
+	})
 	t.Run("but not in a release that is missing", func(t *testing.T) {
 		outputs := startStep(t, releaseTag, map[string]string{"version": "v9.9.9", "releases-url": published.url}).require("Error", 9)
 		assert.Equal(t, "InstallFailed", outputs["reason"])

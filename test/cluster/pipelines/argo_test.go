@@ -3,6 +3,7 @@ package pipelines
 import (
 	"encoding/json"
 	"maps"
+	"net"
 	"strings"
 	"testing"
 
@@ -39,8 +40,10 @@ var argoTests = map[string]func(*testing.T, *scene){
 		assert.Contains(t, outputs["summary"], "api-version")
 	},
 	"unreachable": func(t *testing.T, s *scene) {
-		// Nothing listens on the pod's own loopback.
-		run := startTemplate(s, map[string]string{"targets": "deploy/web", "extra-args": "--server=https://127.0.0.1:1"})
+		// The test's own app listens on no port.
+		s.runOldApp()
+		server := "https://" + net.JoinHostPort(s.Pods("app=web")[0].Status.PodIP, "8443")
+		run := startTemplate(s, map[string]string{"targets": "deploy/web", "extra-args": "--server=" + server})
 		status := awaitStatus(s, run, func(status workflowStatus) bool { return len(status.attempts()) > 1 || status.FinishedAt != "" })
 		assert.Greater(t, len(status.attempts()), 1, "%+v", status)
 	},
