@@ -77,21 +77,28 @@ func (s *fleetScene) manifest(tag string) string {
 
 // plan takes groups such as "canary: eu-1".
 func (s *fleetScene) plan(strategy, settings string, groups ...string) {
-	text := "groups:\n"
+	var text strings.Builder
 	for _, group := range groups {
 		name, clusters, _ := strings.Cut(group, ":")
-		text += fmt.Sprintf("- {name: %s, clusters: [%s]}\n", name, clusters)
+		fmt.Fprintf(&text, "- {name: %s, clusters: [%s]}\n", name, clusters)
 	}
-	s.write("fleet.yaml", text+fmt.Sprintf("rolloutStrategy: {type: %s, %s: {%s}}\n", strategy, strings.ToLower(strategy[:1])+strategy[1:], settings))
+	s.write("fleet.yaml", fmt.Sprintf("groups:\n%srolloutStrategy: {type: %s, %s: {%s}}\n",
+		&text, strategy, strings.ToLower(strategy[:1])+strategy[1:], settings))
 }
 
 // release writes deploy.sh, which notes its cluster in the file "deployed". It sets the tag v2, or the one given for that cluster.
 func (s *fleetScene) release(tags map[string]string) {
-	script := "#!/bin/sh\necho \"$ROLLOUT_GATE_FLEET_CLUSTER\" >>deployed\ncase $ROLLOUT_GATE_FLEET_CLUSTER in\n"
+	var cases strings.Builder
 	for cluster, tag := range tags {
-		script += fmt.Sprintf("%s) tag=%s ;;\n", cluster, tag)
+		fmt.Fprintf(&cases, "%s) tag=%s ;;\n", cluster, tag)
 	}
-	s.write("deploy.sh", script+"*) tag=v2 ;;\nesac\nkubectl set image deploy/web \"*=shop/web:$tag\"\n")
+	s.write("deploy.sh", `#!/bin/sh
+echo "$ROLLOUT_GATE_FLEET_CLUSTER" >>deployed
+case $ROLLOUT_GATE_FLEET_CLUSTER in
+`+cases.String()+`*) tag=v2 ;;
+esac
+kubectl set image deploy/web "*=shop/web:$tag"
+`)
 }
 
 func (s *fleetScene) command(args ...string) testbed.Command {

@@ -156,7 +156,7 @@ func fleetExampleScriptRunsTheWaves(s *fleetScene) {
 	s.write("app.yaml", s.manifest("v2"))
 	script := exec.CommandContext(s.Context(), filepath.Join(testbed.Root(s), "examples/fleet/run-waves.sh"), "fleet.yaml", "state.json", "app.yaml")
 	s.addProgram(testbed.Tool(s, "jq"))
-	script.Dir, script.Env = s.folder, append(s.env, "KUBECONFIG="+s.kubeconfig, "HOME="+s.folder)
+	script.Dir, script.Env = s.folder, append([]string{"KUBECONFIG=" + s.kubeconfig, "HOME=" + s.folder}, s.env...)
 	output, err := script.CombinedOutput()
 	require.EqualError(s, err, "exit status 1", "%s", output)
 	require.Contains(s, string(output), "down failed, and maxFailures is 0")
