@@ -29,7 +29,7 @@ func readAnalysisRun(_ View, object *kube.Object) (Reading, error) {
 	r.addMetricCauses(run)
 	message := run.Status.Message
 	if len(r.Causes) > 0 {
-		message = cmp.Or(message, r.Causes[0].Message)
+		message = r.Causes[0].Message
 	}
 	switch phase := run.Status.Phase; phase {
 	case "", argo.AnalysisPhasePending:

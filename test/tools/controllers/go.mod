@@ -348,3 +348,6 @@ replace (
 	k8s.io/pod-security-admission v0.0.0 => k8s.io/pod-security-admission v0.35.3
 	k8s.io/sample-apiserver v0.0.0 => k8s.io/sample-apiserver v0.35.3
 )
+
+// Knative panics at start with a later one, whose schema version differs from its own.
+replace go.opentelemetry.io/otel/sdk => go.opentelemetry.io/otel/sdk v1.39.0

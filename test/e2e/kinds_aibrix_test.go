@@ -1,0 +1,57 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+const (
+	aibrixAPI  = "orchestration.aibrix.ai/v1alpha1"
+	stormReady = `"currentRevision": "b", "updateRevision": "b", "replicas": 1, "readyReplicas": 1, "updatedReplicas": 1, "updatedReadyReplicas": 1,
+		"conditions": [{"type": "Ready", "status": "True"}]`
+)
+
+func stormSpec(template string) string {
+	return `"replicas": 1, "template": {"spec": {"roles": [{"name": "decode", "replicas": 8, "template": ` + template + `}]}}`
+}
+
+func stormUnderway(readyPods int) string {
+	return fmt.Sprintf(`"currentRevision": "a", "updateRevision": "b", "replicas": 1, "updatedReadyReplicas": 0,
+		"roleStatuses": [{"name": "decode", "replicas": 8, "readyReplicas": %d}], "conditions": [{"type": "Progressing", "status": "True"}]`, readyPods)
+}
+
+func stormPodsAreProgress(t *testing.T, ns *testbed.Namespace) {
+	service := applyScripted(ns, aibrixAPI, "StormService", stormSpec(kindPodTemplate("web:v2")))
+	gate := ns.StartGate("wait", "stormservice/web", kindDeadlineFlag)
+	for ready := range 4 {
+		service.report(stormUnderway(ready))
+		gate.AwaitOutput(fmt.Sprintf("%d of 8 pods ready", ready))
+		gate.RequireRunningFor(kindDeadline / 3)
+	}
+	service.report(stormReady)
+	assert.Greater(t, gate.Wait().Require(result.Succeeded).Elapsed, kindDeadline)
+}
+
+func stormOwnDeadline(t *testing.T, ns *testbed.Namespace) {
+	service := applyScripted(ns, aibrixAPI, "StormService", stormSpec(kindPodTemplate("web:v2"))+`, "progressDeadlineSeconds": 2`)
+	service.report(stormUnderway(1))
+	assert.Equal(t, 2.0, ns.Gate("wait", "stormservice/web").Require(result.DeadlineExceeded).Target("web").ProgressDeadlineSeconds)
+}
+
+func stormStaleReady(t *testing.T, ns *testbed.Namespace) {
+	service := applyScripted(ns, aibrixAPI, "StormService", stormSpec(kindPodTemplate("web:v1"))+`, "updateStrategy": {"type": "InPlaceUpdate"}`)
+	ns.ApplyYAML(`{apiVersion: v1, kind: Pod, metadata: {name: old, labels: {storm-service-name: web, role-name: decode}}, spec: {containers: [{name: app, image: "web:v1"}]}}`)
+	service.edit(stormSpec(kindPodTemplate("web:v2")))
+	service.report(stormReady)
+	gate := ns.StartGate("wait", "stormservice/web", scriptedDeadlineFlag)
+	gate.AwaitOutput("that it stays so")
+	gate.RequireRunningFor(time.Second)
+	service.report(stormUnderway(7))
+	assert.Contains(t, gate.Wait().Require(result.DeadlineExceeded).Result.Message, "7 of 8 pods ready")
+}

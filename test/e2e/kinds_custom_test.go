@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+)
+
+func customRules(t *testing.T, text string) (flag string) {
+	path := filepath.Join(t.TempDir(), "rules.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return "--rules=" + path
+}
+
+func customWithoutConventions(t *testing.T, ns *testbed.Namespace) {
+	applyScripted(ns, "example.com/v1", "Widget", `"size": 1`).report(`"phase": "Ready"`)
+	ns.ApplyYAML(`{apiVersion: v1, kind: ConfigMap, metadata: {name: web}}`)
+	for _, target := range []string{"widget/web", "configmap/web"} {
+		assert.Contains(t, ns.Gate("wait", target).Require(result.Error).Result.Message, "--rules")
+	}
+}
+
+func customByRule(t *testing.T, ns *testbed.Namespace) {
+	rules := customRules(t, `
+rules:
+- {group: example.com, kind: Widget, complete: status.have == status.want, failed: status.broken, paused: status.held, message: status.note}`)
+	widget := applyScripted(ns, "example.com/v1", "Widget", `"size": 1`)
+	stalled := ns.Gate("wait", "widget/web", rules, scriptedDeadlineFlag).Require(result.DeadlineExceeded)
+	assert.Contains(t, stalled.Result.Message, "status.have is not there")
+	widget.report(`"held": true`)
+	ns.Gate("wait", "widget/web", rules, "--on-pause=fail").Require(result.Paused)
+
+	recording := filepath.Join(t.TempDir(), "recording.jsonl")
+	widget.report(`"held": false, "have": 1, "want": 2, "note": "halfway"`)
+	gate := ns.StartGate("wait", "widget/web", rules, "--record", recording)
+	gate.AwaitOutput("halfway")
+	widget.report(`"have": 2`)
+	gate.Wait().Require(result.Succeeded)
+	testbed.Command{Args: []string{"replay", recording}}.Run(t).Require(result.Succeeded)
+
+	widget.report(`"broken": true, "note": "the disk is gone"`)
+	assert.Contains(t, ns.Gate("wait", "widget/web", rules).Require(result.Failed).Result.Message, "the disk is gone")
+	mistake := ns.Gate("wait", "widget/web", customRules(t, "rules: [{kind: Widget, complete: staus.up}]")).Require(result.Invalid)
+	assert.Regexp(t, `rules.yaml.*rule 1 \(Widget\): complete, line 1, column 1`, mistake.Result.Message)
+}
+
+func customCertificate(t *testing.T, ns *testbed.Namespace) {
+	const rules = "--rules=../../examples/rules/cert-manager.yaml"
+	certificate := applyScripted(ns, "cert-manager.io/v1", "Certificate", `"dnsNames": ["a.example.com"]`)
+	certificate.report(`"conditions": [{"type": "Ready", "status": "True", "observedGeneration": 1}]`)
+	ns.Gate("status", "certificate/web", rules).Require(result.Succeeded)
+	certificate.edit(`"dnsNames": ["b.example.com"]`)
+	assert.Equal(t, "NotObserved", ns.Gate("status", "certificate/web", rules).Require(result.Progressing).Result.Reason)
+}
+
+func customWrongShape(t *testing.T, ns *testbed.Namespace) {
+	applyScripted(ns, "apps.kruise.io/v1beta1", "CloneSet", `"replicas": 0`).report(`"replicas": "none"`)
+	assert.Contains(t, ns.Gate("wait", "clone/web").Require(result.Error).Result.Message, "status.replicas cannot be a JSON string")
+}
+
+func customNotInstalled(t *testing.T, ns *testbed.Namespace) {
+	assert.Regexp(t, `rollouts\.argoproj\.io.*install`, ns.Gate("wait", "ro/web").Require(result.Error).Result.Message)
+}
