@@ -49,6 +49,7 @@ type kruiseWorkload struct {
 		DesiredNumberScheduled int32  `json:"desiredNumberScheduled"`
 		CurrentNumberScheduled int32  `json:"currentNumberScheduled"`
 		UpdatedNumberScheduled int32  `json:"updatedNumberScheduled"`
+		NumberMisscheduled     int32  `json:"numberMisscheduled"`
 		NumberReady            int32  `json:"numberReady"`
 		NumberAvailable        int32  `json:"numberAvailable"`
 	} `json:"status"`
@@ -92,6 +93,11 @@ func (w *kruiseWorkload) minReadySeconds() int32 {
 	return max(w.Spec.MinReadySeconds, w.Spec.UpdateStrategy.RollingUpdate.MinReadySeconds)
 }
 
+// goingBack reports whether any old pods are those of a rollout that was undone part of the way.
+func (w *kruiseWorkload) goingBack() bool {
+	return w.Status.CurrentRevision != "" && w.Status.CurrentRevision == w.Status.UpdateRevision
+}
+
 // outline starts the reading of any of the three.
 func (w *kruiseWorkload) outline(object *kube.Object) Reading {
 	var r Reading
@@ -110,8 +116,8 @@ func (r *Reading) countKruiseReplicas(w *kruiseWorkload) {
 }
 
 // judgeKruise sets the phase, once Counts holds the partition.
-func (r *Reading) judgeKruise(strategy *kruiseStrategy) {
-	goal := r.Replicas.Desired - r.Counts.Partition
+func (r *Reading) judgeKruise(w *kruiseWorkload) {
+	strategy, goal := &w.Spec.UpdateStrategy, r.Replicas.Desired-r.Counts.Partition
 	switch {
 	case r.allUpdated():
 		r.Phase = progress.Complete
@@ -121,6 +127,9 @@ func (r *Reading) judgeKruise(strategy *kruiseStrategy) {
 		r.pauseOnDelete()
 	case r.Counts.Partition > 0 && goal <= 0:
 		r.enter(progress.Paused, "PartitionHolds", fmt.Sprintf("the partition keeps all %d pods on the old revision", r.Replicas.Desired))
+	case r.Counts.Partition > 0 && r.Replicas.Old <= r.Counts.Partition && w.goingBack():
+		r.Counts = nil
+		r.enter(progress.Paused, "PartitionHolds", "the template has gone back, but the partition keeps the pods of the revision that was undone")
 	case r.Counts.Partition > 0 && r.Replicas.Old <= r.Counts.Partition && r.Counts.UpdatedAvailable >= goal:
 		r.Phase, r.Reason = progress.Complete, ReasonPartitionReached
 	}
@@ -133,8 +142,9 @@ func (r *Reading) readKruisePods(view View, object *kube.Object, w *kruiseWorklo
 		return nil, err
 	}
 	// A pod that is updated in place has the new label while still Ready from before, so only the status may count it.
-	counts := *r.Counts
-	defer func() { *r.Counts = counts }()
+	counts := r.Counts
+	r.Counts = nil
+	defer func() { r.Counts = counts }()
 	return r.readPods(view, podSource{
 		namespace: object.Namespace, selector: selector, minReadySeconds: w.minReadySeconds(), owns: ownedBy(object), slot: slot,
 		updated: func(pod *kube.Object) bool {

@@ -27,6 +27,7 @@ func readAdvancedDaemonSet(view View, object *kube.Object) (Reading, error) {
 	strategy, status := &set.Spec.UpdateStrategy, &set.Status
 	r := set.outline(object)
 	r.count(status.DesiredNumberScheduled, status.CurrentNumberScheduled, status.UpdatedNumberScheduled, status.NumberReady, status.NumberAvailable)
+	r.misscheduled = int(status.NumberMisscheduled)
 	kept, err := strategy.podsKept(r.Replicas.Desired, math.Floor)
 	if err != nil || !r.Fresh {
 		return r, err
@@ -43,7 +44,11 @@ func readAdvancedDaemonSet(view View, object *kube.Object) (Reading, error) {
 		}
 		r.Counts.Partition = max(kept, unselected)
 	}
-	r.judgeKruise(strategy)
+	if goal := r.Replicas.Desired - r.Counts.Partition; r.Replicas.Updated > goal && r.Replicas.Old > 0 {
+		// More are updated than the partition asks for when a canary is undone. Its broken pod must not pass as a kept one.
+		r.Counts.UpdatedAvailable = max(goal-int(status.CurrentNumberScheduled-status.NumberAvailable), 0)
+	}
+	r.judgeKruise(set)
 	if r.Phase == progress.Rolling {
 		if err := r.excuseLostNodes(view); err != nil {
 			return r, err

@@ -27,11 +27,10 @@ func readAdvancedStatefulSet(view View, object *kube.Object) (Reading, error) {
 		return r, err
 	}
 	// Going back to the current revision in order replaces just the pods above the partition, and leaves none old.
-	goingBack := set.Status.CurrentRevision == set.Status.UpdateRevision && strategy.RollingUpdate.UnorderedUpdate == nil
-	if r.Replicas.Old > 0 && !goingBack {
+	if r.Replicas.Old > 0 && (!set.goingBack() || strategy.RollingUpdate.UnorderedUpdate != nil) {
 		r.Counts.Partition = kept
 	}
-	r.judgeKruise(strategy)
+	r.judgeKruise(set)
 	pods, err := r.readKruisePods(view, object, set, nil)
 	if err != nil {
 		return r, err

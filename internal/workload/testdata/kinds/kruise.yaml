@@ -34,6 +34,10 @@ cases:
 - {name: partition with a surplus old pod, spec: {updateStrategy: {partition: 7}}, status: {replicas: 12}, want: {phase: Rolling}}
 - {name: partition allows none, spec: {updateStrategy: {partition: 12}}, want: {phase: Paused, reason: PartitionHolds}}
 - {name: partition on first creation, spec: {updateStrategy: {partition: 7}}, status: {replicas: 4, availableReplicas: 3}, want: {phase: Rolling}}
+- name: a canary is undone, but the partition keeps its pod
+  spec: {updateStrategy: {partition: 9}}
+  status: {currentRevision: web-b, updatedReplicas: 9, updatedAvailableReplicas: 9}
+  want: {phase: Paused, reason: PartitionHolds, says: [undone]}
 - {name: partition of no kind, spec: {updateStrategy: {partition: "7"}}, want: {error: neither a count nor a percentage}}
 - {name: 99% of 0, spec: {replicas: 0, updateStrategy: {partition: 99%}}, want: {phase: Rolling, facts: {partition: 0}}}
 - {name: 1% of 1, spec: {replicas: 1, updateStrategy: {partition: 1%}}, want: {phase: Paused, reason: PartitionHolds, facts: {partition: 1}}}
@@ -101,7 +105,7 @@ cases:
 - name: going back in no order
   spec: {updateStrategy: {rollingUpdate: {partition: 3, unorderedUpdate: {}}}}
   status: {currentRevision: db-b}
-  want: {phase: Complete, reason: PartitionReached}
+  want: {phase: Paused, reason: PartitionHolds}
 - {name: minReadySeconds, spec: {updateStrategy: {rollingUpdate: {minReadySeconds: 20}}}, want: {phase: Rolling, facts: {budget: 20s, unprobed: false}}}
 - {name: an error, status: {conditions: [{type: FailedCreatePod, status: "True", message: denied}]}, want: {phase: Rolling, says: [FailedCreatePod, denied]}}
 ---
@@ -142,6 +146,10 @@ cases:
 - {name: a percentage rounds down, spec: {updateStrategy: {rollingUpdate: {partition: 60%}}}, want: {phase: Rolling, facts: {partition: 1}}}
 - {name: partition reached, spec: {updateStrategy: {rollingUpdate: {partition: 70%}}}, want: {phase: Complete, reason: PartitionReached}}
 - {name: partition with a pod unavailable, spec: {updateStrategy: {rollingUpdate: {partition: 2}}}, status: {numberAvailable: 2}, want: {phase: Rolling}}
+- name: a canary is undone, but its broken pod is kept
+  spec: {updateStrategy: {rollingUpdate: {partition: 2}}}
+  status: {updatedNumberScheduled: 2, numberAvailable: 2}
+  want: {phase: Rolling}
 - name: the partition holds back creation
   spec: {scaleStrategy: {partitionedScaling: true}, updateStrategy: {rollingUpdate: {partition: 2}}}
   status: {currentNumberScheduled: 1, numberReady: 1, numberAvailable: 1}
