@@ -44,32 +44,39 @@ func (a *oneObjectAPI) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	reply := func(code int, body string) (*http.Response, error) {
-		return &http.Response{StatusCode: code, Body: io.NopCloser(strings.NewReader(body))}, nil
+	code, body := a.answer(r)
+	if code == noAnswer {
+		return nil, errors.New("connection reset")
 	}
+	return &http.Response{StatusCode: code, Body: io.NopCloser(strings.NewReader(body))}, nil
+}
+
+const noAnswer = 0
+
+func (a *oneObjectAPI) answer(r *http.Request) (code int, body string) {
 	switch {
 	case r.URL.Query().Has("dryRun"):
-		return reply(http.StatusCreated, "{}")
+		return http.StatusCreated, "{}"
 	case strings.HasSuffix(r.URL.Path, "/pods"):
-		return reply(http.StatusOK, `{"items": [`+a.pods+`]}`)
+		return http.StatusOK, `{"items": [`+a.pods+`]}`
 	case r.Method == http.MethodPost && a.exists:
-		return reply(http.StatusConflict, `{"kind": "Status"}`)
+		return http.StatusConflict, `{"kind": "Status"}`
 	case r.Method == http.MethodPost:
 		a.exists, a.created = true, time.Now()
 		if a.creations++; a.loseCreation {
-			return nil, io.ErrUnexpectedEOF
+			return noAnswer, ""
 		}
-		return reply(http.StatusCreated, "{}")
+		return http.StatusCreated, "{}"
 	case !a.exists:
-		return reply(http.StatusNotFound, `{"kind": "Status"}`)
+		return http.StatusNotFound, `{"kind": "Status"}`
 	case r.Method == http.MethodDelete && a.dead:
-		return nil, errors.New("connection refused")
+		return noAnswer, ""
 	case r.Method == http.MethodDelete:
 		a.exists = false
-		return reply(http.StatusOK, "{}")
+		return http.StatusOK, "{}"
 	default:
 		status := a.status(time.Since(a.created))
-		return reply(http.StatusOK, fmt.Sprintf(`{"metadata": {"resourceVersion": %q}, "status": {%s}}`, status, status))
+		return http.StatusOK, fmt.Sprintf(`{"metadata": {"resourceVersion": %q}, "status": {%s}}`, status, status)
 	}
 }
 
