@@ -110,3 +110,20 @@ func TestJobThatIsDeletedAsItFinishesKeepsItsVerdict(t *testing.T) {
 		})
 	}
 }
+
+func TestFailedJobKeepsItsCauseAfterItsPodsAreRemoved(t *testing.T) {
+	t.Run("past its backoff limit", func(t *testing.T) {
+		s, job := newScene(t), testbed.Job("migrate", "migrate:v1-crash.3s-exit.3")
+		job.Spec.BackoffLimit, job.Spec.Template.Spec.RestartPolicy = new(int32(3)), corev1.RestartPolicyOnFailure
+		s.Apply(job)
+		assert.Contains(t, s.wait("job/migrate").ends(result.Failed).Summary, "exited with code 3")
+	})
+	for image, cause := range map[string]string{"migrate:v1-unschedulable": "Insufficient cpu", "migrate:v1-missing": "not found"} {
+		t.Run(image, func(t *testing.T) {
+			s, job := newScene(t), testbed.Job("migrate", image)
+			job.Spec.ActiveDeadlineSeconds = new(int64(roomyLimit.Seconds()))
+			s.Apply(job)
+			assert.Contains(t, s.wait("job/migrate").ends(result.Failed).Summary, cause)
+		})
+	}
+}

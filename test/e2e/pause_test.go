@@ -125,3 +125,11 @@ func TestOnDeleteIsAPauseUntilThePodsAreDeleted(t *testing.T) {
 		})
 	}
 }
+
+func TestFixAppliedDuringAPauseLeavesTheTimeoutBehind(t *testing.T) {
+	s := newScene(t)
+	web := s.timedOutDeployment()
+	s.pause(web)
+	s.SetImage(web, "web:v3")
+	s.wait("deploy/web", "--on-pause=fail").ends(result.Paused)
+}

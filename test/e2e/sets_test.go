@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -91,7 +92,9 @@ func TestDaemonSetBlockedByALostNodeDoesNotPass(t *testing.T) {
 	// The lost node uses up maxUnavailable, so the healthy one keeps its old pod.
 	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.NumberAvailable == 1 })
 	s.SetImage(agent, "agent:v2")
-	assert.Contains(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded).Summary, lost.Name)
+	cause := leadingCause(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded))
+	assert.Equal(t, "NodeNotReady", cause.Reason)
+	assert.Contains(t, cause.Message, lost.Name)
 }
 
 func TestDaemonSetIsNotHeldUpByAJoiningNode(t *testing.T) {
@@ -104,4 +107,43 @@ func TestDaemonSetIsNotHeldUpByAJoiningNode(t *testing.T) {
 	gate.AwaitOutput("2 of 2 updated")
 	s.Behave(first, "ready")
 	assert.NotEmpty(t, gate.ends(result.Succeeded).Warnings())
+}
+
+func TestUndoneCanaryDoesNotPassWhileItsPodRemains(t *testing.T) {
+	s, db := newScene(t), partitionedSet(2)
+	s.update(db, "db:v2-unready")
+	s.SetImage(db, "db:v1")
+	assert.Contains(t, s.wait("sts/db", roomyDeadline).ends(result.DeadlineExceeded).Summary, "db-2")
+}
+
+func TestLostNodeThatTheControllerLeavesOutIsNotExcusedTwice(t *testing.T) {
+	s := newScene(t)
+	s.AddNode("a")
+	s.AddNode("b")
+	lost := s.AddNode("c")
+	agent := s.agentOnOwnNodes("agent:v1-linger.4s")
+	agent.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: testbed.PoolLabel, Operator: corev1.TolerationOpExists}}
+	agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(2))}
+	s.Apply(agent)
+	s.AwaitPods(3, testbed.WithImage("agent:v1-linger.4s"))
+	s.AwaitRolledOut(agent)
+	s.LoseNode(lost)
+	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.DesiredNumberScheduled == 2 })
+	s.SetImage(agent, "agent:v2")
+
+	s.wait("ds/agent").ends(result.Succeeded)
+	for _, pod := range s.Pods("") {
+		assert.Equal(t, pod.Spec.NodeName != lost.Name, pod.Spec.Containers[0].Image == "agent:v2", pod.Spec.NodeName)
+	}
+}
+
+func TestPodOnAJoiningNodeDoesNotStandInForABrokenOne(t *testing.T) {
+	s := newScene(t)
+	s.AddNode("a")
+	s.Apply(s.agentOnOwnNodes("agent:v1-unready"))
+	broken := s.podOf("agent:v1-unready")
+	gate := s.wait("ds/agent", roomyDeadline).after("1 of 1 updated")
+	s.AddNode("b")
+	s.Behave(s.AwaitPods(1, func(pod *corev1.Pod) bool { return pod.UID != broken.UID })[0], "ready")
+	assert.Contains(t, leadingCause(t, gate.ends(result.DeadlineExceeded)).Pods, broken.Name)
 }

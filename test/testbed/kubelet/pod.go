@@ -150,7 +150,12 @@ func (p *pod) terminate(ctx context.Context) {
 		return
 	}
 	if !does.has("manual") {
-		p.change(ctx, func() { p.killAll(143, "Error") })
+		p.change(ctx, func() {
+			p.killAll(143, "Error")
+			for _, c := range p.mains {
+				c.setLostIfNeverStarted()
+			}
+		})
 	}
 	p.persist(ctx, func() error {
 		return p.kubelet.client.Delete(ctx, object, metav1.DeleteOptions{

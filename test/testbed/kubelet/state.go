@@ -40,3 +40,12 @@ func (c *container) setTerminated(code int32, reason string) {
 		StartedAt: c.status.State.Running.StartedAt, FinishedAt: metav1.Now(),
 	}})
 }
+
+// setLostIfNeverStarted gives the status that a deleted pod ends with, which hides why the container was waiting.
+func (c *container) setLostIfNeverStarted() {
+	if c.status.ContainerID == "" {
+		c.setState(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
+			ExitCode: 137, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
+		}})
+	}
+}
