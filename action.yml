@@ -73,24 +73,25 @@ runs:
       shell: bash
       # The runner signals only the process it started, so each shell replaces itself.
       run: exec bash "$GITHUB_ACTION_PATH/github-action/run.sh"
+      # An empty input must not wipe out the job's own variable, such as the context that names its cluster.
       env:
-        ROLLOUT_GATE_TARGETS: ${{ inputs.targets }}
-        ROLLOUT_GATE_SELECTOR: ${{ inputs.selector }}
-        ROLLOUT_GATE_FILENAME: ${{ inputs.filename }}
-        ROLLOUT_GATE_NAMESPACE: ${{ inputs.namespace }}
-        ROLLOUT_GATE_CONTEXT: ${{ inputs.context }}
-        ROLLOUT_GATE_PROGRESS_DEADLINE: ${{ inputs.progress-deadline }}
-        ROLLOUT_GATE_TIMEOUT: ${{ inputs.timeout }}
-        ROLLOUT_GATE_ON_PAUSE: ${{ inputs.on-pause }}
-        ROLLOUT_GATE_EXPECT_IMAGE: ${{ inputs.expect-image }}
-        ROLLOUT_GATE_RULES: ${{ inputs.rules }}
-        ROLLOUT_GATE_ANALYSIS: ${{ inputs.analysis }}
-        ROLLOUT_GATE_ARG: ${{ inputs.analysis-args }}
-        ROLLOUT_GATE_PLAN: ${{ inputs.plan }}
-        ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command }}
-        ROLLOUT_GATE_COMMAND: ${{ inputs.command }}
-        ROLLOUT_GATE_EXTRA_ARGS: ${{ inputs.extra-args }}
-        ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig }}
+        ROLLOUT_GATE_TARGETS: ${{ inputs.targets || env.ROLLOUT_GATE_TARGETS }}
+        ROLLOUT_GATE_SELECTOR: ${{ inputs.selector || env.ROLLOUT_GATE_SELECTOR }}
+        ROLLOUT_GATE_FILENAME: ${{ inputs.filename || env.ROLLOUT_GATE_FILENAME }}
+        ROLLOUT_GATE_NAMESPACE: ${{ inputs.namespace || env.ROLLOUT_GATE_NAMESPACE }}
+        ROLLOUT_GATE_CONTEXT: ${{ inputs.context || env.ROLLOUT_GATE_CONTEXT }}
+        ROLLOUT_GATE_PROGRESS_DEADLINE: ${{ inputs.progress-deadline || env.ROLLOUT_GATE_PROGRESS_DEADLINE }}
+        ROLLOUT_GATE_TIMEOUT: ${{ inputs.timeout || env.ROLLOUT_GATE_TIMEOUT }}
+        ROLLOUT_GATE_ON_PAUSE: ${{ inputs.on-pause || env.ROLLOUT_GATE_ON_PAUSE }}
+        ROLLOUT_GATE_EXPECT_IMAGE: ${{ inputs.expect-image || env.ROLLOUT_GATE_EXPECT_IMAGE }}
+        ROLLOUT_GATE_RULES: ${{ inputs.rules || env.ROLLOUT_GATE_RULES }}
+        ROLLOUT_GATE_ANALYSIS: ${{ inputs.analysis || env.ROLLOUT_GATE_ANALYSIS }}
+        ROLLOUT_GATE_ARG: ${{ inputs.analysis-args || env.ROLLOUT_GATE_ARG }}
+        ROLLOUT_GATE_PLAN: ${{ inputs.plan || env.ROLLOUT_GATE_PLAN }}
+        ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command || env.ROLLOUT_GATE_DEPLOY_COMMAND }}
+        ROLLOUT_GATE_COMMAND: ${{ inputs.command || env.ROLLOUT_GATE_COMMAND }}
+        ROLLOUT_GATE_EXTRA_ARGS: ${{ inputs.extra-args || env.ROLLOUT_GATE_EXTRA_ARGS }}
+        ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig || env.ROLLOUT_GATE_KUBECONFIG }}
         GATE_BINARY: ${{ inputs.binary }}
         GATE_VERSION: ${{ inputs.version }}
         GATE_RELEASES_URL: ${{ inputs.releases-url }}

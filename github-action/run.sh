@@ -4,7 +4,7 @@
 set -euo pipefail
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-release_tag='^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)?$'
+release_tag='^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$'
 program=rollout-gate
 [[ $RUNNER_OS != Windows ]] || program+=.exe
 
@@ -39,7 +39,7 @@ archive_name() {
   case $RUNNER_ARCH in
     X64) arch=amd64 ;;
     ARM64) arch=arm64 ;;
-    *) return 1 ;;
+    *) echo "Releases are built for X64 and ARM64 runners only." >&2 && return 1 ;;
   esac
   case $RUNNER_OS in
     Linux) echo "rollout-gate_linux_$arch.tar.gz" ;;
@@ -50,7 +50,7 @@ archive_name() {
 }
 
 fetch() {
-  interruptible curl --fail --silent --location --globoff --retry 3 --connect-timeout 20 --max-time 300 \
+  interruptible curl --fail --silent --show-error --location --globoff --retry 3 --connect-timeout 20 --max-time 300 \
     --output "$work/$2" --url "${GATE_RELEASES_URL:-$GITHUB_SERVER_URL/$GATE_ACTION_REPOSITORY/releases/download}/$1/$2"
 }
 
@@ -85,7 +85,7 @@ build() {
 install_gate() {
   if [[ -n $GATE_VERSION ]]; then
     [[ $GATE_VERSION =~ $release_tag ]] || invalid "The version input must look like v1.2.3."
-    download "$GATE_VERSION" || cannot_install "Release $GATE_VERSION could not be downloaded for this runner."
+    download "$GATE_VERSION" || cannot_install "Release $GATE_VERSION could not be downloaded for this runner; the log says why."
   elif ! { [[ $GATE_ACTION_REF =~ $release_tag ]] && download "$GATE_ACTION_REF"; }; then
     build
   fi
@@ -101,4 +101,7 @@ else
   install_gate
   binary=$work/$program
 fi
-exec -- "$binary" step
+# By default a failed exec ends the shell, which would leave no outputs.
+shopt -s execfail
+set +e
+exec -- "$binary" step || cannot_install "The binary cannot run here: it is for another platform, or its folder forbids running programs."

@@ -35,7 +35,19 @@ func routeStep(process Process) (*invocation, error) {
 	}
 	in := newInvocation(chosen, process)
 	in.asStep = true
-	return in, in.checkNothingIsIgnored()
+	return in, cmp.Or(in.checkResultsStayPut(), in.checkNothingIsIgnored())
+}
+
+// checkResultsStayPut keeps an extra argument from taking the results away from where the platform collects them.
+func (in *invocation) checkResultsStayPut() error {
+	const flag = "results-dir"
+	folder := in.env.get(variableFor(flag))
+	if folder == "" || !sets(outputSettings(in.flags, in.env.extraArgs()), flag) {
+		return nil
+	}
+	// The command line wins, so this refusal reaches the platform too.
+	in.Args = slices.Concat([]string{"--" + flag + "=" + folder}, in.Args)
+	return fmt.Errorf("%s: --%s would take the step's results away from %s; use --result-file for a copy", extraArgsVariable, flag, folder)
 }
 
 // checkNothingIsIgnored covers the inputs that say what to check, which a passing step must not have skipped.

@@ -23,7 +23,7 @@ type job struct {
 	summary string
 }
 
-func act(t *testing.T, ns *testbed.Namespace, inputs map[string]string) job {
+func act(t *testing.T, ns *testbed.Namespace, inputs map[string]string, env ...string) job {
 	t.Helper()
 	home, action := t.TempDir(), t.TempDir()
 	write(t, filepath.Join(action, "action.yml"), read(t, inRepository(t, "action.yml")))
@@ -37,6 +37,9 @@ func act(t *testing.T, ns *testbed.Namespace, inputs map[string]string) job {
 		"--local-repository", actionName+"="+action, "--action-offline-mode", "--no-cache-server",
 		"--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1",
 		"--env", "KUBECONFIG="+ns.Kubeconfig, "--env", "SEEN="+filepath.Join(home, "seen.json"))
+	for _, variable := range env {
+		command.Args = append(command.Args, "--env", variable)
+	}
 	command.Dir = t.TempDir()
 	// No step needs a container, and a socket that does not exist keeps act away from the machine's own engine.
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix://" + home + "/none"}
@@ -83,6 +86,18 @@ func TestActionFailsAStalledRolloutAndALaterStepSeesWhy(t *testing.T) {
 	assert.NotEmpty(t, ended.outputs["reason"])
 	assert.NotEmpty(t, ended.outputs["message"])
 	assert.Contains(t, ended.summary, "DeadlineExceeded")
+}
+
+func TestActionTakesTheJobsVariableWhereAnInputIsEmpty(t *testing.T) {
+	t.Parallel()
+	ns := testbed.Shared(t).Namespace(t)
+	ns.Roll(testbed.Deployment("web", 1, "shop/web:v1"))
+
+	ended := act(t, ns, map[string]string{"targets": "deploy/web", "progress-deadline": "1s", "binary": testbed.Binary(t)},
+		prefix+"EXPECT_IMAGE=shop/web:v2", prefix+"TARGETS=deploy/overruled")
+
+	assert.False(t, ended.passed, "the old version passed for the expected one")
+	assert.Regexp(t, "^deployment/web: .*shop/web:v2", ended.outputs["message"])
 }
 
 func TestActionHandsOverHostileInputsAsText(t *testing.T) {

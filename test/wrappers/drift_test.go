@@ -51,7 +51,7 @@ func TestWrappersPassTheSameInputsAsVariables(t *testing.T) {
 	eachWrapper(t, func(t *testing.T, w wrapper) {
 		assert.ElementsMatch(t, slices.Collect(maps.Keys(sharedInputs)), w.shared(slices.Collect(maps.Keys(w.inputs))))
 		for input, variable := range sharedInputs {
-			assert.Equal(t, fmt.Sprintf(w.reference, input), w.env[prefix+variable])
+			assert.Equal(t, strings.NewReplacer("INPUT", input, "VARIABLE", prefix+variable).Replace(w.reference), w.env[prefix+variable])
 			assert.Empty(t, w.inputs[input], "the default of %s is the binary's to choose", input)
 		}
 		require.NotEmpty(t, w.argv)
@@ -121,6 +121,16 @@ func TestStepActionReachesTheFolderOfItsResults(t *testing.T) {
 	setting := tektonWrapper(t, stepActionPath).env[prefix+"RESULTS_DIR"]
 	setting = strings.ReplaceAll(setting, "$(step.results.outcome.path)", filepath.Join(folder, "outcome"))
 	assert.Contains(t, resultsOfBadInput(t, folder, setting), "outcome")
+}
+
+func TestExtraArgsCannotMoveTheResults(t *testing.T) {
+	folder, elsewhere := t.TempDir(), filepath.Join(t.TempDir(), "elsewhere")
+	env := []string{prefix + "TARGETS=deploy/web", prefix + "RESULTS_DIR=" + folder, prefix + "EXTRA_ARGS=--results-dir " + elsewhere}
+
+	testbed.Command{Args: []string{"step"}, Env: env}.Run(t).Require(result.Invalid)
+
+	assert.Contains(t, read(t, folder+"/message"), "--results-dir")
+	assert.NoDirExists(t, elsewhere)
 }
 
 func TestArgoRetriesOnUnreachableOnly(t *testing.T) {

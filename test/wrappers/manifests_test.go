@@ -17,7 +17,7 @@ type wrapper struct {
 	env     map[string]string
 	// argv is what the platform starts, or the script it runs.
 	argv []string
-	// reference is the format of an input's reference, given its name.
+	// reference is what a variable is set to, with INPUT and VARIABLE for the two names.
 	reference string
 	// own lists the inputs and outputs that only this platform has.
 	own  []string
@@ -85,7 +85,7 @@ func allWrappers(t *testing.T) []wrapper {
 	}
 	for _, template := range argoTemplates(t) {
 		argo := podWrapper(template.Inputs.Parameters, template.Outputs.Parameters, template.Container)
-		argo.name, argo.reference, argo.page = "Argo template "+template.Name, "{{inputs.parameters.%s}}", "argo-workflows.md"
+		argo.name, argo.reference, argo.page = "Argo template "+template.Name, "{{inputs.parameters.INPUT}}", "argo-workflows.md"
 		argo.own = []string{"image", "files-configmap", "kubeconfig-secret", "service-account", "summary"}
 		all = append(all, argo)
 	}
@@ -97,13 +97,14 @@ func actionWrapper(t *testing.T, path string, own ...string) wrapper {
 	file := load[actionFile](t, path)
 	action := wrapper{
 		name: path, inputs: map[string]string{}, outputs: slices.Collect(maps.Keys(file.Outputs)), env: file.Runs.Env,
-		argv: file.Runs.Args, reference: "${{ inputs.%s }}", own: own, page: "github-actions.md",
+		argv: file.Runs.Args, reference: "${{ inputs.INPUT }}", own: own, page: "github-actions.md",
 	}
 	for name, input := range file.Inputs {
 		action.inputs[name] = input.Default
 	}
 	for _, step := range file.Runs.Steps {
 		action.env, action.argv = step.Env, append(action.argv, step.Run)
+		action.reference = "${{ inputs.INPUT || env.VARIABLE }}"
 	}
 	return action
 }
@@ -112,7 +113,7 @@ func tektonWrapper(t *testing.T, path string, own ...string) wrapper {
 	t.Helper()
 	spec := load[tektonFile](t, path).Spec
 	tekton := podWrapper(spec.Params, spec.Results, append(spec.Steps, spec.Container)[0])
-	tekton.name, tekton.reference, tekton.own, tekton.page = path, "$(params.%s)", own, "tekton.md"
+	tekton.name, tekton.reference, tekton.own, tekton.page = path, "$(params.INPUT)", own, "tekton.md"
 	return tekton
 }
 

@@ -37,7 +37,7 @@ func startStep(t *testing.T, ref string, inputs map[string]string, env ...string
 		"RUNNER_TEMP="+folder, "RUNNER_OS=Linux", "RUNNER_ARCH="+map[string]string{"amd64": "X64", "arm64": "ARM64"}[runtime.GOARCH],
 		"KUBECONFIG="+folder+"/none")
 	for variable, expression := range declared.Env {
-		command.Env = append(command.Env, variable+"="+inputs[strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")])
+		command.Env = append(command.Env, variable+"="+inputs[strings.TrimPrefix(strings.Fields(expression)[1], "inputs.")])
 	}
 	command.Env = append(append(command.Env, "GATE_ACTION_REF="+ref, "GATE_ACTION_REPOSITORY=owner/rollout-gate"), env...)
 	log, err := os.Create(folder + "/log")
@@ -106,10 +106,6 @@ func TestActionFindsItsBinary(t *testing.T) {
 		inputs := map[string]string{"targets": "deploy/web", "kubeconfig": ns.Kubeconfig, "releases-url": published.url}
 		startStep(t, releaseTag, inputs).require("Succeeded", 0)
 	})
-	t.Run("but not in a release that is missing", func(t *testing.T) {
-		outputs := startStep(t, releaseTag, map[string]string{"version": "v9.9.9", "releases-url": published.url}).require("Error", 9)
-		assert.Equal(t, "InstallFailed", outputs["reason"])
-	})
 	for name, sums := range map[string]string{
 		"but not in an archive with another checksum": strings.Repeat("0", 64) + "  " + filepath.Base(published.archive) + "\n",
 		"but not in an archive with no checksum":      "",
@@ -120,6 +116,27 @@ func TestActionFindsItsBinary(t *testing.T) {
 			assert.Contains(t, outputs["message"], "checksum")
 		})
 	}
+}
+
+func TestActionSaysWhyAReleaseIsMissing(t *testing.T) {
+	t.Parallel()
+	empty := httptest.NewServer(http.NotFoundHandler())
+	defer empty.Close()
+
+	started := startStep(t, releaseTag, map[string]string{"version": "v9.9.9-rc-1", "releases-url": empty.URL})
+
+	assert.Equal(t, "InstallFailed", started.require("Error", 9)["reason"])
+	assert.Contains(t, started.log(), "error: 404")
+}
+
+func TestActionLeavesOutputsWhenTheBinaryIsForAnotherPlatform(t *testing.T) {
+	t.Parallel()
+	machO := write(t, filepath.Join(t.TempDir(), "rollout-gate"), "\xcf\xfa\xed\xfe\x0c\x00\x00\x01")
+	require.NoError(t, os.Chmod(machO, 0o755))
+
+	outputs := startStep(t, "main", map[string]string{"binary": machO}).require("Error", 9)
+
+	assert.Contains(t, outputs["message"], "another platform")
 }
 
 func TestActionRefusesHostileInputsOfItsOwn(t *testing.T) {
