@@ -6,7 +6,9 @@ metadata:
     workflows.argoproj.io/title: Rollout gate
     workflows.argoproj.io/description: Follow a Kubernetes rollout to a verdict, and say why when it fails.
 spec:
+  # These two apply only when the template is submitted by itself.
   entrypoint: gate
+  serviceAccountName: rollout-gate
   templates:
     # Declares no artifacts: without an artifact repository, even an optional one fails a good step.
     - name: gate
@@ -207,6 +209,9 @@ spec:
           - name: source
             path: /source
             optional: true
+            # Argo downloads as another user, and makes some stores' folders private to that user. 493 is 0755.
+            mode: 493
+            recurseMode: true
       outputs:
         parameters: *outputs
         artifacts:
