@@ -118,7 +118,7 @@ func (t table) lines(r row) []string {
 	}
 	lines := []string{safe.Console(strings.TrimRight(line, " "))}
 	if r.detail != "" && r.tone != words.Good {
-		lines = append(lines, safe.Console(fit("    "+r.detail, t.screen)))
+		lines = append(lines, safe.Console("    "+fit(r.detail, t.screen-4)))
 	}
 	return lines
 }
@@ -140,7 +140,9 @@ func fit(text string, width int) string {
 	if width < 2 {
 		return ""
 	}
-	return string([]rune(text)[:width-1]) + "…"
+	// The end is kept: it holds a detail's fault, and what tells similar names apart.
+	runes, end := []rune(text), width/2
+	return string(runes[:width-1-end]) + "…" + string(runes[len(runes)-end:])
 }
 
 func pad(text string, width int) string {

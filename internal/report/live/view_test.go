@@ -124,6 +124,16 @@ func TestTheTableFitsAnyScreenAndShowsFailuresFirst(t *testing.T) {
 	}
 }
 
+func TestANarrowScreenKeepsTheFault(t *testing.T) {
+	lines := lastFrame(t, watch(t, screen(50, 24), func(view *live.View) {
+		update := rolling("web", 0)
+		update.Target.Message = "1 of 3 updated, 0 of them available, 3 old; ImagePullBackOff"
+		view.Update(update)
+		time.Sleep(time.Second)
+	}))
+	assert.Equal(t, "    1 of 3 updated, 0 of t…3 old; ImagePullBackOff", lines[2])
+}
+
 func TestAReaderThatStopsCostsLinesButNeverBlocks(t *testing.T) {
 	reader, writer := io.Pipe()
 	stream := sink.NewStream(writer)

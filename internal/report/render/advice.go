@@ -24,13 +24,23 @@ var reasonAdvice = []struct {
 	{[]string{"CreateContainerConfigError", "CreateContainerError"}, "Create the Secret or ConfigMap that the container needs, or correct its settings."},
 	{[]string{"FailedMount", "FailedAttachVolume"}, "Check that each volume's Secret, ConfigMap or claim exists in this namespace."},
 	{[]string{"Unschedulable", "FailedScheduling"}, "Add capacity, or relax the pod's requests, node selector, affinity or tolerations."},
-	{[]string{"FailedCreate", "ReplicaFailure"}, "The cluster refuses to create the pods. Free up or raise the quota, or meet the policy that the message names."},
+	{[]string{"Evicted"}, "Raise the pod's requests to what it uses, or relieve the node of the pressure that the message names."},
+	{[]string{"InitContainerRunning"}, "Find out from its log what the init container waits for."},
+	{[]string{"ReadinessGate"}, "Check the controller that sets this readiness gate, such as the load balancer's."},
+	{[]string{"FailedCreate", "ReplicaFailure", "ReplicaSetCreateError"}, "The cluster refuses to create the pods. Free up or raise the quota, or meet the policy that the message names."},
 	{[]string{"ReadinessProbeFailed", "LivenessProbeFailed", "StartupProbeFailed", "Unhealthy"}, "Check the probe's path, port and timing against what the new version serves."},
+	{notArrived, "Check that the deploy or the GitOps sync ran, and against this cluster and namespace. If the sync is only slow, raise `--progress-deadline`."},
+	{[]string{"NotObserved"}, "Check that the workload's controller is running and manages this namespace."},
+	{[]string{"OnDelete"}, "Delete the old pods, or change the update strategy to RollingUpdate, then run the gate again."},
+	{[]string{"PartitionHolds"}, "Lower the partition, then run the gate again."},
+	{[]string{"Deleted"}, "Find out what deleted the target, such as a GitOps prune or another pipeline."},
 	{[]string{"Forbidden"}, "Grant the gate's identity the verb and resource that the message names."},
 	{[]string{"Unauthorized"}, "Renew the credentials in the kubeconfig."},
 	{[]string{"NotFound"}, "Check the name, namespace and context. If the object is created later, set `--appear-timeout`."},
+	{[]string{"NoMatch"}, "Check the selector or the manifests, the namespace and the context."},
 	{[]string{"CommandFailed"}, "Find out from its output why the deploy command failed, then run the fleet again."},
 	{[]string{"NoData"}, "Run the query by hand: check its labels, and that the new version gets traffic."},
+	{[]string{"MetricError"}, "Check the metric's query, and that its server can be reached from where the gate runs. This says nothing about the release."},
 	{[]string{ReasonUnwritable}, "Make room on the disk or correct the output path, then run the gate again."},
 }
 
@@ -51,22 +61,56 @@ var outcomeAdvice = map[result.Outcome]string{
 
 // advice is what to do next: about the top causes if they are known ones, and about the outcome otherwise.
 func (s story) advice() []string {
-	reasons := []string{s.Reason}
-	for _, t := range s.subjects {
-		if t.tone() == words.Bad && len(t.Causes) > 0 {
-			reasons = append(reasons, t.Causes[0].Reason)
+	if s.pauseAccepted() {
+		return []string{"The rollout is not complete until someone lets it go on."}
+	}
+	var reasons, advice []string
+	for _, reason := range s.leadingReasons() {
+		if text := adviceOn(reason); text != "" && !slices.Contains(advice, text) {
+			reasons, advice = append(reasons, reason), append(advice, text)
 		}
 	}
-	var advice []string
-	for _, entry := range reasonAdvice {
-		if slices.ContainsFunc(entry.reasons, func(reason string) bool { return slices.Contains(reasons, reason) }) {
-			advice = append(advice, entry.advice)
+	if len(advice) > 1 {
+		for i, reason := range reasons {
+			advice[i] = reason + ": " + advice[i]
 		}
 	}
-	if general, known := outcomeAdvice[s.Outcome]; known && len(advice) == 0 {
-		return []string{general}
+	// When a limit ran out, the cause may be no more than a pod that is still starting.
+	if general, known := outcomeAdvice[s.Outcome]; known && (len(advice) == 0 || s.Outcome == result.TimedOut) {
+		advice = append(advice, general)
 	}
 	return advice
+}
+
+// leadingReasons has one reason for each subject at fault. That is its top cause's where there is advice on it,
+// since OOMKilled says more than the CrashLoopBackOff that it leads to.
+func (s story) leadingReasons() []string {
+	var reasons []string
+	runHasItsOwn := true
+	for _, t := range s.subjects {
+		if t.tone() != words.Bad {
+			continue
+		}
+		runHasItsOwn = runHasItsOwn && t.Reason != s.Reason
+		if len(t.Causes) > 0 && adviceOn(t.Causes[0].Reason) != "" {
+			reasons = append(reasons, t.Causes[0].Reason)
+		} else {
+			reasons = append(reasons, t.Reason)
+		}
+	}
+	if runHasItsOwn && s.Outcome != result.Progressing {
+		return slices.Insert(reasons, 0, s.Reason)
+	}
+	return reasons
+}
+
+func adviceOn(reason string) string {
+	for _, entry := range reasonAdvice {
+		if slices.Contains(entry.reasons, reason) {
+			return entry.advice
+		}
+	}
+	return ""
 }
 
 const rollbackLead = "Nothing was rolled back. To restore the previous revision:"

@@ -6,16 +6,38 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
+// abridge is a message as one visible line that keeps its end.
+func abridge(text string, limit int) string {
+	return safe.Abridge(safe.Line(text, 2*maxMessage), limit)
+}
+
 // status is a target's outcome, with the reason where it adds something.
 func status(target *result.Target) string {
-	if target.Reason == "" || target.Reason == "Complete" || strings.Contains(target.Reason, string(target.Outcome)) {
+	// FailedCreate says more than Failed, whereas ProgressDeadlineExceeded only restates its outcome.
+	restates := strings.HasSuffix(target.Reason, string(target.Outcome)) && target.Outcome != result.Failed
+	if restates || target.Reason == "" || target.Reason == "Complete" || target.Reason == string(target.Outcome) {
 		return string(target.Outcome)
 	}
 	return fmt.Sprintf("%s (%s)", target.Outcome, target.Reason)
+}
+
+// standing is a target's counts and step.
+func standing(target *result.Target) string {
+	counts := words.Replicas(target.Replicas)
+	switch r := target.Replicas; {
+	case counts == "":
+	case target.Kind == "Job":
+		counts = fmt.Sprintf("%d/%d completions", r.Available, r.Desired)
+	case target.Outcome == result.Superseded || slices.Contains(notArrived, target.Reason):
+		// "Updated" would be about some other revision than the awaited one.
+		counts = fmt.Sprintf("%d/%d available", r.Available, r.Desired)
+	}
+	return words.Join("; ", counts, target.Step)
 }
 
 // timeSpent is a target's duration, with the parts of it that did not count.
@@ -30,16 +52,19 @@ func timeSpent(target *result.Target) string {
 	return words.Join(", ", words.Seconds(target.DurationSeconds), paused, queued)
 }
 
-// scope says whom a cause concerns, such as "3 pods, container app, exit code 1".
+// scope says whom a cause concerns where its message does not, such as "3 pods, container app, exit code 1".
 func scope(cause *result.Cause) string {
-	var pods, exit string
+	var pods, container, exit string
 	if len(cause.Pods) > 0 {
 		pods = words.Count(max(cause.Count, len(cause.Pods)), "pod")
+	}
+	if named := prefixed("container ", cause.Container); !strings.Contains(cause.Message, named) {
+		container = named
 	}
 	if cause.ExitCode != nil && !strings.Contains(cause.Message, fmt.Sprintf("code %d", *cause.ExitCode)) {
 		exit = fmt.Sprintf("exit code %d", *cause.ExitCode)
 	}
-	return words.Join(", ", pods, prefixed("container ", cause.Container), exit)
+	return words.Join(", ", pods, container, exit)
 }
 
 // podNames lists the first few pods of a cause, each passed through escape.
@@ -105,4 +130,3 @@ func outcomes(subjects []subject) []string {
 func skippedName(skipped result.Skipped) string {
 	return strings.ToLower(skipped.Kind) + "/" + skipped.Name
 }
-

@@ -50,12 +50,12 @@ func Annotations(r *result.Result) []byte {
 		}
 		annotate("error", s.title(), text)
 		for _, t := range s.subjects {
-			if t.tone() == words.Bad && !(strings.Contains(r.Message, t.Name+": "+t.Message) || len(s.subjects) == 1) {
+			if t.tone() == words.Bad && !t.headlined && len(s.subjects) > 1 {
 				annotate("error", t.label+": "+string(t.Outcome), t.Message)
 			}
 		}
 		for _, m := range s.metrics {
-			if words.MetricTone(m.Metric) == words.Bad && len(s.metrics) > 1 {
+			if words.MetricTone(m.Metric) == words.Bad && !m.headlined && len(s.metrics) > 1 {
 				annotate("error", "metric "+m.label+": "+string(m.Phase), words.Join("\n", m.Message, words.Condition(m.Metric), decision(m.Metric)))
 			}
 		}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
@@ -14,7 +15,7 @@ var titles = map[result.Outcome]string{
 	result.Failed:           "the rollout did not go through",
 	result.Invalid:          "the input was refused",
 	result.DeadlineExceeded: "the rollout stalled",
-	result.TimedOut:         "the limit was reached",
+	result.TimedOut:         "the gate stopped waiting",
 	result.Paused:           "the rollout waits for a person",
 	result.Superseded:       "another revision took over",
 	result.AnalysisFailed:   "a metric failed",
@@ -26,7 +27,21 @@ var titles = map[result.Outcome]string{
 }
 
 // title is the outcome, with its meaning for a reader who does not know the outcomes.
-func (s story) title() string { return words.Join(": ", string(s.Outcome), titles[s.Outcome]) }
+func (s story) title() string {
+	meaning := titles[s.Outcome]
+	switch {
+	case s.pauseAccepted():
+		meaning += ", and the step passes"
+	case s.Outcome == result.DeadlineExceeded && slices.Contains(notArrived, s.Reason):
+		meaning = "the release did not arrive"
+	}
+	return words.Join(": ", string(s.Outcome), meaning)
+}
+
+// notArrived holds the reasons of a wait in which the awaited release was never seen.
+var notArrived = []string{"ImageNotSeen", "RevisionNotSeen"}
+
+func (s story) pauseAccepted() bool { return s.Outcome == result.Paused && s.ExitCode == 0 }
 
 // headline is the run's message, with the top cause if the message does not give it.
 func (s story) headline() string {
@@ -34,18 +49,17 @@ func (s story) headline() string {
 	if s.ExitCode == 0 || len(s.subjects) == 0 || len(s.subjects[0].Causes) == 0 {
 		return headline
 	}
-	for _, t := range s.subjects {
-		if len(t.Causes) > 0 && (strings.Contains(headline, t.Causes[0].Reason) || len(s.Clusters) > 0 && strings.Contains(headline, t.Causes[0].Message)) {
-			return headline
-		}
-	}
-	switch top := s.subjects[0].Causes[0]; {
-	case top.Reason == string(s.Outcome):
+	t := s.subjects[0]
+	switch top := t.Causes[0]; {
+	case top.Reason == string(s.Outcome), strings.Contains(headline, top.Reason):
 		return headline
-	case strings.Contains(headline, top.Message):
-		return headline + " (" + top.Reason + ")"
+	case !strings.Contains(headline, top.Message):
+		return headline + "; " + words.Join(": ", t.label, top.Reason, top.Message)
+	case len(s.Clusters) > 0:
+		// A fleet's message already ends in brackets.
+		return headline
 	default:
-		return headline + " (" + words.Join(": ", top.Reason, top.Message) + ")"
+		return headline + " (" + top.Reason + ")"
 	}
 }
 
@@ -61,4 +75,3 @@ func (s story) unlessTold(text string) string {
 func (s story) footer() string {
 	return words.Join(", ", fmt.Sprintf("Exit code %d", s.ExitCode), prefixed("reason ", s.Reason), "after "+words.Seconds(s.DurationSeconds))
 }
-

@@ -150,7 +150,7 @@ func explain(target *result.Target) string {
 	if serves(target) {
 		s.add("", serviceOf(target).String())
 	}
-	s.causesOf(target, "")
+	s.listCauses(target.Causes, "")
 	if canRollBack(target) {
 		s.lines = slices.Concat(s.lines, []string{rollbackLead}, rollback(target))
 	}

@@ -84,8 +84,10 @@ func (p *page) bytes() []byte { return []byte(strings.Join(p.blocks, "\n\n") + "
 
 func (p *page) escape(text string) string { return safe.Markdown(text, p.text) }
 
+func (p *page) message(text string) string { return p.escape(abridge(text, p.text)) }
+
 func (p *page) verdict() {
-	p.add(fmt.Sprintf("## %s %s\n%s", words.OutcomeTone(p.Outcome).Emoji(), p.escape(p.title()), p.escape(p.headline())))
+	p.add(fmt.Sprintf("## %s %s\n%s", words.OutcomeTone(p.Outcome).Emoji(), p.escape(p.title()), p.message(p.headline())))
 }
 
 func (p *page) serving(s service) {
@@ -133,7 +135,7 @@ func (p *page) targetTable() {
 	for i, t := range shown {
 		rows[i] = []string{
 			safe.Code(words.Name(t.Target), maxName), p.escape(t.Namespace), t.tone().Emoji() + " " + p.escape(status(t.Target)),
-			p.escape(t.Revision), p.escape(words.Join("; ", words.Replicas(t.Replicas), t.Step)), servingCell(t.Target), timeSpent(t.Target),
+			p.escape(t.Revision), p.escape(standing(t.Target)), servingCell(t.Target), timeSpent(t.Target),
 		}
 	}
 	p.table([]string{"Target", "Namespace", "Outcome", "Revision", "Replicas", "Serving", "Time"}, rows)
@@ -149,7 +151,7 @@ func (p *page) clusterTable() {
 		rows[i] = []string{
 			p.escape(cluster.Group), safe.Code(cluster.Name, maxName),
 			words.ClusterTone(cluster.Status).Emoji() + " " + p.escape(string(cluster.Status)),
-			clusterTime(cluster), safe.Markdown(clusterDetail(cluster), p.text/2),
+			clusterTime(cluster), safe.Markdown(abridge(clusterDetail(cluster), p.text/2), p.text),
 		}
 	}
 	p.table([]string{"Group", "Cluster", "Status", "Time", "Detail"}, rows)
@@ -170,7 +172,7 @@ func (p *page) troubles() {
 		if len(troubled) > 1 && serves(t.Target) {
 			p.serving(serviceOf(t.Target))
 		}
-		causes, moreCauses := first(t.Causes, p.causes)
+		causes, moreCauses := first(t.findings(), p.causes)
 		for i := range causes {
 			p.cause(&causes[i])
 		}
@@ -193,7 +195,7 @@ func (p *page) cause(cause *result.Cause) {
 	if whom := scope(cause); whom != "" {
 		lead += " (" + p.escape(whom) + ")"
 	}
-	p.add(words.Join(": ", lead, p.escape(cause.Message)))
+	p.add(words.Join(": ", lead, p.message(cause.Message)))
 	p.add(prefixed("Seen in ", podNames(cause, safe.Code)))
 	if lines := safe.Lines(cause.LogTail, p.text); len(lines) > 0 {
 		p.add("The log ends with:")

@@ -57,7 +57,7 @@ func TestTheCauseIsInTheFirstTwoLinesEvenIfTheMessageLacksIt(t *testing.T) {
 	r.Message = "no progress for 10m"
 	lines := strings.Split(summaryOf(r), "\n")
 	assert.Contains(t, lines[0], "Failed")
-	assert.Contains(t, lines[1], "CrashLoopBackOff: container app exited with code 1")
+	assert.Contains(t, lines[1], "deployment/web: CrashLoopBackOff: container app exited with code 1")
 }
 
 func TestNoRollbackIsOfferedForSomeoneElsesRevision(t *testing.T) {

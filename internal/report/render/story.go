@@ -21,6 +21,8 @@ type story struct {
 type subject struct {
 	*result.Target
 	label string
+	// headlined says that the run's message is about this target.
+	headlined bool
 	// analysisFailed says that the analysis which judged this target did not pass.
 	analysisFailed bool
 }
@@ -29,6 +31,8 @@ type subject struct {
 type metric struct {
 	*result.Metric
 	label string
+	// headlined says that the run's message is about this metric.
+	headlined bool
 }
 
 func tell(r *result.Result) story {
@@ -37,9 +41,12 @@ func tell(r *result.Result) story {
 	for i := range r.Clusters {
 		cluster := &r.Clusters[i]
 		if len(cluster.Causes) > 0 {
-			s.subjects = append(s.subjects, subject{Target: asTarget(cluster), label: "cluster " + cluster.Name})
+			s.subjects = append(s.subjects, subject{Target: asTarget(cluster), label: "cluster " + cluster.Name, headlined: s.quotes(cluster.Name, cluster.Message)})
 		}
 		s.add(cluster.Name, cluster.Outcome, cluster.Targets, cluster.Analysis)
+	}
+	if i := slices.IndexFunc(s.subjects, func(t subject) bool { return t.headlined }); i > 0 {
+		s.subjects = slices.Concat(s.subjects[i:i+1], s.subjects[:i], s.subjects[i+1:])
 	}
 	slices.SortStableFunc(s.subjects, func(a, b subject) int { return cmp.Compare(a.tone(), b.tone()) })
 	slices.SortStableFunc(s.metrics, func(a, b metric) int { return cmp.Compare(words.MetricTone(a.Metric), words.MetricTone(b.Metric)) })
@@ -52,6 +59,7 @@ func (s *story) add(cluster string, outcome result.Outcome, targets []result.Tar
 		s.subjects = append(s.subjects, subject{
 			Target:         &targets[i],
 			label:          words.Join(" in ", name(&targets[i]), cluster),
+			headlined:      s.isAbout(&targets[i], cluster),
 			analysisFailed: outcome == result.AnalysisFailed || outcome == result.Inconclusive,
 		})
 	}
@@ -59,8 +67,21 @@ func (s *story) add(cluster string, outcome result.Outcome, targets []result.Tar
 		return
 	}
 	for i := range analysis.Metrics {
-		s.metrics = append(s.metrics, metric{&analysis.Metrics[i], words.Join(" in ", analysis.Metrics[i].Name, cluster)})
+		m := &analysis.Metrics[i]
+		headlined := strings.Contains(s.Message, words.Join(": ", cluster, "metric "+m.Name+" ")) && strings.Contains(s.Message, m.Message)
+		s.metrics = append(s.metrics, metric{m, words.Join(" in ", m.Name, cluster), headlined})
 	}
+}
+
+// quotes says that the run's message gives this message under this name.
+func (s story) quotes(name, message string) bool {
+	return message != "" && strings.Contains(" "+s.Message, " "+name+": "+message)
+}
+
+func (s story) isAbout(target *result.Target, cluster string) bool {
+	return slices.ContainsFunc([]string{words.Name(target), words.Name(target) + " in " + target.Namespace}, func(name string) bool {
+		return s.quotes(words.Join(": ", cluster, name), target.Message)
+	})
 }
 
 // asTarget lets the causes that belong to a cluster be told like those of a target.
@@ -90,21 +111,33 @@ func (s story) troubled() []subject {
 	return slices.DeleteFunc(slices.Clone(s.subjects), func(t subject) bool { return !t.troubled() })
 }
 
-// toldAlready says that the headline has all there is to say about the one troubled subject.
-func (s story) toldAlready(t subject, troubled int) bool {
-	return troubled == 1 && len(t.Causes) == 0 && strings.Contains(s.Message, t.Message)
+// findings are the causes that add to the verdict. Where nothing more is known, the one cause is the verdict over again.
+func (s subject) findings() []result.Cause {
+	if len(s.Causes) == 1 {
+		if only := s.Causes[0]; only.Message == s.Message && len(only.Pods) == 0 && only.LogTail == "" {
+			return nil
+		}
+	}
+	return s.Causes
 }
 
-// preamble is the part of a subject's message that its causes will not repeat.
+// toldAlready says that the headline has all there is to say about the one troubled subject.
+func (s story) toldAlready(t subject, troubled int) bool {
+	return troubled == 1 && len(t.findings()) == 0 && strings.Contains(s.Message, t.Message)
+}
+
+// preamble is the part of a subject's message that its findings will not repeat.
 func (s story) preamble(t subject) string {
-	if len(t.Causes) == 0 {
+	findings := t.findings()
+	if len(findings) == 0 {
 		return t.Message
 	}
-	if t.Message == t.Causes[0].Message || len(s.subjects) == 1 && strings.Contains(s.Message, t.Message) {
+	if len(s.subjects) == 1 && strings.Contains(s.Message, t.Message) {
 		return ""
 	}
-	before, _, _ := strings.Cut(t.Message, t.Causes[0].Reason+": ")
-	return strings.TrimRight(before, ": ")
+	const joints = ":; "
+	before, _, _ := strings.Cut(t.Message, findings[0].Message)
+	return strings.TrimRight(strings.TrimSuffix(strings.TrimRight(before, joints), findings[0].Reason), joints)
 }
 
 func prefixed(prefix, text string) string {

@@ -42,7 +42,7 @@ type sheet struct {
 
 func (s *sheet) add(indent, text string) {
 	if text != "" {
-		s.lines = append(s.lines, indent+safe.Line(text, s.text))
+		s.lines = append(s.lines, indent+abridge(text, s.text))
 	}
 }
 
@@ -63,7 +63,7 @@ func (s *sheet) table(header []string, rows [][]string) {
 		var cells []string
 		for column, cell := range row {
 			if anyFilled(rows, column) {
-				cells = append(cells, safe.Line(cell, maxName))
+				cells = append(cells, abridge(cell, maxName))
 			}
 		}
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // A strings.Builder cannot fail.
@@ -79,7 +79,7 @@ func (s *sheet) targetTable() {
 	shown, more := first(s.subjects, s.rows)
 	rows := make([][]string, len(shown))
 	for i, t := range shown {
-		rows[i] = []string{t.label, status(t.Target), t.Revision, words.Join("; ", words.Replicas(t.Replicas), t.Step), timeSpent(t.Target)}
+		rows[i] = []string{t.label, status(t.Target), t.Revision, standing(t.Target), timeSpent(t.Target)}
 	}
 	s.table([]string{"TARGET", "OUTCOME", "REVISION", "REPLICAS", "TIME"}, rows)
 	if more > 0 {
@@ -111,13 +111,13 @@ func (s *sheet) troubles() {
 		if len(troubled) > 1 && serves(t.Target) {
 			s.add("  ", serviceOf(t.Target).String())
 		}
-		s.causesOf(t.Target, "  ")
+		s.listCauses(t.findings(), "  ")
 	}
 	s.leftOut("", more, "more affected target")
 }
 
-func (s *sheet) causesOf(target *result.Target, indent string) {
-	causes, more := first(target.Causes, s.causes)
+func (s *sheet) listCauses(all []result.Cause, indent string) {
+	causes, more := first(all, s.causes)
 	for i := range causes {
 		cause := &causes[i]
 		lead := cause.Reason

@@ -14,7 +14,7 @@ import (
 const (
 	maxChartTargets = 6
 	maxChartRows    = 16
-	maxLabel        = 64
+	maxLabel        = 80
 )
 
 // The tags that give each state its colour in a Gantt chart.

@@ -39,14 +39,15 @@ var Values = []Value{
 // small bounds text by its size as JSON, which is how Tekton carries and counts it. The next step is
 // likely to print it, so it holds no CI command either.
 func small(text string, limit int) string {
-	text = safe.Parameter(safe.Console(safe.Line(text, limit)))
-	for {
-		encoded, _ := json.Marshal(text) // A string always encodes.
+	text = safe.Parameter(safe.Console(safe.Line(text, maxMessage)))
+	for room := limit; ; {
+		short := safe.Abridge(text, room)
+		encoded, _ := json.Marshal(short) // A string always encodes.
 		excess := len(encoded) - len(`""`) - limit
 		if excess <= 0 {
-			return text
+			return short
 		}
-		text = safe.Clip(text, len(text)-(excess+5)/6)
+		room = len(short) - (excess+5)/6
 	}
 }
 

@@ -57,11 +57,15 @@ func Fence(language string, lines []string) string {
 	return fence + language + "\n" + body + "\n" + fence
 }
 
-var notLabel = regexp.MustCompile(`[^A-Za-z0-9.,/()-]+`)
+var (
+	notLabel = regexp.MustCompile(`[^A-Za-z0-9.,/()-]+`)
+	// pauses keeps clauses apart, which would run together without their punctuation.
+	pauses = strings.NewReplacer(": ", " - ", "; ", " - ")
+)
 
 // Mermaid reduces text to the characters that mean nothing in the label of a Gantt chart.
 func Mermaid(text string, limit int) string {
-	label := strings.TrimSpace(notLabel.ReplaceAllString(Clip(text, 4*limit), " "))
+	label := strings.TrimSpace(notLabel.ReplaceAllString(pauses.Replace(Clip(text, 4*limit)), " "))
 	if len(label) > limit {
 		return label[:limit-3] + "..."
 	}

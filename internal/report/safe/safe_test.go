@@ -26,7 +26,7 @@ func seed(f *testing.F) {
 		"\x1b]0;title\a\x1b[2J", "\u009b2J", "\u202egnp.exe", "\xff\xfe", "\x00", "\U000e0041", "a\u2028b",
 		"# h", "- x", "+ x", "1. x", "12) x", "===", "---", "> q", "    code", "*a* _b_ ~~c~~ $d$", "a_b_c __d__ e_ _f", "a|b", `a\|b`, `\`,
 		"[a](http://x.test) ![b](c) [^1]", "<img src=x onerror=y>", "<!-- x", "&lt; &#35;", "`a` ``` b", "`http://x.test`",
-		"www.x.test a@x.test @team #12 :smile: ftp://x.test", "\"https://x.test/a_b*c\"", "- [ ] task", "$(TOKEN) {{{x}}}",
+		"www.x.test a@x.test @team #12 :smile: ftp://x.test", "\"https://x.test/a_b*c\"", "- [ ] task", strings.Repeat("日", 40), "$(TOKEN) {{{x}}}",
 	} {
 		f.Add(text)
 	}
@@ -56,7 +56,7 @@ var command = regexp.MustCompile(`(?i)^[\s\pZ]*::|##(vso|teamcity)?\[`)
 func FuzzConsoleLine(f *testing.F) {
 	seed(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, line := range append(safe.Lines(text, 50), safe.Line(text, 50)) {
+		for _, line := range append(safe.Lines(text, 50), safe.Line(text, 50), safe.Abridge(safe.Line(text, 500), 50)) {
 			assert.LessOrEqual(t, len(line), 50)
 			assert.True(t, utf8.ValidString(line), "%q", line)
 			assert.False(t, strings.ContainsFunc(line, invisible), "%q", line)

@@ -77,3 +77,15 @@ func Clip(text string, limit int) string {
 	}
 	return text[:end] + ellipsis
 }
+
+// Abridge is [Clip] for a message: it cuts the middle, since a chain of errors names its root cause last.
+func Abridge(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	start := len(text) - limit/3
+	for start < len(text) && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	return Clip(text, limit-len(text[start:])) + text[start:]
+}
