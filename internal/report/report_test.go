@@ -214,13 +214,13 @@ func TestARecordingOnStdoutHoldsNoCommand(t *testing.T) {
 		require.NoError(t, err)
 	}
 	outputs.Finish(ended(result.Succeeded))
-	assert.Equal(t, `{"log":"\u0023#[error]"}`+"\n", r.stdout.String())
+	assert.Equal(t, `{"log":"\u0023#[error]"}`+"\n", r.stdout.String()) //nolint:testifylint // The spelling is the point.
 }
 
 func TestACommandsOutputStaysText(t *testing.T) {
 	r := newRun(t)
 	outputs := r.open(t)
-	for prefix, pieces := range map[string][]string{"[eu-1] ": {"app", "lied\r\n10%\r20%\n#", "#vso[x]\x1b[2J"}, "": {"  ::error::x\n"}} {
+	for prefix, pieces := range map[string][]string{"[eu-1] ": {"app", "lied\r\n10%\r20%\n#", "#vso[x]\x1b[2J"}, "": {"  ::error::x\n"}} { //nolint:gocritic // A prefix ends in a space.
 		writer := outputs.Writer(prefix)
 		for _, piece := range pieces {
 			_, err := io.WriteString(writer, piece)

@@ -157,8 +157,9 @@ func TestShippedRBACIsTheDocumentedOne(t *testing.T) {
 func TestDocsNameEveryInputAndOutput(t *testing.T) {
 	eachWrapper(t, func(t *testing.T, w wrapper) {
 		pages := read(t, inRepository(t, "docs/github-actions.md")) + read(t, inRepository(t, "docs/"+w.page))
+		named := regexp.MustCompile("`[a-z-]+`").FindAllString(pages, -1)
 		for _, name := range slices.AppendSeq(w.outputs, maps.Keys(w.inputs)) {
-			assert.True(t, strings.Contains(pages, "`"+name+"`"), "docs/%s lacks %s", w.page, name)
+			assert.Contains(t, named, "`"+name+"`", "docs/%s", w.page)
 		}
 	})
 }

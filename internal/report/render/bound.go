@@ -21,11 +21,11 @@ const (
 func Bound(r result.Result) result.Result {
 	b := bounder{logRoom: maxAllTails}
 	clipVerdict(&r.Verdict)
-	r.Warnings = edit(r.Warnings, func(warning *string) { clip(maxMessage, warning) })
+	r.Warnings = edit(r.Warnings, func(warning *string) { clip(warning) })
 	r.Targets = edit(r.Targets, b.target)
 	r.Analysis = boundAnalysis(r.Analysis)
 	r.Clusters = edit(r.Clusters, func(cluster *result.Cluster) {
-		clip(maxMessage, &cluster.Reason, &cluster.Message)
+		clip(&cluster.Reason, &cluster.Message)
 		cluster.Targets = edit(cluster.Targets, b.target)
 		cluster.Causes = edit(cluster.Causes, b.cause)
 		cluster.Analysis = boundAnalysis(cluster.Analysis)
@@ -38,13 +38,13 @@ type bounder struct{ logRoom int }
 
 func (b *bounder) target(target *result.Target) {
 	clipVerdict(&target.Verdict)
-	clip(maxMessage, &target.Revision, &target.PreviousRevision, &target.QueueMessage, &target.Step)
-	target.Timeline = edit(target.Timeline, func(event *result.Event) { clip(maxMessage, &event.Message) })
+	clip(&target.Revision, &target.PreviousRevision, &target.QueueMessage, &target.Step)
+	target.Timeline = edit(target.Timeline, func(event *result.Event) { clip(&event.Message) })
 	target.Causes = edit(target.Causes, b.cause)
 }
 
 func (b *bounder) cause(cause *result.Cause) {
-	clip(maxMessage, &cause.Reason, &cause.Message)
+	clip(&cause.Reason, &cause.Message)
 	cause.Pods = append([]string{}, cause.Pods...)
 	cause.LogTail = tail(cause.LogTail, min(maxLogTail, b.logRoom))
 	b.logRoom -= len(cause.LogTail)
@@ -55,10 +55,10 @@ func boundAnalysis(analysis *result.Analysis) *result.Analysis {
 		return nil
 	}
 	bounded := *analysis
-	clip(maxMessage, &bounded.Message)
+	clip(&bounded.Message)
 	bounded.Metrics = edit(bounded.Metrics, func(metric *result.Metric) {
-		clip(maxMessage, &metric.Message, &metric.Query, &metric.SuccessCondition, &metric.FailureCondition)
-		metric.Measurements = edit(metric.Measurements, func(m *result.Measurement) { clip(maxMessage, &m.Value, &m.Message) })
+		clip(&metric.Message, &metric.Query, &metric.SuccessCondition, &metric.FailureCondition)
+		metric.Measurements = edit(metric.Measurements, func(m *result.Measurement) { clip(&m.Value, &m.Message) })
 	})
 	return &bounded
 }
@@ -75,11 +75,11 @@ func tail(log string, room int) string {
 	return strings.Join(lines, "\n")
 }
 
-func clipVerdict(verdict *result.Verdict) { clip(maxMessage, &verdict.Reason, &verdict.Message) }
+func clipVerdict(verdict *result.Verdict) { clip(&verdict.Reason, &verdict.Message) }
 
-func clip(limit int, fields ...*string) {
+func clip(fields ...*string) {
 	for _, field := range fields {
-		*field = safe.Clip(*field, limit)
+		*field = safe.Clip(*field, maxMessage)
 	}
 }
 

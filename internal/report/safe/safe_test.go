@@ -20,6 +20,7 @@ import (
 )
 
 func seed(f *testing.F) {
+	f.Helper()
 	for _, text := range []string{
 		"", "plain", "::error::x", " \t::add-mask::x", "\u00a0::error::x", "\u200b::error::x", "a\n::error::x", "a\r::error::x",
 		"x ##[error]y", "###[[", "#\u200d#[error]", "#\x1b[0m#[error]", "##vso[task.complete]", "##VSO[x]", "##teamcity[x]",
