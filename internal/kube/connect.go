@@ -17,7 +17,7 @@ func Connect(cluster clientcmd.ClientConfig) (*Client, error) {
 		return nil, errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG, or run in a pod with a service account")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("kubeconfig: %w", err)
+		return nil, ConfigError(err)
 	}
 	return NewClient(config)
 }

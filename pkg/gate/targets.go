@@ -19,7 +19,7 @@ func (r *run) findTargets(ctx context.Context) error {
 	}
 	scope := target.Scope{Catalog: r.catalog, Patience: r.OutageTimeout}
 	if scope.Namespace, scope.NamespaceExplicit, err = r.Cluster.Namespace(); err != nil {
-		return fmt.Errorf("kubeconfig: %w", err)
+		return kube.ConfigError(err)
 	}
 	for {
 		if r.resolution, err = r.request.Resolve(ctx, client, scope); err != nil || len(r.resolution.Targets) > 0 {
