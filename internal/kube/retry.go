@@ -16,6 +16,8 @@ const (
 	// FirstContactPatience is how long to keep trying a server that has never answered. A wrong address
 	// should fail quickly, and one dropped connection should not.
 	FirstContactPatience = 5 * time.Second
+	// refusalPatience is how long a doubted refusal must last to be believed.
+	refusalPatience = 10 * time.Second
 )
 
 // Backoff spaces out the tries of a failing request. The zero value is ready.
@@ -41,14 +43,33 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// Doubt follows the failures of one request. An API server that has just started refuses everything until it
+// has read its roles, so a refusal is doubted if it follows an outage or withdraws a right. The zero value is ready.
+type Doubt struct {
+	afterOutage bool
+	refusedAt   time.Time
+}
+
+// Final takes in the latest failure, and reports whether trying again is pointless.
+func (d *Doubt) Final(class Class, wasAllowed bool) bool {
+	d.afterOutage = d.afterOutage || class == Unavailable || class == Silent
+	if class != Forbidden {
+		d.refusedAt = time.Time{}
+		return class.Lasting()
+	}
+	d.refusedAt = cmp.Or(d.refusedAt, time.Now())
+	return !wasAllowed && !d.afterOutage || time.Since(d.refusedAt) >= refusalPatience
+}
+
 // Retry calls try until it succeeds, fails for a lasting reason, or has failed for as long as patience,
 // where zero is no limit. A server that has never answered gets [FirstContactPatience] at most.
 func (c *Client) Retry(ctx context.Context, patience time.Duration, try func() error) error {
 	var backoff Backoff
+	var doubt Doubt
 	for start := time.Now(); ; {
 		err := try()
 		class := ClassOf(err)
-		if class == "" || class.Lasting() {
+		if class == "" || doubt.Final(class, false) {
 			return err
 		}
 		limit := class.Patience(patience, c.Contacted())

@@ -2,20 +2,15 @@ package observe
 
 import (
 	"context"
-	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
-
-// withdrawalPatience is how long a right must stay withdrawn to be believed. An API server that has just
-// started refuses requests until it has read its roles.
-const withdrawalPatience = 10 * time.Second
 
 // load reads a query until the answer is Loaded or Refused, and tells the members of each failure on the
 // way. It reports whether there was any.
 func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query, byName bool) (Event, bool) {
 	var backoff kube.Backoff
-	var withdrawnAt time.Time
+	var doubt kube.Doubt
 	// A list stands in for a get only as a saving, so its refusal needs no second opinion.
 	standIn := !byName && members[0].Name != ""
 	for troubled := false; ; troubled = true {
@@ -26,12 +21,8 @@ func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query,
 		}
 		failure := Event{Type: Refused, Query: q, Class: kube.ClassOf(err), Message: err.Error()}
 		_, wasAllowed := o.allowed.Load(family(q))
-		if failure.Class != kube.Forbidden || withdrawnAt.IsZero() {
-			withdrawnAt = time.Now()
-		}
-		doubted := failure.Class == kube.Forbidden && wasAllowed && !standIn && time.Since(withdrawnAt) < withdrawalPatience
 		// A log is never worth waiting for.
-		if failure.Class.Lasting() && !doubted || q.IsLog() {
+		if doubt.Final(failure.Class, wasAllowed && !standIn) || q.IsLog() {
 			return failure, troubled
 		}
 		for _, member := range members {

@@ -149,6 +149,18 @@ func TestRights(t *testing.T) {
 		s.show(set{updated: 3})
 		s.ends(result.Succeeded, 63*time.Second)
 	})
+	play(t, "nor does it cost a right that had not been used before the restart", func(t *testing.T, s *scenario) {
+		s.show(set{})
+		s.disturb(func(r call) int { return map[bool]int{true: refuse}[r.verb != "get"] })
+		s.start()
+		time.Sleep(10 * time.Second)
+		s.disturb(always(http.StatusForbidden))
+		time.Sleep(6 * time.Second)
+		s.disturb(nil)
+		time.Sleep(minute)
+		s.show(set{updated: 3})
+		assert.Empty(t, s.ends(result.Succeeded, 76*time.Second).Warnings)
+	})
 	play(t, "losing the workload alone is an error", func(_ *testing.T, s *scenario) {
 		s.show(set{})
 		s.start().disturb(func(r call) int { return map[string]int{"statefulsets": http.StatusForbidden}[r.resource] })
