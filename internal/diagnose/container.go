@@ -48,7 +48,7 @@ func (c container) examine(now time.Time) *finding {
 	if fault := workload.WaitingFault(c.status); fault != nil {
 		f := &finding{rank: rankImageOrConfig, Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}}
 		if fault.Kind == progress.FaultImage {
-			f.refine = addPullError
+			f.Message, f.refine = pullError(f.Message), addPullError
 		}
 		return f
 	}

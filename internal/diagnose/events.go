@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -64,8 +65,13 @@ func blameWarning(f *finding, warnings []*corev1.Event) {
 func addPullError(f *finding, warnings []*corev1.Event) {
 	for _, event := range warnings {
 		if strings.HasPrefix(event.Message, "Failed to pull image") {
-			f.Message = "container " + f.Container + ": " + event.Message
+			f.Message = "container " + f.Container + ": " + pullError(event.Message)
 			return
 		}
 	}
 }
+
+var pullWrapping = regexp.MustCompile(`rpc error: code = \w+ desc = |failed to (?:pull and unpack image|resolve reference) "[^"]*": `)
+
+// pullError drops the runtime's layers of wrapping, each of which names the image again.
+func pullError(message string) string { return pullWrapping.ReplaceAllString(message, "") }

@@ -54,7 +54,7 @@ func targetRow(name string, update result.Update) row {
 	if tone == words.Busy && (update.State == result.StatePaused || update.State == result.StateQueued || update.State == result.StateUnseen) {
 		tone = words.Held
 	}
-	detail := target.Message
+	detail := strings.TrimPrefix(target.Message, strings.ToLower(status)+": ")
 	if detail == "" {
 		detail = words.Replicas(target.Replicas)
 	}

@@ -37,6 +37,14 @@ func environmentSources(spec *corev1.Container) []source {
 			sources = append(sources, source{"ConfigMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional})
 		}
 	}
+	for _, from := range spec.EnvFrom {
+		switch {
+		case from.SecretRef != nil:
+			sources = append(sources, source{"Secret", from.SecretRef.Name, from.SecretRef.Optional})
+		case from.ConfigMapRef != nil:
+			sources = append(sources, source{"ConfigMap", from.ConfigMapRef.Name, from.ConfigMapRef.Optional})
+		}
+	}
 	return sources
 }
 
