@@ -20,8 +20,8 @@ type cargo struct {
 	// manifests and unscaled are fingerprints, the second of which ignores scaling and pausing.
 	manifests, unscaled string
 	images              []string
-	// workload names a manifest that runs pods, if there is one.
-	workload string
+	// workloads name the manifests that run pods, by kind and name.
+	workloads []string
 }
 
 var podRunningKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Pod"}
@@ -43,8 +43,8 @@ func readCargo(spec *workv1.ManifestWorkSpec) (cargo, error) {
 		unstructured.RemoveNestedField(manifests[i], "spec", "template", "metadata", "creationTimestamp")
 		kind, _ := manifests[i]["kind"].(string)
 		images := Outline(&object).Images
-		if c.workload == "" && (len(images) > 0 || slices.Contains(podRunningKinds, kind)) {
-			c.workload = kind + " " + object.Name
+		if len(images) > 0 || slices.Contains(podRunningKinds, kind) {
+			c.workloads = append(c.workloads, kind+" "+object.Name)
 		}
 		c.images = append(c.images, images...)
 	}

@@ -39,6 +39,8 @@ type manifestStatus struct {
 	Conditions     conditions                  `json:"conditions"`
 }
 
+func (m manifestStatus) name() string { return m.ResourceMeta.Kind + " " + m.ResourceMeta.Name }
+
 func readManifestWork(_ View, object *kube.Object) (Reading, error) {
 	work, err := kube.Decode[manifestWork](object)
 	if err != nil {
@@ -59,7 +61,7 @@ func readManifestWork(_ View, object *kube.Object) (Reading, error) {
 	r.Marks = work.marks()
 
 	progressing, degraded, complete := fresh.get(workv1.WorkProgressing), fresh.get(workv1.WorkDegraded), fresh.get(workv1.WorkComplete)
-	switch {
+	switch broken, unjudged := work.brokenRule(), work.unjudgedWorkload(carried); {
 	case !applied.isTrue():
 		r.Message = "not applied"
 		r.Fault = creationFault(cmp.Or(applied.Reason, "NotApplied"), work.explain(applied))
@@ -67,6 +69,10 @@ func readManifestWork(_ View, object *kube.Object) (Reading, error) {
 	case degraded.isTrue():
 		r.Message = "degraded"
 		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: degraded.Type, Message: work.explain(degraded)}
+	// It may only lack a field of a status that is still filling in, so it is left to the deadline.
+	case broken != "":
+		r.Message = broken
+		r.addCause(workv1.ConditionRuleExpressionError, broken)
 	case work.expects(workv1.WorkProgressing) && !progressing.isFalse():
 		r.awaitManifests(work, progressing)
 	case work.expects(workv1.WorkComplete) && !complete.isTrue():
@@ -75,11 +81,11 @@ func readManifestWork(_ View, object *kube.Object) (Reading, error) {
 		r.awaitManifests(work, degraded)
 	case !available.isTrue():
 		r.awaitManifests(work, available)
+	case unjudged != "":
+		return r, fmt.Errorf("%s is applied, but Available says only that it exists, not that it has rolled out. "+
+			"Give it a Progressing or Complete rule in manifestConfigs[].conditionRules", unjudged)
 	case progressing.exists() || complete.exists():
 		r.enter(progress.Complete, "", "applied and rolled out")
-	case carried.workload != "":
-		return r, fmt.Errorf("%s is applied, but Available says only that it exists, not that it has rolled out. "+
-			"Give it a Progressing or Complete rule in manifestConfigs[].conditionRules", carried.workload)
 	default:
 		r.enter(progress.Complete, "", "applied")
 		r.Warnings = append(r.Warnings, "it has no condition rules, so all that is known of its objects is that they exist")
@@ -107,11 +113,34 @@ func hasConditionRule(spec *workv1.ManifestWorkSpec, kind string) bool {
 	})
 }
 
+// brokenRule describes a Progressing rule that could not be evaluated. The agent reports that as false, which
+// the hub takes for done.
+func (w *manifestWork) brokenRule() string {
+	for _, manifest := range w.Status.ResourceStatus.Manifests {
+		if own := manifest.Conditions.get(workv1.ManifestProgressing); own.Reason == workv1.ConditionRuleExpressionError {
+			return "the Progressing rule of " + manifest.name() + " cannot be evaluated: " + own.text()
+		}
+	}
+	return ""
+}
+
+// unjudgedWorkload names a manifest that runs pods and has no condition to say that it has rolled out.
+// The work's own conditions sum up only the manifests that have a rule.
+func (w *manifestWork) unjudgedWorkload(carried cargo) string {
+	return find(carried.workloads, func(workload string) bool {
+		all := w.Status.Conditions
+		if own := find(w.Status.ResourceStatus.Manifests, func(m manifestStatus) bool { return m.name() == workload }); own.Conditions != nil {
+			all = own.Conditions
+		}
+		return !all.get(workv1.ManifestProgressing).exists() && !all.get(workv1.ManifestComplete).exists()
+	})
+}
+
 // explain names the first manifest behind one of the work's conditions.
 func (w *manifestWork) explain(whole condition) string {
 	for _, manifest := range w.Status.ResourceStatus.Manifests {
 		if own := manifest.Conditions.get(whole.Type); own.Status == whole.Status {
-			return fmt.Sprintf("%s %s: %s", manifest.ResourceMeta.Kind, manifest.ResourceMeta.Name, own.text())
+			return manifest.name() + ": " + own.text()
 		}
 	}
 	return whole.text()

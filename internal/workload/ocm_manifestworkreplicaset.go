@@ -85,7 +85,7 @@ func readManifestWorkReplicaSet(view View, object *kube.Object) (Reading, error)
 	switch verified := all.get("PlacementVerified"); {
 	// The hub calls a rollout to no clusters complete.
 	case verified.isFalse():
-		r.Message = joinParts(": ", "its placement selects no cluster", cmp.Or(verified.Message, verified.Reason))
+		r.Message = joinParts(": ", "its placement cannot be used", cmp.Or(verified.Message, verified.Reason))
 		r.addCause(cmp.Or(verified.Reason, "PlacementNotVerified"), r.Message)
 	case all.get("PlacementRolledOut").isTrue() && set.coversPlacements() && clusters.Desired > 0 && clusters.Available == clusters.Desired:
 		r.Phase = progress.Complete

@@ -40,6 +40,32 @@ cases:
 - {name: progressing and degraded, status: {conditions: [*applied, *available, *progressing, *degraded]}, want: {phase: Rolling, fault: Degraded}}
 - {name: stopped and degraded, status: {conditions: [*applied, *available, *settled, *degraded]}, want: {phase: Rolling, fault: Degraded}}
 - {name: rolled out, status: *done, want: {phase: Complete}}
+- name: its rule fails, which the agent reports as not progressing
+  status:
+    <<: *done
+    resourceStatus:
+      manifests:
+      - resourceMeta: {kind: Deployment, name: web}
+        conditions: [{type: Progressing, status: "False", reason: ConditionRuleExpressionError, message: "no such key: updatedReplicas"}]
+  want: {phase: Rolling, says: ["rule of Deployment web cannot be evaluated: no such key"]}
+- name: only one of its two Deployments has a rule
+  spec: {workload: {manifests: [*web, {<<: *web, metadata: {name: api}}]}}
+  status:
+    <<: *done
+    resourceStatus:
+      manifests:
+      - {resourceMeta: {kind: Deployment, name: web}, conditions: [*applied, *available, *settled]}
+      - {resourceMeta: {kind: Deployment, name: api}, conditions: [*applied, *available]}
+  want: {error: "Deployment api is applied, but Available says only that it exists"}
+- name: a ConfigMap beside its Deployment needs no rule
+  spec: {workload: {manifests: [*web, {apiVersion: v1, kind: ConfigMap, metadata: {name: web}}]}}
+  status:
+    <<: *done
+    resourceStatus:
+      manifests:
+      - {resourceMeta: {kind: ConfigMap, name: web}, conditions: [*applied, *available]}
+      - {resourceMeta: {kind: Deployment, name: web}, conditions: [*applied, *available, *settled]}
+  want: {phase: Complete, superseded: true}
 - {name: a Job at work, spec: *job, status: {conditions: [*applied, *available, {type: Complete, status: "False", observedGeneration: 2}]}, want: {phase: Rolling}}
 - {name: a Job done, spec: *job, status: {conditions: [*applied, *available, {type: Complete, status: "True", observedGeneration: 2}]}, want: {phase: Complete}}
 - name: a Deployment that is only Available
@@ -103,6 +129,7 @@ cases:
 - name: no cluster is selected
   status: {summary: {total: 0}, conditions: [{type: PlacementVerified, status: "False", reason: PlacementDecisionEmpty}, *complete]}
   want: {phase: Rolling, says: [PlacementDecisionEmpty]}
+- {name: its strategy cannot be followed, status: {conditions: [{type: PlacementVerified, status: "False", reason: NotAsExpected}]}, want: {phase: Rolling, says: ["placement cannot be used: NotAsExpected"]}}
 - {name: no such placement, status: {conditions: [{type: PlacementVerified, status: "False", reason: PlacementDecisionNotFound}]}, want: {phase: Rolling, says: [PlacementDecisionNotFound]}}
 - name: its name is too long
   status: {conditions: [{type: ManifestworkApplied, status: "False", reason: InvalidManifestWorkName}]}
