@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -65,8 +66,7 @@ func readRollout(view View, object *kube.Object) (Reading, error) {
 	if err := ro.findReplicaSets(view, object); err != nil {
 		return r, err
 	}
-	// On scaling or resuming, the controller advances observedGeneration over the last revision's status.
-	if r.Fresh = !earlierRevision(ro.current.Annotations[argoRevision], r.Revision); !r.Fresh {
+	if r.Fresh = !ro.describesLastRevision(); !r.Fresh {
 		return r, nil
 	}
 	r.judgeRollout(view, ro)
@@ -77,6 +77,17 @@ func readRollout(view View, object *kube.Object) (Reading, error) {
 func (ro *rollout) observed() bool {
 	generation, err := strconv.ParseInt(ro.Status.ObservedGeneration, 10, 64)
 	return ro.Status.ObservedGeneration != "" && (err != nil || generation >= ro.Generation)
+}
+
+// describesLastRevision catches the controller advancing observedGeneration over an old status, which it does on
+// scaling or resuming. Where ReplicaSets cannot be read, the status has to give itself away.
+func (ro *rollout) describesLastRevision() bool {
+	if ro.current.Name != "" {
+		return earlierRevision(ro.current.Annotations[argoRevision], ro.Annotations[argoRevision])
+	}
+	progressing := ro.condition(argo.RolloutProgressing)
+	return progressing.Reason == "NewReplicaSetCreated" && !strings.Contains(progressing.Message, ro.Status.CurrentPodHash) ||
+		ro.promoted() && ro.Status.UpdatedReplicas > ptr.Deref(ro.Spec.Replicas, 1)
 }
 
 func earlierRevision(revision, than string) bool {
@@ -93,8 +104,7 @@ func (ro *rollout) condition(kind argo.RolloutConditionType) argo.RolloutConditi
 // included, then describes the revision before.
 func (r *Reading) readRolloutRefusal(ro *rollout) bool {
 	switch invalid, progressing := ro.condition(argo.InvalidSpec), ro.condition(argo.RolloutProgressing); {
-	// A Service or an AnalysisTemplate may be applied after the Rollout that names it.
-	case strings.Contains(invalid.Message, "not found"):
+	case invalid.Type != "" && ro.mayBeMended(invalid):
 		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: string(argo.InvalidSpec), Message: invalid.Message}
 	case invalid.Type != "":
 		r.enter(progress.Failed, string(argo.InvalidSpec), invalid.Message)
@@ -105,6 +115,18 @@ func (r *Reading) readRolloutRefusal(ro *rollout) bool {
 	}
 	r.disownCounts()
 	return true
+}
+
+// aboutAnotherObject matches the complaints about what a Rollout refers to, which may be applied after it.
+var aboutAnotherObject = regexp.MustCompile(`(?i)not found|service|ingress|analysisTemplate|trafficRouting`)
+
+// mayBeMended reports whether an InvalidSpec can clear with no further edit of the Rollout. The controller leaves
+// it in place for a moment after going on with a mended spec.
+func (ro *rollout) mayBeMended(invalid argo.RolloutCondition) bool {
+	// What comes before is the Rollout's name.
+	_, complaint, _ := strings.Cut(invalid.Message, " is invalid: ")
+	return ro.Spec.WorkloadRef != nil || aboutAnotherObject.MatchString(complaint) ||
+		ro.condition(argo.RolloutProgressing).LastUpdateTime.After(invalid.LastUpdateTime.Time)
 }
 
 // disownCounts is for a controller that could not begin the update, so that every replica it counts is old.

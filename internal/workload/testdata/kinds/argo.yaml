@@ -72,15 +72,38 @@ cases:
   status: {<<: *done, currentPodHash: old, stableRS: old}
   cluster: {replicasets: [*stableSet, *newSet]}
   want: {phase: Stale}
+- name: the same after scaling down, where ReplicaSets cannot be read
+  spec: {replicas: 3}
+  status: {<<: *done, currentPodHash: old, stableRS: old}
+  denied: [replicasets]
+  want: {phase: Stale}
+- name: the same after resuming, where ReplicaSets cannot be read
+  status:
+    {<<: *done, currentPodHash: old, stableRS: old,
+     conditions: [{type: Progressing, status: "True", reason: NewReplicaSetCreated, message: Created new replica set "web-new"}]}
+  denied: [replicasets]
+  want: {phase: Stale}
+- name: a hash that looks like a later generation
+  status: {<<: *done, observedGeneration: "5779648"}
+  want: {phase: Complete}
 - name: just promoted
   status: {currentStepIndex: 2, controllerPause: true, phase: Paused}
   want: {phase: Rolling, says: [promoted]}
 
 - name: an invalid spec
-  status: {<<: *done, conditions: [{type: InvalidSpec, status: "True", message: "spec.strategy: Invalid value"}]}
+  status: {<<: *done, conditions: [{type: InvalidSpec, status: "True", message: 'The Rollout "web-service" is invalid: spec.strategy: Invalid value'}]}
   want: {phase: Failed, reason: InvalidSpec, says: [spec.strategy]}
 - name: a Service that may yet be applied
-  status: {<<: *done, conditions: [{type: InvalidSpec, status: "True", message: service "web" not found}]}
+  status: {<<: *done, conditions: [{type: InvalidSpec, status: "True", message: 'The Rollout "web" is invalid: service "web" not found'}]}
+  want: {phase: Rolling, fault: InvalidSpec}
+- name: a Service that may yet be updated
+  status: {<<: *done, conditions: [{type: InvalidSpec, status: "True", message: 'The Rollout "web" is invalid: Service "web" has unmatch label "tier"'}]}
+  want: {phase: Rolling, fault: InvalidSpec}
+- name: an invalid spec that the controller has gone on from
+  status:
+    conditions:
+    - {type: InvalidSpec, status: "True", lastUpdateTime: "2026-01-01T11:00:00Z"}
+    - {type: Progressing, status: "True", reason: NewReplicaSetCreated, lastUpdateTime: "2026-01-01T11:59:00Z"}
   want: {phase: Rolling, fault: InvalidSpec}
 - name: aborted before the phase follows
   status: {abort: true, phase: Paused}
@@ -127,6 +150,14 @@ cases:
 - name: a timed pause
   status: {currentStepIndex: 1, controllerPause: true, pauseConditions: [{reason: CanaryPauseStep, startTime: "2026-01-01T11:58:00Z"}]}
   want: {phase: Running, reason: TimedPause, says: [5m0s], facts: {step: "step 2/6, weight 25%"}}
+- name: a pause timed in seconds
+  spec: {strategy: {canary: {steps: [{pause: {duration: 300}}]}}}
+  status: {controllerPause: true, pauseConditions: [{reason: CanaryPauseStep, startTime: "2026-01-01T11:58:00Z"}]}
+  want: {phase: Running, reason: TimedPause, says: [5m0s]}
+- name: a pause timed in seconds, in quotes
+  spec: {strategy: {canary: {steps: [{pause: {duration: "300"}}]}}}
+  status: {controllerPause: true, pauseConditions: [{reason: CanaryPauseStep, startTime: "2026-01-01T11:58:00Z"}]}
+  want: {phase: Running, reason: TimedPause, says: [5m0s]}
 - name: a timed pause long overdue
   status: {currentStepIndex: 1, controllerPause: true, pauseConditions: [{reason: CanaryPauseStep, startTime: "2026-01-01T11:00:00Z"}]}
   want: {phase: Rolling, says: [has not gone on]}
@@ -257,6 +288,11 @@ cases:
   status: {<<: *done, workloadObservedGeneration: "4"}
   denied: [deployments]
   want: {phase: Stale, superseded: true}
+- name: invalid, but the referenced object has been edited since
+  spec: *byReference
+  status: {workloadObservedGeneration: "4", conditions: [{type: InvalidSpec, status: "True"}]}
+  cluster: {deployments: [*base]}
+  want: {phase: Rolling, fault: InvalidSpec}
 - name: the referenced object does not exist
   spec: *byReference
   want: {error: "Deployment base, which does not exist"}
