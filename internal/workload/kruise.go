@@ -116,14 +116,14 @@ func (r *Reading) countKruiseReplicas(w *kruiseWorkload) {
 }
 
 // judgeKruise sets the phase, once Counts holds the partition.
-func (r *Reading) judgeKruise(w *kruiseWorkload) {
+func (r *Reading) judgeKruise(w *kruiseWorkload, hasOld bool) {
 	strategy, goal := &w.Spec.UpdateStrategy, r.Replicas.Desired-r.Counts.Partition
 	switch {
 	case r.allUpdated():
 		r.Phase = progress.Complete
 	case strategy.Paused || strategy.RollingUpdate.Paused:
 		r.enter(progress.Paused, "UpdatePaused", "the update strategy is paused")
-	case r.Replicas.Old > 0 && strategy.Type == "OnDelete":
+	case hasOld && strategy.Type == "OnDelete":
 		r.pauseOnDelete()
 	case r.Counts.Partition > 0 && goal <= 0:
 		r.enter(progress.Paused, "PartitionHolds", fmt.Sprintf("the partition keeps all %d pods on the old revision", r.Replicas.Desired))
@@ -175,12 +175,7 @@ func (r *Reading) explainKruise(view View, object *kube.Object, w *kruiseWorkloa
 	if r.Phase != progress.Rolling || r.Replicas.Ready < total || r.Replicas.Old == 0 && total >= r.Replicas.Desired {
 		return nil
 	}
-	err := r.readCreationEvents(view, object, pods)
-	if r.Fault != nil {
-		// The event goes on to print the whole pod, environment and all.
-		r.Fault.Message, _, _ = strings.Cut(r.Fault.Message, ", pod: {")
-	}
-	return err
+	return r.readCreationEvents(view, object, pods)
 }
 
 func (r *Reading) readKruiseHistory(view View, object *kube.Object, w *kruiseWorkload, resource kube.Resource) error {

@@ -33,7 +33,7 @@ func readCloneSet(view View, object *kube.Object) (Reading, error) {
 	if r.Replicas.Old > 0 {
 		r.Counts.Partition = kept
 	}
-	r.judgeKruise(set)
+	r.judgeKruise(set, r.Replicas.Old > 0)
 	// The controller times the whole rollout from whenever the condition last changed, even in an earlier one.
 	if progressing := set.Status.Conditions.get("Progressing"); progressing.Reason == "ProgressDeadlineExceeded" {
 		r.Timeout = &progress.Timeout{Message: progressing.text(), Advisory: true}

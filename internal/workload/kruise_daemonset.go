@@ -48,7 +48,7 @@ func readAdvancedDaemonSet(view View, object *kube.Object) (Reading, error) {
 		// More are updated than the partition asks for when a canary is undone. Its broken pod must not pass as a kept one.
 		r.Counts.UpdatedAvailable = max(goal-int(status.CurrentNumberScheduled-status.NumberAvailable), 0)
 	}
-	r.judgeKruise(set)
+	r.judgeKruise(set, r.Replicas.Old > 0)
 	if r.Phase == progress.Rolling {
 		if err := r.excuseLostNodes(view); err != nil {
 			return r, err

@@ -2,8 +2,10 @@ package workload
 
 import (
 	"math"
+	"slices"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
 )
 
 var advancedStatefulSets = kube.Resource{Group: kruiseGroup, Plural: "statefulsets"}
@@ -26,14 +28,17 @@ func readAdvancedStatefulSet(view View, object *kube.Object) (Reading, error) {
 	if err != nil || !r.Fresh {
 		return r, err
 	}
-	// Going back to the current revision in order replaces just the pods above the partition, and leaves none old.
-	if r.Replicas.Old > 0 && (!set.goingBack() || strategy.RollingUpdate.UnorderedUpdate != nil) {
-		r.Counts.Partition = kept
-	}
-	r.judgeKruise(set)
 	pods, err := r.readKruisePods(view, object, set, nil)
 	if err != nil {
 		return r, err
 	}
+	// Status counts a terminating pod as old whatever its revision, so ask the pods where that is possible.
+	hasOld := r.Replicas.Old > 0 && (len(r.Pods) == 0 || slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Terminating }))
+	// Going back in order replaces the pods above the partition, which are the old ones, and so leaves none.
+	replacesAll := set.goingBack() && strategy.RollingUpdate.UnorderedUpdate == nil && kept < r.Replicas.Desired
+	if hasOld && !replacesAll {
+		r.Counts.Partition = kept
+	}
+	r.judgeKruise(set, hasOld)
 	return r, r.explainKruise(view, object, set, advancedStatefulSets, pods)
 }

@@ -45,9 +45,12 @@ cases:
 - {name: 0.01% of 9, spec: {replicas: 9, updateStrategy: {partition: 0.01%}}, want: {phase: Rolling, facts: {partition: 1}}}
 - {name: 1% of 10, spec: {updateStrategy: {partition: 1%}}, want: {phase: Rolling, facts: {partition: 1}}}
 - {name: 90% of 10, spec: {updateStrategy: {partition: 90%}}, want: {phase: Complete, reason: PartitionReached, facts: {partition: 9}}}
+- {name: 10 of 10, spec: {updateStrategy: {partition: 10}}, want: {phase: Paused, reason: PartitionHolds, facts: {partition: 10}}}
 - {name: 100% of 99, spec: {replicas: 99, updateStrategy: {partition: 100%}}, want: {phase: Paused, reason: PartitionHolds, facts: {partition: 99}}}
 - {name: 99.99% of 999, spec: {replicas: 999, updateStrategy: {partition: 99.99%}}, want: {phase: Complete, reason: PartitionReached, facts: {partition: 998}}}
 - {name: timed out, spec: {progressDeadlineSeconds: 60}, status: {conditions: [*timedOut]}, want: {phase: Rolling, timeout: advisory, facts: {deadline: 1m0s}}}
+- {name: available since it timed out, status: {<<: *done, conditions: [*timedOut]}, want: {phase: Complete, timeout: advisory}}
+- {name: no deadline, spec: {progressDeadlineSeconds: 2147483647}, want: {phase: Rolling, facts: {deadline: 0s}}}
 - name: an error from long ago
   status: {conditions: [{type: FailedScale, status: "True", message: exceeded quota}]}
   want: {phase: Rolling, says: [FailedScale, exceeded quota]}
@@ -81,13 +84,16 @@ cases:
 object:
   apiVersion: apps.kruise.io/v1beta1
   kind: StatefulSet
-  metadata: {name: db, generation: 2}
-  spec: {replicas: 5, template: {spec: {containers: [{name: db, image: "db:2"}]}}}
+  metadata: {name: db, uid: asts, generation: 2}
+  spec: {replicas: 5, selector: {matchLabels: {app: db}}, template: {spec: {containers: [{name: db, image: "db:2"}]}}}
   status:
     {observedGeneration: 2, currentRevision: db-a, updateRevision: db-b,
      replicas: 5, readyReplicas: 5, availableReplicas: 4, updatedReplicas: 3, updatedAvailableReplicas: 2}
 parts:
 - &done {updatedReplicas: 5, availableReplicas: 5, updatedAvailableReplicas: 5}
+- &shrinking {<<: *done, currentRevision: db-b, replicas: 6}
+- &surplus
+  metadata: {name: db-5, deletionTimestamp: "2026-01-01T12:00:30Z", labels: {app: db, controller-revision-hash: db-b}, ownerReferences: [{uid: asts, controller: true}]}
 cases:
 - {name: rolling, want: {phase: Rolling, facts: {unprobed: true}}}
 - {name: another is ready, status: {updatedReadyReplicas: 3}, want: {phase: Rolling, beats: rolling}}
@@ -106,6 +112,20 @@ cases:
   spec: {updateStrategy: {rollingUpdate: {partition: 3, unorderedUpdate: {}}}}
   status: {currentRevision: db-b}
   want: {phase: Paused, reason: PartitionHolds}
+- name: going back under a partition that allows no update
+  spec: {updateStrategy: {rollingUpdate: {partition: 5}}}
+  status: {currentRevision: db-b}
+  want: {phase: Paused, reason: PartitionHolds}
+- name: a terminating pod is no undone canary
+  spec: {updateStrategy: {rollingUpdate: {partition: 3, unorderedUpdate: {}}}}
+  status: *shrinking
+  cluster: {pods: [*surplus]}
+  want: {phase: Rolling}
+- name: a terminating pod is no old one for OnDelete to keep
+  spec: {updateStrategy: {type: OnDelete}}
+  status: *shrinking
+  cluster: {pods: [*surplus]}
+  want: {phase: Rolling}
 - {name: minReadySeconds, spec: {updateStrategy: {rollingUpdate: {minReadySeconds: 20}}}, want: {phase: Rolling, facts: {budget: 20s, unprobed: false}}}
 - {name: an error, status: {conditions: [{type: FailedCreatePod, status: "True", message: denied}]}, want: {phase: Rolling, says: [FailedCreatePod, denied]}}
 ---
