@@ -27,6 +27,8 @@ const (
 	doubtedInPlaceHold = 30 * time.Second
 )
 
+const markRenewed progress.Mark = "pods of this revision"
+
 type stormService struct {
 	Spec struct {
 		Replicas                *int32 `json:"replicas"`
@@ -145,14 +147,24 @@ func (r *Reading) readStormTimeout(view View, object *kube.Object, service *stor
 }
 
 func (r *Reading) readStormPods(view View, object *kube.Object, service *stormService) error {
+	// The label names the revision that last changed a pod's role, so a pod without it may be updated too.
+	renewed := labelled("stormservice."+aibrixGroup+"/role-revision-name", r.Revision)
 	_, err := r.readPods(view, podSource{
 		namespace: object.Namespace, selector: "storm-service-name=" + object.Name,
-		// A pod's hash label cannot be matched to the StormService's revision.
 		updated: func(pod *kube.Object) bool {
 			role := find(service.Spec.Template.Spec.Roles, func(role stormRole) bool { return role.Name == pod.Labels["role-name"] })
-			return role.Name != "" && madeFrom(pod, &role.Template)
+			return renewed(pod) || role.Name != "" && madeFrom(pod, &role.Template)
 		},
 	})
+	// Old pods can look updated from the start, and then replacing them beats no other mark.
+	if r.PodAccess == progress.PodsRead {
+		r.Marks[markRenewed] = 0
+	}
+	for _, pod := range r.Members {
+		if renewed(pod) {
+			r.Marks[markRenewed]++
+		}
+	}
 	if r.Phase == progress.Complete && service.Spec.UpdateStrategy.Type == "InPlaceUpdate" && object.Generation > 1 {
 		r.Hold = inPlaceHold
 		if slices.ContainsFunc(r.Pods, func(pod progress.Pod) bool { return !pod.Updated && !pod.Terminating }) {

@@ -23,6 +23,7 @@ parts:
 - &failure {type: ReplicaFailure, status: "True", reason: Failure, message: webhook denied the request}
 - &inPlace {updateStrategy: {type: InPlaceUpdate}}
 - &labels {storm-service-name: llm, role-name: decode}
+- &renewed {<<: *labels, stormservice.orchestration.aibrix.ai/role-revision-name: llm-b}
 - &newPod {metadata: {name: new, labels: *labels}, spec: {containers: [{name: vllm, image: "vllm:2", env: [{name: ROLE_NAME, value: decode}, {name: MODEL, value: b}]}]}}
 - &oldPod {metadata: {name: old, labels: *labels}, spec: {containers: [{name: vllm, image: "vllm:2", env: [{name: MODEL, value: a}]}]}}
 cases:
@@ -74,6 +75,17 @@ cases:
   status: *ready
   cluster: {pods: [*newPod, *oldPod]}
   want: {phase: Complete, hold: 30s, facts: {members: [new]}}
+- name: an edit in place that no pod shows
+  spec: *inPlace
+  cluster: {pods: [*newPod]}
+  want: {phase: Rolling}
+- name: that pod is replaced
+  spec: *inPlace
+  cluster: {pods: [{<<: *newPod, metadata: {name: new, labels: *renewed}}]}
+  want: {phase: Rolling, beats: an edit in place that no pod shows}
+- name: a webhook has rewritten a new pod's image
+  cluster: {pods: [{metadata: {name: mirrored, labels: *renewed}, spec: {containers: [{name: vllm, image: "mirror.example.com/vllm:2"}]}}]}
+  want: {phase: Rolling, facts: {members: [mirrored]}}
 - {name: a role is scaled, spec: {template: {spec: {roles: [{<<: *decode, replicas: 9}]}}}, want: {phase: Rolling}}
 - {name: a role is changed, spec: {template: {spec: {roles: [{<<: *decode, podGroupSize: 2}]}}}, want: {phase: Rolling, superseded: true}}
 ---
