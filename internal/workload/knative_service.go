@@ -36,8 +36,10 @@ type knativeService struct {
 			} `json:"metadata"`
 			Spec struct {
 				corev1.PodSpec
-				ContainerConcurrency int64 `json:"containerConcurrency"`
-				TimeoutSeconds       int64 `json:"timeoutSeconds"`
+				ContainerConcurrency        int64 `json:"containerConcurrency"`
+				TimeoutSeconds              int64 `json:"timeoutSeconds"`
+				ResponseStartTimeoutSeconds int64 `json:"responseStartTimeoutSeconds"`
+				IdleTimeoutSeconds          int64 `json:"idleTimeoutSeconds"`
 			} `json:"spec"`
 		} `json:"template"`
 	} `json:"spec"`

@@ -71,6 +71,7 @@ cases:
   spec: {traffic: [{revisionName: web-1, percent: 100}]}
   status: {<<: *ready, traffic: [{revisionName: web-1, percent: 100}]}
   want: {phase: Complete, says: [gets no traffic]}
+- {name: another idle timeout, spec: {template: {spec: {idleTimeoutSeconds: 5}}}, want: {phase: Rolling, superseded: true}}
 - {name: another concurrency, spec: {template: {spec: {containerConcurrency: 5}}}, want: {phase: Rolling, superseded: true}}
 ---
 object:
@@ -104,6 +105,10 @@ cases:
   status: {conditions: [{type: ResourcesAvailable, status: "False", reason: ImagePullBackOff}]}
   want: {phase: Rolling, timeout: binding, fault: ImagePullBackOff}
 - {name: the Deployment is another's, status: {conditions: [{type: ResourcesAvailable, status: "False", reason: NotOwned}]}, want: {phase: Failed, reason: NotOwned}}
+- {name: resolving its image, status: {conditions: [{type: Ready, status: Unknown, reason: ResolvingDigests}]}, want: {phase: Rolling, says: [ResolvingDigests]}}
+- name: activating
+  status: {conditions: [{type: Ready, status: "True"}, {type: Active, status: Unknown, reason: Queued}]}
+  want: {phase: Complete}
 - name: scaled to zero
   status: {desiredReplicas: 0, conditions: [{type: Ready, status: "True"}, {type: Active, status: "False", reason: NoTraffic}]}
   want: {phase: Complete, facts: {serving: true}}
