@@ -210,7 +210,7 @@ func factsOf(r workload.Reading) map[string]any {
 	}
 	facts := map[string]any{
 		"revision": r.Revision, "deadline": r.Deadline, "budget": r.Budget, "serving": r.Serving, "step": r.Step, "images": r.Images,
-		"rollback": strings.Join(r.Rollback, " "), "members": members, "counted": r.Counts != nil, "unprobed": r.Unprobed,
+		"rollback": strings.Join(r.Rollback, " "), "members": members, "counted": r.Counts != nil, "unprobed": r.Unprobed, "batch": r.Batch,
 	}
 	if r.Counts != nil {
 		facts["partition"] = r.Counts.Partition

@@ -81,6 +81,8 @@ func readKueueWorkload(view View, object *kube.Object) (Reading, error) {
 	default:
 		err = r.awaitAdmission(view, workload)
 	}
+	// A finished Workload is cleaned away with its Job, and keeps its verdict as that does.
+	r.Batch = r.Batch || workload.finished().exists()
 	r.UID, r.Template, r.Revision, r.Fresh, r.Images = string(object.UID), "", shortUID(object), true, nil
 	for i := range workload.Spec.PodSets {
 		r.Images = append(r.Images, imagesOf(&workload.Spec.PodSets[i].Template.Spec)...)
@@ -93,7 +95,8 @@ func shortUID(object *kube.Object) string { return string(object.UID[:min(len(ob
 // readAdmittedWorkload lets the owner's status decide, since the Workload's own says little once it is admitted.
 func readAdmittedWorkload(view View, workload *kueueWorkload) (Reading, error) {
 	for _, owner := range workload.Metadata.OwnerReferences {
-		query, read := kube.Query{Namespace: workload.Metadata.Namespace, Name: owner.Name}, Reader(nil)
+		query := kube.Query{Namespace: workload.Metadata.Namespace, Name: owner.Name}
+		var read Reader
 		switch owner.APIVersion + " " + owner.Kind {
 		case "batch/v1 Job":
 			query.Resource, read = kube.Jobs, readJob

@@ -42,6 +42,10 @@ cases:
     requeueState: {count: 1, requeueAt: "2026-01-01T12:05:00Z"}
   want: {phase: Queued, reason: Evicted, says: [Preempted to make room, "next attempt at 2026-01-01T12:05:00Z"]}
 - {name: deactivated, spec: {active: false}, status: {conditions: [*admitted]}, want: {phase: Paused, reason: WorkloadDeactivated}}
+- name: deactivated after an eviction
+  spec: {active: false}
+  status: {conditions: [{type: Evicted, status: "True", reason: Preempted}]}
+  want: {phase: Paused, reason: WorkloadDeactivated}
 - name: a check is rejected
   status: {conditions: [*admitted], admissionChecks: [{name: capacity, state: Rejected, message: no H100 in this zone}]}
   want: {phase: Failed, reason: AdmissionCheckRejected, says: [no H100 in this zone]}
@@ -62,7 +66,7 @@ cases:
   spec: {active: false}
   status: {conditions: [{type: Evicted, status: "True", reason: DeactivatedDueToMaximumExecutionTimeExceeded}]}
   want: {phase: Failed, reason: MaximumExecutionTimeExceeded}
-- {name: succeeded, status: {conditions: [{type: Finished, status: "True", reason: Succeeded}]}, want: {phase: Complete}}
+- {name: succeeded, status: {conditions: [{type: Finished, status: "True", reason: Succeeded}]}, want: {phase: Complete, facts: {batch: true}}}
 - {name: failed, status: {conditions: [{type: Finished, status: "True", reason: Failed}]}, want: {phase: Failed, reason: WorkloadFailed}}
 - {name: out of sync, status: {conditions: [{type: Finished, status: "True", reason: OutOfSync}]}, want: {phase: Failed, reason: WorkloadOutOfSync}}
 - {name: replaced by one not yet seen, status: *replaced, want: {phase: Rolling}}
