@@ -20,13 +20,15 @@ const markProgress progress.Mark = "progress"
 type reader struct {
 	fresh, failed, complete, paused *expression
 	progress, message, revision     *expression
+	// ownFresh says that the rule has its own test of freshness.
+	ownFresh bool
 }
 
 func (r Rule) compile() (*reader, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	compiled := new(reader)
+	compiled := &reader{ownFresh: strings.TrimSpace(r.Fresh) != ""}
 	for _, field := range []struct {
 		name, source string
 		yields       valueKind
@@ -59,6 +61,9 @@ func (rule *reader) read(_ workload.View, object *kube.Object) (workload.Reading
 	r := workload.Outline(object)
 	if r.Fresh = scope.truth(rule.fresh); r.Fresh {
 		rule.judge(scope, &r)
+	}
+	if r.Phase == progress.Complete && !rule.ownFresh && !scope.dated() {
+		r.DoubtUndatedStatus(object)
 	}
 	if scope.err != nil {
 		return r, fmt.Errorf("its rule does not fit its status: %w", scope.err)

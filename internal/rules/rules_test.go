@@ -93,6 +93,27 @@ func TestObservedGenerationCountsUnlessTheRuleSaysOtherwise(t *testing.T) {
 	}
 }
 
+func TestASuccessThatMayBeFromBeforeAnEditMustLast(t *testing.T) {
+	const complete = `complete: 'status.up || condition("Ready").status == "True"'`
+	for _, c := range []struct {
+		rule, object string
+		doubted      bool
+	}{
+		{complete, "status: {up: true}", true},
+		{complete, `status: {conditions: [{type: Ready, status: "True"}]}`, true},
+		{complete, `status: {conditions: [{type: Ready, status: "True", observedGeneration: 2}]}`, false},
+		{complete, "status: {up: true, observedGeneration: 2}", false},
+		{complete, "metadata: {generation: 1}, status: {up: true}", false},
+		{complete + ", fresh: status.up", "status: {up: true}", false},
+	} {
+		reading, err := readBy(t, write(t, "rules: [{kind: Service, "+c.rule+"}]"), c.object)
+		require.NoError(t, err)
+		assert.Equal(t, progress.Complete, phaseOf(reading), c)
+		assert.Equal(t, c.doubted, reading.Hold > 0, c)
+		assert.Equal(t, c.doubted, len(reading.Warnings) > 0, c)
+	}
+}
+
 func TestAMistakeNamesTheFileTheRuleAndThePosition(t *testing.T) {
 	const first = "rules:\n- {kind: A, complete: status.up}\n"
 	second := func(fields string) string { return first + "- {group: example.com, kind: B, " + fields + "}" }

@@ -19,7 +19,9 @@ type scope struct {
 	generation int64
 	// absent is the first field that an expression needed and did not find.
 	absent string
-	err    error
+	// datedCondition says that an expression has read a condition that names its generation.
+	datedCondition bool
+	err            error
 }
 
 func newScope(object *kube.Object) (*scope, error) {
@@ -98,6 +100,12 @@ func (s *scope) present(value any, name string) bool {
 	return value != nil
 }
 
+// dated reports whether what was read of the status says which generation it describes.
+func (s *scope) dated() bool {
+	status, _ := s.object["status"].(map[string]any)
+	return s.datedCondition || status["observedGeneration"] != nil
+}
+
 // condition returns a status condition, or nil if it is absent or describes an earlier generation.
 func (s *scope) condition(kind string) (any, error) {
 	list, err := field(s.object["status"], "conditions")
@@ -114,6 +122,7 @@ func (s *scope) condition(kind string) (any, error) {
 			return nil, fmt.Errorf("status.conditions holds %s, not a mapping", shapeOf(item))
 		}
 		if observed, _ := condition["observedGeneration"].(int64); condition["type"] == kind && (observed == 0 || observed >= s.generation) {
+			s.datedCondition = s.datedCondition || observed != 0
 			return condition, nil
 		}
 	}

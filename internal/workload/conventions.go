@@ -81,13 +81,20 @@ func ReadConventions(view View, object *kube.Object) (Reading, error) {
 	default:
 		verdict := cmp.Or(ready, reconciling)
 		r.Phase, r.Message, r.Serving = progress.Complete, verdict.text(), true
-		if !versioned && verdict.ObservedGeneration == 0 && object.Generation > 1 {
-			r.Hold = unversionedHold
-			r.Warnings = append(r.Warnings, "its status names no generation, so it may describe the spec before the last change")
+		if !versioned && verdict.ObservedGeneration == 0 {
+			r.DoubtUndatedStatus(object)
 		}
 	}
 	r.Marks = map[progress.Mark]float64{markConditions: float64(status.Conditions.achieved())}
 	return r, nil
+}
+
+// DoubtUndatedStatus is for a complete status that names no generation, and so may be from before an edit.
+func (r *Reading) DoubtUndatedStatus(object *kube.Object) {
+	if object.Generation > 1 {
+		r.Hold = unversionedHold
+		r.Warnings = append(r.Warnings, "its status names no generation, so it may describe the spec before the last change")
+	}
 }
 
 const markConditions progress.Mark = "conditions met"
