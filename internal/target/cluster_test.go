@@ -38,6 +38,7 @@ var (
 		{APIResource: builtIn[0]}, {APIResource: builtIn[1]}, {APIResource: builtIn[2]},
 		{APIResource: api("apps.kruise.io/", "StatefulSet", "asts", "sts")},
 		{APIResource: api("serving.knative.dev/", "Service", "ksvc")},
+		{APIResource: api("serving.knative.dev/", "Revision")},
 		{APIResource: api("kueue.x-k8s.io/", "Workload", "wl", "kwl")},
 		{APIResource: api("argoproj.io/", "Rollout", "ro")},
 		{APIResource: kube.APIResource{Resource: kube.Resource{Group: "cert-manager.io"}, Kind: "Certificate"}},
@@ -46,7 +47,7 @@ var (
 	served = append([]kube.APIResource{
 		api("v1", "Service", "svc"),
 		api("apps.kruise.io/v1beta1", "StatefulSet", "asts", "sts"), api("apps.kruise.io/v1alpha1", "StatefulSet", "asts", "sts"),
-		api("serving.knative.dev/v1", "Service", "ksvc"),
+		api("serving.knative.dev/v1", "Service", "ksvc"), api("serving.knative.dev/v1", "Revision"),
 		api("kueue.x-k8s.io/v1beta2", "Workload", "kwl"),
 		api("argoproj.io/v1alpha1", "Application", "app"),
 		api("networking.internal.knative.dev/v1alpha1", "Certificate"), api("cert-manager.io/v1", "Certificate", "cert"),

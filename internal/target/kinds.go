@@ -47,6 +47,9 @@ func sameResource(a, b kube.APIResource) bool { return a.Group == b.Group && a.P
 
 func isBuiltIn(kind workload.Kind) bool { return kind.Version != "" }
 
+// isFromRule tells a kind of which only the group and the name are known.
+func isFromRule(kind workload.Kind) bool { return kind.Plural == "" }
+
 func (r *resolver) amongBuiltIn(_ context.Context, kind typeName) ([]kube.APIResource, error) {
 	for _, known := range r.Catalog {
 		if isBuiltIn(known) && kind.matches(known.APIResource) {
@@ -73,8 +76,8 @@ func (r *resolver) amongCore(ctx context.Context, kind typeName) ([]kube.APIReso
 func (r *resolver) amongCatalog(ctx context.Context, kind typeName) ([]kube.APIResource, error) {
 	var found []kube.APIResource
 	for _, known := range r.Catalog {
-		named, fromRule := kind.matches(known.APIResource), known.Plural == ""
-		if isBuiltIn(known) || !named && !fromRule || !kind.allows(known.Group, "") {
+		named := kind.matches(known.APIResource)
+		if isBuiltIn(known) || !named && !isFromRule(known) || !kind.allows(known.Group, "") {
 			continue
 		}
 		served, err := r.served(ctx, known.Group)

@@ -55,7 +55,7 @@ func (r *resolver) byEveryKind(ctx context.Context, q *Request) ([]candidate, er
 			return nil, listed.err
 		}
 		for _, c := range listed.candidates {
-			if reason := notPartOfRollout(c.meta); reason != "" {
+			if reason := notPartOfRollout(c.api.Kind, c.meta); reason != "" {
 				c.skip = reason
 			}
 			candidates = append(candidates, c)

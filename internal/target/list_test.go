@@ -54,6 +54,16 @@ func TestABareSelectorTakesEveryKindWithAReader(t *testing.T) {
 	}
 }
 
+func TestABareSelectorLeavesOutWhatEarlierRolloutsLeftBehind(t *testing.T) {
+	c := &cluster{objects: map[string][]metav1.ObjectMeta{
+		"revisions.serving.knative.dev": {ownedBy("Configuration", "unlabelled", "hello-1"), labelled("alone")},
+		"deployments.apps":              {ownedBy("Revision", "hello-1", "hello-1-deployment")},
+	}}
+	resolution := c.resolve(t, target.Spec{Selector: "app=shop"})
+	require.Equal(t, []string{"serving.knative.dev/v1/shop/revision/alone"}, targets(resolution))
+	require.Contains(t, skipped(resolution), "Revision/hello-1: controlled by configuration/unlabelled")
+}
+
 func TestAGivenTypeKeepsHooksAndNeedsNoDiscovery(t *testing.T) {
 	c := shop()
 	resolution := c.resolve(t, target.Spec{Args: []string{"job,sts"}, Selector: "app=shop"})

@@ -64,6 +64,13 @@ func TestTheCoreServiceComesWithTheWayToSayKnatives(t *testing.T) {
 	require.Contains(t, warnings[0], "write service.serving.knative.dev")
 }
 
+func TestARuleForAnotherGroupIsPointedOut(t *testing.T) {
+	require.Empty(t, new(cluster).resolve(t, words("cert/a")).Warnings)
+	require.Equal(t,
+		[]string{`the rule for Certificate has group "cert-manager.io", so it does not apply to the Certificate of group "networking.internal.knative.dev"`},
+		new(cluster).resolve(t, words("certificates.networking.internal.knative.dev a b")).Warnings)
+}
+
 func TestATypeThatCannotBeFoundSaysWhy(t *testing.T) {
 	for args, want := range map[string][2]string{
 		"deploymnet/web":          {"Invalid UnknownKind", `no type "deploymnet"; did you mean "deployment"?`},

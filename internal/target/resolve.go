@@ -72,6 +72,7 @@ func (q *Request) Resolve(ctx context.Context, client *kube.Client, scope Scope)
 			r.warn("--exclude %s matches nothing", excluded)
 		}
 	}
+	r.warnOfMissedRules(candidates)
 	resolution, err := choose(candidates)
 	resolution.Warnings = r.warnings
 	return resolution, err
@@ -79,6 +80,18 @@ func (q *Request) Resolve(ctx context.Context, client *kube.Client, scope Scope)
 
 func (r *resolver) warn(format string, args ...any) {
 	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
+}
+
+// warnOfMissedRules catches a rule whose group is wrong or left out, which would otherwise go unused in silence.
+func (r *resolver) warnOfMissedRules(candidates []candidate) {
+	for _, known := range r.Catalog {
+		missed := slices.IndexFunc(candidates, func(c candidate) bool {
+			return isFromRule(known) && c.api.Kind == known.Kind && !r.Catalog.Has(c.api.Group, c.api.Kind)
+		})
+		if missed >= 0 {
+			r.warn("the rule for %s has group %q, so it does not apply to the %[1]s of group %[3]q", known.Kind, known.Group, candidates[missed].api.Group)
+		}
+	}
 }
 
 func (r *resolver) retry(ctx context.Context, try func() error) error {
@@ -129,7 +142,7 @@ func (r *resolver) fromDeclaration(ctx context.Context, declared declaration) (c
 		return found, err
 	}
 	found.api, found.meta.Namespace = api, r.namespaceOf(api, declared.meta.Namespace)
-	found.skip = notPartOfRollout(found.meta)
+	found.skip = notPartOfRollout(declared.Kind, found.meta)
 	if !installed {
 		found.fault = notInstalled(declared.Kind, declared.Group)
 	} else if err := r.checkDeclaration(declared, found.meta.Namespace); err != nil {

@@ -17,7 +17,7 @@ const (
 )
 
 // notPartOfRollout returns why an object that was swept up with others is not to be awaited, or "".
-func notPartOfRollout(meta kube.Meta) string {
+func notPartOfRollout(kind string, meta kube.Meta) string {
 	if _, isHook := meta.Annotations["helm.sh/hook"]; isHook {
 		return skipHelmHook
 	}
@@ -25,6 +25,10 @@ func notPartOfRollout(meta kube.Meta) string {
 		if owner.Kind == "CronJob" {
 			return "owned by cronjob/" + owner.Name
 		}
+	}
+	// Earlier rollouts leave these behind, with the pods' labels, which their owner may not have.
+	if owner := meta.Controller(); owner.Name != "" && (kind == "AnalysisRun" || kind == "Revision") {
+		return "controlled by " + Target{Kind: owner.Kind, Name: owner.Name}.String()
 	}
 	return ""
 }
