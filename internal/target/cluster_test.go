@@ -42,8 +42,9 @@ var (
 		{APIResource: api("kueue.x-k8s.io/", "Workload", "wl", "kwl")},
 		{APIResource: api("argoproj.io/", "Rollout", "ro")},
 		{APIResource: kube.APIResource{Resource: kube.Resource{Group: "cert-manager.io"}, Kind: "Certificate"}},
+		{APIResource: kube.APIResource{Resource: kube.Resource{Group: "example.com"}, Kind: "Database"}},
 	}
-	// served lacks Argo's Rollout.
+	// served lacks Argo's Rollout and the Database.
 	served = append([]kube.APIResource{
 		api("v1", "Service", "svc"),
 		api("apps.kruise.io/v1beta1", "StatefulSet", "asts", "sts"), api("apps.kruise.io/v1alpha1", "StatefulSet", "asts", "sts"),

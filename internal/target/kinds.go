@@ -172,7 +172,11 @@ func (r *resolver) servedAs(ctx context.Context, known workload.Kind, version st
 
 func (r *resolver) catalogued(kind typeName) (workload.Kind, bool) {
 	for _, known := range r.Catalog {
-		if kind.matches(known.APIResource) {
+		api := known.APIResource
+		if isFromRule(known) {
+			api.Plural = strings.ToLower(api.Kind) + "s" // Only the cluster could say for sure.
+		}
+		if kind.matches(api) {
 			return known, true
 		}
 	}
@@ -203,7 +207,7 @@ func (r *resolver) unknownType(kind typeName) error {
 	case kind.qualifier != "":
 		message += "; is its CRD installed?"
 	default:
-		message += "; write a target as TYPE/NAME, with a type that kubectl api-resources lists"
+		message += "; a target is TYPE/NAME, with a type that kubectl api-resources lists"
 	}
 	return invalid("UnknownKind", "%s", message)
 }

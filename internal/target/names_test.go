@@ -67,7 +67,7 @@ func TestTheCoreServiceComesWithTheWayToSayKnatives(t *testing.T) {
 func TestARuleForAnotherGroupIsPointedOut(t *testing.T) {
 	require.Empty(t, new(cluster).resolve(t, words("cert/a")).Warnings)
 	require.Equal(t,
-		[]string{`the rule for Certificate has group "cert-manager.io", so it does not apply to the Certificate of group "networking.internal.knative.dev"`},
+		[]string{`the rule for kind Certificate of group "cert-manager.io" does not apply to kind Certificate of group "networking.internal.knative.dev"`},
 		new(cluster).resolve(t, words("certificates.networking.internal.knative.dev a b")).Warnings)
 }
 
@@ -78,7 +78,8 @@ func TestATypeThatCannotBeFoundSaysWhy(t *testing.T) {
 		"deploy.extensions/web":   {"Invalid UnknownKind", `did you mean "deployments.apps"?`},
 		"deploy.v1beta1.apps/web": {"Invalid UnknownKind", `did you mean "deployments.apps"?`},
 		"gizmos.example.org/web":  {"Invalid UnknownKind", "is its CRD installed?"},
-		"frontend":                {"Invalid UnknownKind", "write a target as TYPE/NAME"},
+		"frontend":                {"Invalid UnknownKind", "a target is TYPE/NAME"},
+		"databases.example.com/a": {"Error CRDNotInstalled", "does not serve Database (example.com)"},
 		"widget/web":              {"Invalid AmbiguousKind", "write widgets.a.example.com or widgets.b.example.com"},
 		"ro/web":                  {"Error CRDNotInstalled", "does not serve Rollout (argoproj.io)"},
 		"rollouts.argoproj.io/a":  {"Error CRDNotInstalled", "its CRD is not installed"},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -82,14 +83,15 @@ func (r *resolver) warn(format string, args ...any) {
 	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
 }
 
-// warnOfMissedRules catches a rule whose group is wrong or left out, which would otherwise go unused in silence.
+// warnOfMissedRules catches a rule whose group or spelling is wrong, which would otherwise go unused in silence.
 func (r *resolver) warnOfMissedRules(candidates []candidate) {
 	for _, known := range r.Catalog {
 		missed := slices.IndexFunc(candidates, func(c candidate) bool {
-			return isFromRule(known) && c.api.Kind == known.Kind && !r.Catalog.Has(c.api.Group, c.api.Kind)
+			return isFromRule(known) && strings.EqualFold(c.api.Kind, known.Kind) && !r.Catalog.Has(c.api.Group, c.api.Kind)
 		})
 		if missed >= 0 {
-			r.warn("the rule for %s has group %q, so it does not apply to the %[1]s of group %[3]q", known.Kind, known.Group, candidates[missed].api.Group)
+			api := candidates[missed].api
+			r.warn("the rule for kind %s of group %q does not apply to kind %s of group %q", known.Kind, known.Group, api.Kind, api.Group)
 		}
 	}
 }

@@ -65,5 +65,5 @@ func customWrongShape(t *testing.T, ns *testbed.Namespace) {
 }
 
 func customNotInstalled(t *testing.T, ns *testbed.Namespace) {
-	assert.Regexp(t, `rollouts\.argoproj\.io.*install`, ns.Gate("wait", "ro/web").Require(result.Error).Result.Message)
+	assert.Regexp(t, `Rollout \(argoproj\.io\).*not installed`, ns.Gate("wait", "ro/web").Require(result.Error).Result.Message)
 }
