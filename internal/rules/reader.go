@@ -62,7 +62,7 @@ func (rule *reader) read(_ workload.View, object *kube.Object) (workload.Reading
 	if r.Fresh = scope.truth(rule.fresh); r.Fresh {
 		rule.judge(scope, &r)
 	}
-	if r.Phase == progress.Complete && !rule.ownFresh && !scope.dated() {
+	if ended := r.Phase == progress.Complete || r.Phase == progress.Failed; ended && !rule.ownFresh && !scope.dated() {
 		r.DoubtUndatedStatus(object)
 	}
 	if scope.err != nil {

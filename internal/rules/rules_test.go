@@ -93,13 +93,14 @@ func TestObservedGenerationCountsUnlessTheRuleSaysOtherwise(t *testing.T) {
 	}
 }
 
-func TestASuccessThatMayBeFromBeforeAnEditMustLast(t *testing.T) {
+func TestAVerdictThatMayBeFromBeforeAnEditMustLast(t *testing.T) {
 	const complete = `complete: 'status.up || condition("Ready").status == "True"'`
 	for _, c := range []struct {
 		rule, object string
 		doubted      bool
 	}{
 		{complete, "status: {up: true}", true},
+		{complete + ", failed: status.down", "status: {down: true}", true},
 		{complete, `status: {conditions: [{type: Ready, status: "True"}]}`, true},
 		{complete, `status: {conditions: [{type: Ready, status: "True", observedGeneration: 2}]}`, false},
 		{complete, "status: {up: true, observedGeneration: 2}", false},
@@ -108,7 +109,7 @@ func TestASuccessThatMayBeFromBeforeAnEditMustLast(t *testing.T) {
 	} {
 		reading, err := readBy(t, write(t, "rules: [{kind: Service, "+c.rule+"}]"), c.object)
 		require.NoError(t, err)
-		assert.Equal(t, progress.Complete, phaseOf(reading), c)
+		assert.Contains(t, []progress.Phase{progress.Complete, progress.Failed}, phaseOf(reading), c)
 		assert.Equal(t, c.doubted, reading.Hold > 0, c)
 		assert.Equal(t, c.doubted, len(reading.Warnings) > 0, c)
 	}

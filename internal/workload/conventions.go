@@ -69,6 +69,9 @@ func ReadConventions(view View, object *kube.Object) (Reading, error) {
 	case !r.Fresh:
 	case stalled.isTrue() && current(stalled):
 		r.enter(progress.Failed, cmp.Or(stalled.Reason, "Stalled"), stalled.text())
+		if !versioned && stalled.ObservedGeneration == 0 {
+			r.DoubtUndatedStatus(object)
+		}
 	case ready.exists() && !ready.isTrue():
 		r.Message = ready.text()
 		if ready.isFalse() {
@@ -89,7 +92,7 @@ func ReadConventions(view View, object *kube.Object) (Reading, error) {
 	return r, nil
 }
 
-// DoubtUndatedStatus is for a complete status that names no generation, and so may be from before an edit.
+// DoubtUndatedStatus is for a verdict that names no generation, and so may be from before an edit.
 func (r *Reading) DoubtUndatedStatus(object *kube.Object) {
 	if object.Generation > 1 {
 		r.Hold = unversionedHold

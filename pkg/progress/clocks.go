@@ -15,7 +15,7 @@ const (
 	stallClock
 	// faultClock is the time in which a fault could use up its grace.
 	faultClock
-	// holdClock is the length of the current pause or wait for admission.
+	// holdClock is the length of the current pause, wait for admission or failure.
 	holdClock
 	pausedTotal
 	queuedTotal

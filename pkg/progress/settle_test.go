@@ -146,4 +146,8 @@ func TestAGuardedWorkloadMustStayWell(t *testing.T) {
 func TestAStatusThatCanBeEarlyIsHeld(t *testing.T) {
 	held := complete(func(s *progress.Snapshot) { s.Hold = 5 * second })
 	begin(t).at(0, held).at(second, rolling(3, 0)).at(minute, held).endsAt(65*second, result.Succeeded)
+
+	broken := held
+	broken.Phase = progress.Failed
+	begin(t).at(0, broken).is(result.Progressing, progress.ReasonConfirming).at(second, rolling(3, 0)).at(minute, broken).endsAt(65*second, result.Failed)
 }

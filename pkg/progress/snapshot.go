@@ -48,7 +48,7 @@ type Snapshot struct {
 	// Unprobed says that Ready is no evidence here: some container has no readiness or startup probe,
 	// and minReadySeconds is not set.
 	Unprobed bool
-	// Hold is how long Complete must last before it is believed, for a controller that can report it early.
+	// Hold is how long Complete or Failed must last before it is believed, for a status that may be from before an edit.
 	Hold time.Duration
 
 	Pods      []Pod

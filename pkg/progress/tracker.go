@@ -177,6 +177,10 @@ func (t *Tracker) judge(l *look) (result.Verdict, result.State) {
 		return t.awaitController(l), result.StateRolling
 	}
 	t.takeIn(l)
+	if l.Phase == Failed && !l.expired(t.clocks.run(holdClock), l.Hold) {
+		t.clocks.reset(completeClock)
+		return progressing(ReasonConfirming, fmt.Sprintf("%s; checking for %s that it stays so", l.describe(), l.Hold)), result.StateSettling
+	}
 	if verdict, ended := t.beyondRepair(l); ended {
 		return verdict, result.StateEnded
 	}

@@ -26,6 +26,7 @@ cases:
 - {name: ready but reconciling, status: {conditions: [*ready, *reconciling]}, want: {phase: Rolling, says: [applying]}}
 - {name: done reconciling, status: {conditions: [{<<: *reconciling, status: "False"}]}, want: {phase: Complete}}
 - {name: stalled, status: {conditions: [*ready, *stalled]}, want: {phase: Failed, reason: BadURL, says: [no such scheme]}}
+- {name: stalled in no named generation, status: {observedGeneration: null, conditions: [*stalled]}, want: {phase: Failed, reason: BadURL, hold: 5s}}
 - {name: stalled in an earlier generation, status: {conditions: [*reconciling, {<<: *stalled, observedGeneration: 1}]}, want: {phase: Rolling}}
 - {name: only a generation, status: {conditions: null}, want: {error: --rules}}
 - {name: only a phase, status: {observedGeneration: null, conditions: null, phase: Ready}, want: {error: no Ready or Reconciling condition}}
