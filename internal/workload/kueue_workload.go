@@ -208,13 +208,20 @@ func (w *kueueWorkload) evictionMessage(evicted, quota condition) string {
 }
 
 func (w *kueueWorkload) checksMessage() string {
-	var parts []string
+	var waiting, ready []string
 	for _, check := range w.Status.AdmissionChecks {
-		if check.State != "Ready" {
-			parts = append(parts, joinParts(": ", fmt.Sprintf("admission check %s is %s", check.Name, check.State), check.Message))
+		text := joinParts(": ", fmt.Sprintf("admission check %s is %s", check.Name, check.State), check.Message)
+		if check.State == "Ready" {
+			ready = append(ready, text)
+		} else {
+			waiting = append(waiting, text)
 		}
 	}
-	return cmp.Or(joinParts("; ", parts...), joinParts(": ", "quota is reserved; waiting for admission", w.Status.Conditions.get("Admitted").Message))
+	if len(waiting) > 0 {
+		return joinParts("; ", waiting...)
+	}
+	// This is the last message before admission, which the result keeps, so it too says what was waited for.
+	return joinParts("; ", "quota is reserved", joinParts("; ", ready...), w.Status.Conditions.get("Admitted").Message)
 }
 
 func kueueQuery(namespace, ownerUID string) kube.Query {

@@ -121,7 +121,9 @@ func kueueCheckMessage(t *testing.T, ns *testbed.Namespace) {
 		ofRequest.AwaitOutput(message)
 	}
 	kueueAnswer(ns, request, "Provisioned", "True", "nodes are up")
-	assert.Contains(t, gate.Wait().Require(result.Succeeded).Target("train").QueueMessage, "ETA 14:30")
+	target := gate.Wait().Require(result.Succeeded).Target("train")
+	assert.Contains(t, fmt.Sprint(target.Timeline), "ETA 14:00")
+	assert.Regexp(t, "ETA 14:30|nodes are up", target.QueueMessage, "whichever the gate saw last")
 	ofRequest.Wait().Require(result.Succeeded)
 }
 

@@ -21,6 +21,9 @@ cases:
 - name: a later ETA
   status: {conditions: [*reserved], admissionChecks: [{name: capacity, state: Retry, message: ETA 15:00}]}
   want: {phase: Queued, reason: AdmissionChecks, ties: on a check}
+- name: about to be admitted
+  status: {conditions: [*reserved], admissionChecks: [{name: capacity, state: Ready, message: nodes are up}]}
+  want: {phase: Queued, reason: AdmissionChecks, says: ["admission check capacity is Ready: nodes are up"]}
 - name: on topology
   status: {conditions: [*reserved, {type: Admitted, status: "False", reason: PendingDelayedTopologyRequests, message: topology is pending}]}
   want: {phase: Queued, reason: AdmissionChecks, says: [topology is pending]}
