@@ -30,6 +30,8 @@ func TestArgoRollouts(t *testing.T) {
 		"blue-green":                              argoBlueGreen,
 		"a stall":                                 argoStall,
 		"a ReplicaSet that cannot be created":     argoReplicaSetRefused,
+		"an invalid spec":                         argoInvalidSpec,
+		"an analysis that passes":                 argoPassedAnalysis,
 		"a workloadRef and a restart":             argoWorkloadRef,
 		"scaling does not pass the last revision": argoScaledAndChanged,
 	})
@@ -115,6 +117,17 @@ func argoFailedAnalysis(t *testing.T, ns *testbed.Namespace) {
 	assert.Contains(t, ns.Gate("wait", "ar/"+runs[0].GetName()).Require(result.Failed).Result.Message, "error-rate")
 }
 
+func argoPassedAnalysis(t *testing.T, ns *testbed.Namespace) {
+	argoAnalysed(t, ns, `successCondition: "result < 0.5"`)
+	ns.Gate("wait", "rollout/web", "--on-pause=fail").Require(result.Succeeded)
+	assert.Contains(t, ns.Gate("wait", "analysisruns").Require(result.Succeeded).Result.Message, "error-rate: 1 of 1")
+
+	// The run has the pods' label and the Rollout does not, so this must not pass on the run alone.
+	skipped := ns.Gate("wait", "-l", "app=web").Require(result.Error).Result.Skipped
+	require.Len(t, skipped, 1)
+	assert.Equal(t, "controlled by rollout/web", skipped[0].Reason)
+}
+
 func argoInconclusiveAnalysis(t *testing.T, ns *testbed.Namespace) {
 	argoAnalysed(t, ns, `successCondition: "result < 0.05", failureCondition: "result > 0.5"`)
 	run := ns.Gate("wait", "rollout/web", "--on-pause=fail").Require(result.Paused)
@@ -156,6 +169,21 @@ func argoReplicaSetRefused(t *testing.T, ns *testbed.Namespace) {
 	assert.Equal(t, "ReplicaSetCreateError", run.Result.Reason)
 	assert.Contains(t, run.Result.Message, "exceeded quota")
 	assert.Equal(t, "Healthy", kindStatus(ns, rollout, "phase"), "which is the controller's mistake")
+}
+
+func argoInvalidSpec(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, "strategy: {canary: {}}")
+	ns.Patch(rollout, `{"spec": {"strategy": {"canary": {"steps": [{"setWeight": 200}]}}}}`)
+	assert.Equal(t, "InvalidSpec", ns.Gate("wait", "rollout/web", "--fail-fast=false").Require(result.Failed).Result.Reason)
+
+	const service = `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: %s}, ports: [{port: 80}]}}`
+	ns.ApplyYAML(fmt.Sprintf(service, "other"))
+	ns.Patch(rollout, `{"spec": {"strategy": {"canary": {"steps": null, "stableService": "web"}}}}`)
+	testbed.Await(ns, rollout, kindStatusSays("unmatch label"))
+	gate := ns.StartGate("wait", "rollout/web")
+	gate.AwaitOutput("InvalidSpec")
+	ns.ApplyYAML(fmt.Sprintf(service, "web"))
+	gate.Wait().Require(result.Succeeded)
 }
 
 func argoWorkloadRef(t *testing.T, ns *testbed.Namespace) {
