@@ -58,7 +58,7 @@ func (a *oneObjectAPI) answer(r *http.Request) (code int, body string) {
 	case r.URL.Query().Has("dryRun"):
 		return http.StatusCreated, "{}"
 	case strings.HasSuffix(r.URL.Path, "/pods"):
-		return http.StatusOK, `{"items": [`+a.pods+`]}`
+		return http.StatusOK, `{"items": [` + a.pods + `]}`
 	case r.Method == http.MethodPost && a.exists:
 		return http.StatusConflict, `{"kind": "Status"}`
 	case r.Method == http.MethodPost:
@@ -97,7 +97,7 @@ func (a *oneObjectAPI) analyse(t *testing.T, metric string, options Options) (ou
 	synctest.Test(t, func(t *testing.T) {
 		plan, err := Load(t.Context(), options, Env{
 			Client: func() (*kube.Client, error) {
-				return kube.NewClient(&rest.Config{Host: "http://127.0.0.1:1", Transport: a})
+				return kube.NewClient(&rest.Config{Host: "http://cluster.invalid", Transport: a})
 			},
 			Namespace: func() (string, error) { return "shop", nil },
 		})

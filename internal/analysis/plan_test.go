@@ -3,6 +3,8 @@ package analysis
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +17,8 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
-const anyWeb = "provider: {web: {url: 'http://127.0.0.1:1'}}"
+// anyWeb is never asked: a test only loads it, puts a script in its place, or hands it to a fake controller.
+const anyWeb = "provider: {web: {url: 'http://service.invalid'}}"
 
 func templateOf(name, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: %s}, spec: {%s}}\n", name, spec)
@@ -136,7 +139,7 @@ func TestTemplatesAreMergedAndArgumentsFilledIn(t *testing.T) {
 	plan, err := load(t, templateOf("all", `
 		templates: [{templateName: part}, {templateName: part}], dryRun: [{metricName: "^ex"}], measurementRetention: [{metricName: m, limit: 3}],
 		args: [{name: limit}, {name: namespace}, {name: revision}, {name: name, value: own}],
-		metrics: [{name: extra, provider: {web: {url: "http://127.0.0.1:1/{{args.namespace}}/{{ args.name }}/{{args.revision}}"}}}]`)+
+		metrics: [{name: extra, provider: {web: {url: "http://service.invalid/{{args.namespace}}/{{ args.name }}/{{args.revision}}"}}}]`)+
 		"---\n{kind: Secret, metadata: {name: s}}\n"+
 		"---\n{kind: List, items: ["+templateOf("part", `
 		args: [{name: limit, value: "2"}, {name: word, value: unused}],
@@ -148,7 +151,7 @@ func TestTemplatesAreMergedAndArgumentsFilledIn(t *testing.T) {
 	require.NoError(t, err)
 	terms := plan.terms(metrics).Metrics
 	require.Len(t, terms, 2)
-	assert.Equal(t, "GET http://127.0.0.1:1/shop/own/7", terms[0].Query)
+	assert.Equal(t, "GET http://service.invalid/shop/own/7", terms[0].Query)
 	assert.Equal(t, []any{true, 10, 1}, []any{terms[0].DryRun, terms[0].Retention, terms[0].Limits.Count})
 	assert.Equal(t, []any{false, 3, 2}, []any{terms[1].DryRun, terms[1].Retention, terms[1].Limits.Count})
 	assert.Equal(t, `result == "a=b"`, terms[1].SuccessCondition)
@@ -171,8 +174,8 @@ func TestARefusalQuotesNoSecret(t *testing.T) {
 		"interval: '{{args.s}}', " + anyWeb,
 		"successCondition: 'result == {{args.s}}', " + anyWeb,
 		"successCondition: 'result == {{args.word}}', " + anyWeb,
-		"provider: {web: {url: 'http://ann:{{args.s}}@127.0.0.1:1'}}",
-		"provider: {web: {url: 'http://127.0.0.1:1', method: '{{args.s}}'}}",
+		"provider: {web: {url: 'http://ann:{{args.s}}@service.invalid'}}",
+		"provider: {web: {url: 'http://service.invalid', method: '{{args.s}}'}}",
 	} {
 		const from = "valueFrom: {secretKeyRef: {name: s, key: k}}"
 		_, err := load(t, templateOf("t", "args: [{name: s, "+from+"}, {name: word, "+from+"}], metrics: [{name: m, "+metric+"}]"),
@@ -183,14 +186,20 @@ func TestARefusalQuotesNoSecret(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
+	// Loading a template with sigv4 looks for credentials.
+	tokens := httptest.NewServer(http.NotFoundHandler())
+	f.Cleanup(tokens.Close)
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ENDPOINT_URL": tokens.URL, "AWS_ENDPOINT_URL_STS": tokens.URL, "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		f.Setenv(name, value)
+	}
 	f.Add("count: '{{args.a}}', interval: 1s", "2")
 	f.Add("successCondition: 'result == \"{{ args.a }}\"'", "\x00")
 	f.Add("failureLimit: {}, initialDelay: '{{'", "}}")
 	f.Fuzz(func(t *testing.T, fields, value string) {
 		text := templateOf("t", "args: [{name: a}], metrics: [{name: m, "+anyWeb+", "+fields+"}]")
-		if strings.Contains(text+value, "sigv4") { // It would look for credentials.
-			return
-		}
 		if _, err := load(t, text, Options{Args: []string{"a=" + value}}); err != nil && !strings.Contains(err.Error(), "*****") {
 			assert.ErrorContains(t, err, "checks.yaml")
 		}

@@ -229,7 +229,7 @@ func TestMessages(t *testing.T) {
 	assert.Equal(t, []string{"dry-run metric c is inconclusive: [0.5] meets neither successCondition `result[0] >= 1` nor failureCondition `result[0] <= 0`"}, warnings)
 
 	ledger, _ = trial{metrics: []string{"consecutiveErrorLimit: 0 | empty"}, outcome: result.Inconclusive, starts: []int{0}}.run(t)
-	assert.Equal(t, "metric a is inconclusive: no data: the query returned nothing: GET http://127.0.0.1:1", ledger.Report().Message)
+	assert.Equal(t, "metric a is inconclusive: no data: the query returned nothing: GET http://service.invalid", ledger.Report().Message)
 }
 
 func TestASecretIsMaskedBeforeItsTextIsCut(t *testing.T) {

@@ -68,12 +68,14 @@ func TestAnalysisSecretsAppearInNoOutput(t *testing.T) {
 	s, echo, outputs := newScene(t), newEchoServer(t), allOutputs{t.TempDir()}
 	applyAnalysisSecret(s.Namespace)
 	s.SetLog("connecting with " + secretWord + "+a/b=c\n")
+	dropping := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	t.Cleanup(dropping.Close)
 	var metrics []string
 	for i, provider := range []string{
 		`web: {url: "URL/ok?q={{args.s}}", method: POST, jsonBody: {key: "{{args.s}}"}}`,
 		`web: {url: "URL/denied", headers: [{key: Authorization, value: "Bearer {{args.plain}}"}]}`,
 		`web: {url: "URL/denied", authentication: {oauth2: {tokenUrl: "URL/token", clientId: gate, clientSecret: ` + secretWord + `-client}}}`,
-		`web: {url: "http://ann:` + secretWord + `-closed@127.0.0.1:1/{{args.s}}"}`,
+		`web: {url: "http://ann:` + secretWord + `-dropped@` + dropping.Listener.Addr().String() + `/{{args.s}}"}`,
 		`prometheus: {address: "` + strings.Replace(echo.URL, "//", "//ann:"+secretWord+"-basic@", 1) + `", query: 'up{key="{{args.s}}"}'}`,
 		`graphite: {address: "URL", query: "target={{args.api-token}}"}`,
 		`datadog: {query: q}`,

@@ -158,7 +158,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		`datadog: {query: q, secretRef: {namespaced: true}}`:                                 "needs a name",
 		`newRelic: {query: q}`:                                                               "--analysis-mode=cluster",
 	} {
-		_, err := build(t, offline(), "provider: {"+settings+"}", "http://127.0.0.1:1")
+		_, err := build(t, offline(), "provider: {"+settings+"}", "http://service.invalid")
 		assert.ErrorContains(t, err, want, settings)
 	}
 }
