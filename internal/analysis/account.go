@@ -62,9 +62,10 @@ func (a *account) keep(measurement result.Measurement) {
 	}
 }
 
-// restart has a metric with a count take all of it again, since what came before was mostly the old revision.
+// restart drops the credit for what came before, which was mostly the old revision. A metric with a count takes
+// all of it again; one with none keeps its failures.
 func (a *account) restart() {
-	a.early, a.resting = false, false
+	a.early, a.resting, a.tally.consecutiveSuccesses = false, false, 0
 	if !a.terms.Limits.Endless() {
 		a.tally = tally{}
 	}

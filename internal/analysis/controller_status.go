@@ -96,7 +96,7 @@ func (v *runView) assess(metric template.Metric, terms MetricTerms, status v1alp
 		consecutiveErrors: int(status.ConsecutiveError), consecutiveSuccesses: int(status.ConsecutiveSuccess),
 	}
 	shown := v.measurement(latest)
-	timeUp := v.timeUp(metric) && !v.plan.awaitsStreak(metric.Limits, shown.Phase)
+	timeUp := v.timeUp(metric) && !v.plan.overruns(metric.Limits, Measured{Measurement: shown})
 	end, decided := terms.assess(counts, shown, timeUp)
 	switch {
 	case !decided:

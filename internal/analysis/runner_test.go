@@ -213,7 +213,26 @@ func TestDuringTheRollout(t *testing.T) {
 			metrics: []string{"consecutiveErrorLimit: 0 | empty empty empty 1"}, options: during, rollout: 25 * second, outcome: result.Succeeded, starts: []int{0, 10, 20, 25}, ends: 25 * second,
 		},
 		"a quick rollout leaves time for a run of successes": {
-			metrics: []string{"interval: 1m, consecutiveSuccessLimit: 3 | 1"}, options: during, rollout: second, outcome: result.Succeeded, starts: []int{0, 1, 61}, ends: 61 * second,
+			metrics: []string{"interval: 1m, consecutiveSuccessLimit: 3 | 1"}, options: during, rollout: second, outcome: result.Succeeded, starts: []int{0, 1, 61, 121}, ends: 121 * second,
+		},
+		"also of those that --on-no-data=pass grants": {
+			metrics: []string{"interval: 1m, consecutiveSuccessLimit: 2, consecutiveErrorLimit: 0 | empty"}, options: Options{During: true, OnNoData: noDataPass},
+			rollout: second, outcome: result.Succeeded, starts: []int{0, 1, 61}, ends: 61 * second,
+		},
+		"the old revision's successes are no part of that run": {
+			metrics: []string{"interval: 1m, consecutiveSuccessLimit: 2 | 1 1 1 0"}, options: during, rollout: 90 * second, outcome: result.AnalysisFailed, starts: []int{0, 60, 90, 150}, ends: 150 * second,
+		},
+		"a bad revision does not pass on one tolerated failure": {
+			metrics: []string{"interval: 1m, failureLimit: 2 | 1 0"}, options: during, rollout: 30 * second, outcome: result.AnalysisFailed, starts: []int{0, 30, 90, 150}, ends: 150 * second,
+		},
+		"nor on a tolerated inconclusive result": {
+			metrics: []string{"interval: 1m, inconclusiveLimit: 1 | 1 0.5"}, options: during, rollout: 30 * second, outcome: result.Inconclusive, starts: []int{0, 30, 90}, ends: 90 * second,
+		},
+		"one that recovers within its limit passes": {
+			metrics: []string{"interval: 1m, failureLimit: 2 | 1 0 1"}, options: during, rollout: 30 * second, outcome: result.Succeeded, starts: []int{0, 30, 90}, ends: 90 * second,
+		},
+		"with no failure limit, a failure still ends it": {
+			metrics: []string{"interval: 1m, failureLimit: -1, consecutiveSuccessLimit: 2 | 0"}, options: during, rollout: 30 * second, outcome: result.AnalysisFailed, starts: []int{0, 30}, ends: 30 * second,
 		},
 	})
 }

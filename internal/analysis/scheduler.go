@@ -128,7 +128,7 @@ func (s *scheduler) take(ctx context.Context, answer answer) {
 		return // What a cancelled request returned says nothing of the metric.
 	}
 	measured.Metric = g.account.terms.Name
-	measured.Last = g.Limits.Endless() && !s.end.IsZero() && !g.started.Before(s.end) && !s.plan.awaitsStreak(g.Limits, measured.Phase)
+	measured.Last = g.Limits.Endless() && !s.end.IsZero() && !g.started.Before(s.end) && !s.plan.overruns(g.Limits, measured)
 	s.publish(Event{Measured: &measured})
 	g.due = time.Now().Add(g.Schedule.Interval)
 	if measured.Phase == result.PhaseError && !g.account.waiving {
@@ -136,10 +136,18 @@ func (s *scheduler) take(ctx context.Context, answer answer) {
 	}
 }
 
-// awaitsStreak reports whether a metric with no count goes on past its end. With no duration of its own, it
-// gets the time to finish a run of successes, so that a quick rollout does not leave it inconclusive.
-func (p *Plan) awaitsStreak(limits template.Limits, latest result.Phase) bool {
-	return p.options.Duration == 0 && limits.ConsecutiveSuccesses > 0 && latest == result.PhaseSuccessful
+// overruns reports whether a metric with no count goes on past the end of the rollout. With no duration of its
+// own, one measurement is all that it has of the new revision. That must not leave a run of successes unfinished,
+// nor pass because a limit tolerates one bad result.
+func (p *Plan) overruns(limits template.Limits, latest Measured) bool {
+	switch {
+	case p.options.Duration > 0:
+		return false
+	case latest.Phase == result.PhaseSuccessful, latest.NoData && p.options.OnNoData == noDataPass:
+		return limits.ConsecutiveSuccesses > 0
+	default:
+		return limits.Failures >= 0 // Otherwise nothing would end it.
+	}
 }
 
 func (s *scheduler) settle(ctx context.Context) {
