@@ -160,7 +160,7 @@ func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) 
 	case status.Phase == v1alpha1.AnalysisPhaseError && status.RunSummary.Error == 0:
 		return true, errors.New("the controller could not run the analysis: " + view.text(status.Message))
 	case view.early: // It found nothing that counts against a rollout under way.
-	case status.Phase == v1alpha1.AnalysisPhaseFailed && len(r.ledger.caveats()) == 0:
+	case status.Phase == v1alpha1.AnalysisPhaseFailed && !r.ledger.waivedNoData():
 		// An overloaded controller can overwrite the counters that it failed the run for.
 		r.publish(Event{Aborted: &result.Verdict{Outcome: result.AnalysisFailed, Reason: "MetricFailed", Message: "the controller failed the analysis: " + view.text(status.Message)}})
 	default:

@@ -161,11 +161,25 @@ func (l *Ledger) caveats() []string {
 		switch metric := &account.metric; {
 		case metric.Phase == result.PhaseSuccessful && metric.Reason == reasonNoData:
 			caveats = append(caveats, "metric "+metric.Name+": "+metric.Message)
+		case metric.Phase == result.PhaseSuccessful && endedBadly(metric):
+			caveats = append(caveats, fmt.Sprintf("metric %s passed within its limits, but its last measurement did not: %s",
+				metric.Name, account.terms.fault(metric.Measurements[len(metric.Measurements)-1])))
 		case metric.DryRun && finished(metric.Phase) && metric.Phase != result.PhaseSuccessful && metric.Reason != reasonStopped:
 			caveats = append(caveats, "dry-run "+blame(metric).Message)
 		}
 	}
 	return caveats
+}
+
+// waivedNoData reports whether a metric passed only because --on-no-data=pass says so.
+func (l *Ledger) waivedNoData() bool {
+	return slices.ContainsFunc(l.accounts, func(a *account) bool {
+		return a.metric.Phase == result.PhaseSuccessful && a.metric.Reason == reasonNoData
+	})
+}
+
+func endedBadly(metric *result.Metric) bool {
+	return len(metric.Measurements) > 0 && metric.Measurements[len(metric.Measurements)-1].Phase != result.PhaseSuccessful
 }
 
 func finished(phase result.Phase) bool {

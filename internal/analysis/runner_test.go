@@ -251,6 +251,19 @@ func TestMessages(t *testing.T) {
 	assert.Equal(t, "metric a is inconclusive: no data: the query returned nothing: GET http://service.invalid", ledger.Report().Message)
 }
 
+func TestAPassThatEndsOnAFailureGetsAWarning(t *testing.T) {
+	for words, want := range map[string][]string{
+		"0 1": nil,
+		"0 0": {"metric a passed within its limits, but its last measurement did not: [0] meets failureCondition `result[0] <= 0`"},
+	} {
+		_, warnings := trial{
+			metrics: []string{"interval: 5m, failureLimit: 3 | " + words}, options: Options{Duration: time.Minute},
+			outcome: result.Succeeded, starts: []int{0, 60}, ends: time.Minute,
+		}.run(t)
+		assert.Equal(t, want, warnings, words)
+	}
+}
+
 func TestASecretIsMaskedBeforeItsTextIsCut(t *testing.T) {
 	const value = "hunter2hunter2hunter2"
 	ledger, _ := trial{
