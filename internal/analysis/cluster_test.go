@@ -59,6 +59,8 @@ func (a *oneObjectAPI) answer(r *http.Request) (code int, body string) {
 		return http.StatusCreated, "{}"
 	case strings.HasSuffix(r.URL.Path, "/pods"):
 		return http.StatusOK, `{"items": [` + a.pods + `]}`
+	case strings.HasSuffix(r.URL.Path, "/events"):
+		return http.StatusForbidden, `{"kind": "Status"}`
 	case r.Method == http.MethodPost && a.exists:
 		return http.StatusConflict, `{"kind": "Status"}`
 	case r.Method == http.MethodPost:
@@ -118,15 +120,18 @@ func (a *oneObjectAPI) analyse(t *testing.T, metric string, options Options) (ou
 }
 
 const (
-	anyJob      = "provider: {job: {spec: {}}}"
+	anyJob      = "provider: {job: {spec: {template: {spec: {containers: [{name: test}], initContainers: [{name: setup}, {name: proxy, restartPolicy: Always}]}}}}}"
 	jobComplete = `"conditions": [{"type": "Complete", "status": "True"}]`
 )
 
-func TestAJobThatNeverGetsAPodRunningIsGivenUp(t *testing.T) {
+func TestAJobInWhichNothingRunsIsGivenUp(t *testing.T) {
 	for want, pods := range map[string]string{
-		"no pod was created":    ``,
-		"0/2 nodes":             `{"status": {"conditions": [{"type": "PodScheduled", "status": "False", "message": "0/2 nodes are available"}]}}`,
-		`secret "db" not found`: `{"status": {"containerStatuses": [{"state": {"waiting": {"reason": "CreateContainerConfigError", "message": "secret \"db\" not found"}}}]}}`,
+		"no pod was created": ``,
+		"0/2 nodes":          `{"status": {"conditions": [{"type": "PodScheduled", "status": "False", "message": "0/2 nodes are available"}]}}`,
+		"sidecar mesh keeps the pod running; container test exited with code 2": `{"status": {"phase": "Running", "containerStatuses": [
+			{"name": "test", "state": {"terminated": {"exitCode": 2}}}, {"name": "mesh", "state": {"running": {}}}]}}`,
+		`secret "db" not found`: `{"status": {"initContainerStatuses": [{"name": "proxy", "state": {"running": {}}}],
+			"containerStatuses": [{"state": {"waiting": {"reason": "CreateContainerConfigError", "message": "secret \"db\" not found"}}}]}}`,
 	} {
 		outcome := (&oneObjectAPI{status: always(""), pods: pods}).analyse(t, anyJob, Options{})
 		assert.Equal(t, result.Inconclusive, outcome.Outcome)
@@ -135,9 +140,22 @@ func TestAJobThatNeverGetsAPodRunningIsGivenUp(t *testing.T) {
 	}
 }
 
-func TestARunningJobMayTakeAnyTime(t *testing.T) {
-	outcome := (&oneObjectAPI{status: always(""), pods: `{"status": {"phase": "Running"}}`}).analyse(t, anyJob, Options{})
-	assert.Equal(t, clusterOutcome{elapsed: time.Hour}, outcome)
+func TestAJobThatIsAtWorkMayTakeAnyTime(t *testing.T) {
+	for name, api := range map[string]*oneObjectAPI{
+		"running":                                {status: always(""), pods: `{"status": {"containerStatuses": [{"name": "test", "state": {"running": {}}}]}}`},
+		"initialising":                           {status: always(""), pods: `{"status": {"initContainerStatuses": [{"name": "setup", "state": {"running": {}}}]}}`},
+		"restarting":                             {status: always(""), pods: `{"status": {"containerStatuses": [{"name": "test", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]}}`},
+		"with pods too brief to be seen running": {status: func(age time.Duration) string { return fmt.Sprint(`"failed": `, int(age/(5*time.Minute))) }},
+	} {
+		assert.Equal(t, clusterOutcome{elapsed: time.Hour}, api.analyse(t, anyJob, Options{}), name)
+	}
+}
+
+func TestAFailedJobBlamesItsMainContainer(t *testing.T) {
+	api := &oneObjectAPI{status: always(`"conditions": [{"type": "Failed", "status": "True"}]`), pods: `{"status": {
+		"initContainerStatuses": [{"name": "proxy", "state": {"terminated": {"exitCode": 143}}}],
+		"containerStatuses": [{"name": "test", "state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}}]}}`}
+	assert.Contains(t, api.analyse(t, anyJob, Options{}).Message, "container test exited with code 137 (OOMKilled)")
 }
 
 func TestAJobWhoseCreationGoesUnansweredRunsOnce(t *testing.T) {

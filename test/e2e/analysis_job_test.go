@@ -55,6 +55,25 @@ func TestAnalysisJobFailsWithItsLog(t *testing.T) {
 	s.requireNoAnalysisJobs()
 }
 
+func TestAnalysisJobIsExplainedThoughItsPodsAreGone(t *testing.T) {
+	s := newScene(t)
+	s.SetLog("expected 200, got 500\n")
+	start := func(s scene, image, from, to string) recordedGate {
+		return s.start("analyze", analysisFlag(t, "metrics: ["+strings.NewReplacer(from, to, "Never", "OnFailure").Replace(jobMetric("smoke", image, ""))+"]"))
+	}
+	full := scene{testbed.Shared(t).Namespace(t), t}
+	full.ApplyYAML(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: "0"}}}`)
+	const deadline = "activeDeadlineSeconds: 8"
+	restarted, unplaced, refused := start(s, "test:exit.3", "backoffLimit: 0", "backoffLimit: 3"),
+		start(s, "test:unschedulable", "backoffLimit: 0", deadline), start(full, "test:v1", "backoffLimit: 0", deadline)
+
+	run := restarted.ends(result.AnalysisFailed)
+	assert.Contains(t, run.Result.Message, "(BackoffLimitExceeded): container test exited with code 3")
+	assert.Contains(t, run.Summary, "expected 200, got 500")
+	assert.Regexp(t, `\(DeadlineExceeded\): 0/\d+ nodes`, unplaced.ends(result.AnalysisFailed).Result.Message)
+	assert.Regexp(t, `no pod was created: .*quota: none`, refused.ends(result.AnalysisFailed).Result.Message)
+}
+
 func TestAnalysisJobWithNoImageIsInconclusive(t *testing.T) {
 	s := newScene(t)
 	assert.Regexp(t, "cannot start: container test is in (ErrImagePull|ImagePullBackOff)",

@@ -23,10 +23,10 @@ const (
 
 	firstJobPoll   = 100 * time.Millisecond
 	slowestJobPoll = 2 * time.Second
-	// jobStartLimit ends the wait for a Job that never gets a pod running, which Kubernetes does not.
-	jobStartLimit = 10 * time.Minute
-	// jobTTLSeconds has the cluster remove a Job that a killed gate left behind. It is also the least that a
-	// Job is given, so that it is still there to be read after an outage.
+	// jobIdleLimit ends the wait for a Job in which nothing runs, which Kubernetes does not.
+	jobIdleLimit = 10 * time.Minute
+	// jobTTLSeconds has the cluster remove a Job that a killed gate left behind. It replaces the template's own,
+	// which could remove the Job before it is read.
 	jobTTLSeconds = 3600
 )
 
@@ -89,27 +89,27 @@ func (j *job) Measure(ctx context.Context) (Reading, error) {
 }
 
 func (j *job) await(ctx context.Context, q kube.Query) (Reading, error) {
-	lastActive := time.Now()
+	trail := &jobTrail{job: j, query: q, lastActive: time.Now()}
+	verdict := func(phase result.Phase, what string) (Reading, error) {
+		return Reading{Phase: phase, Message: "Job " + q.Name + " " + what}, nil
+	}
 	for pause := firstJobPoll; kube.Sleep(ctx, pause); pause = min(pause*3/2, slowestJobPoll) {
 		current, err := site.Get[batchv1.Job](ctx, j.Site, q)
 		if err != nil {
 			return Reading{}, fmt.Errorf("cannot follow Job %s: %w", q.Name, err)
 		}
 		if ending(current, batchv1.JobComplete) != nil {
-			return Reading{Phase: result.PhaseSuccessful, Message: "Job " + q.Name + " completed"}, nil
+			return verdict(result.PhaseSuccessful, "completed")
 		}
-		pods, podsErr := j.pods(ctx, q)
+		pods := trail.update(ctx, current)
 		if failure := ending(current, batchv1.JobFailed); failure != nil {
-			return Reading{Phase: result.PhaseFailed, Message: fmt.Sprintf("Job %s failed (%s)%s", q.Name, failure.Reason, j.explainFailure(ctx, pods, podsErr))}, nil
+			return verdict(result.PhaseFailed, "failed ("+failure.Reason+")"+trail.whyFailed(ctx))
 		}
 		if problem := pods.unpullable(); problem != "" {
-			return Reading{Phase: result.PhaseInconclusive, Message: fmt.Sprintf("Job %s cannot start: %s", q.Name, problem)}, nil
+			return verdict(result.PhaseInconclusive, "cannot start: "+problem)
 		}
-		if suspended := current.Spec.Suspend; suspended != nil && *suspended || pods.anyRunning() || podsErr != nil && current.Status.Active > 0 {
-			lastActive = time.Now()
-		}
-		if time.Since(lastActive) >= jobStartLimit {
-			return Reading{Phase: result.PhaseInconclusive, Message: fmt.Sprintf("Job %s had no running pod for %s: %s", q.Name, jobStartLimit, pods.holdUp())}, nil
+		if time.Since(trail.lastActive) >= jobIdleLimit {
+			return verdict(result.PhaseInconclusive, fmt.Sprintf("ran nothing for %s%s", jobIdleLimit, trail.whyIdle(ctx)))
 		}
 	}
 	return Reading{}, context.Cause(ctx)

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,34 +9,24 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
 // jobPods are the pods of one Job, the newest first.
 type jobPods []*corev1.Pod
 
-func (j *job) pods(ctx context.Context, job kube.Query) (jobPods, error) {
-	var objects []*kube.Object
-	err := j.Site.Do(ctx, func(client *kube.Client) (err error) {
-		objects, _, err = client.List(ctx, kube.Query{Resource: kube.Pods, Namespace: job.Namespace, Labels: jobLabel + "=" + job.Name})
-		return err
-	})
-	pods := make(jobPods, len(objects))
-	for i := 0; err == nil && i < len(objects); i++ {
-		pods[i], err = kube.Decode[corev1.Pod](objects[i])
-	}
-	if err != nil {
-		return nil, err
-	}
+func listPods(ctx context.Context, cluster *site.Site, job kube.Query) (jobPods, error) {
+	pods, err := site.List[corev1.Pod](ctx, cluster, kube.Query{Resource: kube.Pods, Namespace: job.Namespace, Labels: jobLabel + "=" + job.Name})
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
-	return pods, nil
+	return pods, err
 }
 
 // find returns the first container that matches, and its pod.
-func (pods jobPods) find(matches func(corev1.ContainerState) bool) (*corev1.Pod, corev1.ContainerStatus) {
+func (pods jobPods) find(matches func(corev1.ContainerStatus) bool) (*corev1.Pod, corev1.ContainerStatus) {
 	for _, pod := range pods {
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if matches(container.State) {
+			if matches(container) {
 				return pod, container
 			}
 		}
@@ -43,9 +34,34 @@ func (pods jobPods) find(matches func(corev1.ContainerState) bool) (*corev1.Pod,
 	return nil, corev1.ContainerStatus{}
 }
 
-func (pods jobPods) anyRunning() bool {
-	pod, _ := pods.find(func(state corev1.ContainerState) bool { return state.Running != nil })
-	return pod != nil || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
+// isMain reports whether a container does the Job's work. A sidecar does not, be it declared as one or injected.
+func isMain(template corev1.PodSpec, name string) bool {
+	return slices.ContainsFunc(template.Containers, func(c corev1.Container) bool { return c.Name == name }) ||
+		slices.ContainsFunc(template.InitContainers, func(c corev1.Container) bool { return c.Name == name && c.RestartPolicy == nil })
+}
+
+// working reports whether a main container runs, or is left to backoffLimit.
+func (pods jobPods) working(template corev1.PodSpec) bool {
+	pod, _ := pods.find(func(c corev1.ContainerStatus) bool {
+		return isMain(template, c.Name) && (c.State.Running != nil || c.State.Waiting != nil && c.State.Waiting.Reason == "CrashLoopBackOff")
+	})
+	return pod != nil
+}
+
+// crashed finds a container that ended badly. A main one comes first, as sidecars are killed when it ends.
+func (pods jobPods) crashed(template corev1.PodSpec) (*corev1.Pod, corev1.ContainerStatus) {
+	if pod, container := pods.find(func(c corev1.ContainerStatus) bool { return badExit(c) != nil && isMain(template, c.Name) }); pod != nil {
+		return pod, container
+	}
+	return pods.find(func(c corev1.ContainerStatus) bool { return badExit(c) != nil })
+}
+
+// badExit returns how the container's latest finished run ended, if that was not with 0.
+func badExit(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	if exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); exit != nil && exit.ExitCode != 0 {
+		return exit
+	}
+	return nil
 }
 
 // unpullable describes a container whose image cannot be had, which Argo Rollouts calls inconclusive.
@@ -56,59 +72,25 @@ func (pods jobPods) unpullable() string {
 }
 
 func (pods jobPods) waiting(matches func(reason string) bool) string {
-	pod, container := pods.find(func(state corev1.ContainerState) bool { return state.Waiting != nil && matches(state.Waiting.Reason) })
+	pod, container := pods.find(func(c corev1.ContainerStatus) bool { return c.State.Waiting != nil && matches(c.State.Waiting.Reason) })
 	if pod == nil {
 		return ""
 	}
 	return strings.TrimSuffix(fmt.Sprintf("container %s is in %s: %s", container.Name, container.State.Waiting.Reason, container.State.Waiting.Message), ": ")
 }
 
-// holdUp says why no pod is running.
+// holdUp says why pods that are not working have not finished either.
 func (pods jobPods) holdUp() string {
-	if len(pods) == 0 {
-		return "no pod was created; a quota or an admission policy may refuse it"
-	}
 	if problem := pods.waiting(func(string) bool { return true }); problem != "" {
 		return problem
+	}
+	if pod, sidecar := pods.find(func(c corev1.ContainerStatus) bool { return c.State.Running != nil }); pod != nil {
+		return "its own containers have ended, but sidecar " + sidecar.Name + " keeps the pod running"
 	}
 	for _, condition := range pods[0].Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			return condition.Message
 		}
 	}
-	return "its pod is " + string(pods[0].Status.Phase)
-}
-
-// explainFailure continues the message of a failed Job, whose pods are about to be deleted with it.
-func (j *job) explainFailure(ctx context.Context, pods jobPods, podsErr error) string {
-	if podsErr != nil {
-		return "; no detail, since " + podsErr.Error()
-	}
-	pod, container := pods.find(func(state corev1.ContainerState) bool {
-		return state.Terminated != nil && state.Terminated.ExitCode != 0
-	})
-	if pod == nil {
-		return ""
-	}
-	text := fmt.Sprintf(": container %s exited with code %d", container.Name, container.State.Terminated.ExitCode)
-	if reason := container.State.Terminated.Reason; reason != "" && reason != "Error" {
-		text += " (" + reason + ")"
-	}
-	if j.LogLines == 0 {
-		return text
-	}
-	var log string
-	err := j.Site.Do(ctx, func(client *kube.Client) (err error) {
-		log, err = client.Log(ctx, kube.Query{
-			Resource: kube.Pods, Namespace: pod.Namespace, Name: pod.Name, Log: kube.LogTail{Container: container.Name, Lines: j.LogLines},
-		})
-		if err != nil {
-			log = "no log, since " + err.Error()
-		}
-		return nil // A node that does not answer must not hold up the verdict.
-	})
-	if err != nil {
-		return text
-	}
-	return text + "\n" + log
+	return strings.TrimSuffix(fmt.Sprintf("its pod is %s: %s", pods[0].Status.Phase, pods[0].Status.Message), ": ")
 }

@@ -67,6 +67,25 @@ func Get[T any](ctx context.Context, s *Site, q kube.Query) (*T, error) {
 	return kube.Decode[T](object)
 }
 
+// List returns the objects that q selects, each read as a T.
+func List[T any](ctx context.Context, s *Site, q kube.Query) ([]*T, error) {
+	var objects []*kube.Object
+	err := s.Do(ctx, func(client *kube.Client) (err error) {
+		objects, _, err = client.List(ctx, q)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	items := make([]*T, len(objects))
+	for i, object := range objects {
+		if items[i], err = kube.Decode[T](object); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
 // Secret returns a Secret's data.
 func (s *Site) Secret(ctx context.Context, namespace, name string) (map[string][]byte, error) {
 	secret, err := Get[struct{ Data map[string][]byte }](ctx, s, kube.Query{Resource: kube.Secrets, Namespace: namespace, Name: name})
