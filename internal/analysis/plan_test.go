@@ -185,6 +185,12 @@ func TestARefusalQuotesNoSecret(t *testing.T) {
 	}
 }
 
+func TestAURLWrittenAsABlockHasItsCredentialsMasked(t *testing.T) {
+	plan, err := load(t, templateOf("t", `metrics: [{name: m, provider: {web: {url: "http://service.invalid/health?token=hunter2\n"}}}]`), Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "http://service.invalid/health?token=*****: ***** is wrong", plan.mask.Text("http://service.invalid/health?token=hunter2: hunter2 is wrong"))
+}
+
 func FuzzLoad(f *testing.F) {
 	// Loading a template with sigv4 looks for credentials.
 	tokens := httptest.NewServer(http.NotFoundHandler())

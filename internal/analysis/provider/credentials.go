@@ -3,6 +3,7 @@ package provider
 import (
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
@@ -42,7 +43,7 @@ func hideRequest(mask *secret.Mask, address string, headers []v1alpha1.WebMetric
 }
 
 func hideURL(mask *secret.Mask, address string) {
-	parsed, err := url.Parse(address)
+	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil {
 		mask.Add(address) // There is no telling which part is the password.
 		return

@@ -155,21 +155,20 @@ type maskedError struct {
 func (e *maskedError) Error() string { return e.message }
 func (e *maskedError) Unwrap() error { return e.cause }
 
+// isCredentialName errs towards hiding: vendors call their keys all sorts of things.
 func isCredentialName(name string) bool {
-	name = strings.NewReplacer("-", "", "_", "", ".", "").Replace(strings.ToLower(name))
-	if name == "key" || name == "sig" {
-		return true
-	}
-	return slices.ContainsFunc([]string{
-		"authorization", "auth", "cookie", "credential", "credentials", "password", "passwd", "secret", "signature", "token",
-		"accesskey", "apikey", "appkey", "applicationkey", "authkey", "privatekey", "secretkey", "subscriptionkey",
+	name = strings.ToLower(name)
+	return name == "sig" || slices.ContainsFunc([]string{
+		"authorization", "auth", "bearer", "cookie", "credential", "credentials", "jwt", "key",
+		"passphrase", "passwd", "password", "pwd", "secret", "signature", "token",
 	}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
 func encodings(value string) []string {
 	inJSON, _ := json.Marshal(value) // A string always encodes.
 	quoted := strconv.Quote(value)
-	return append(base64Forms(value),
+	// OAuth2 escapes a client secret before it puts it in basic authentication.
+	return append(slices.Concat(base64Forms(value), base64Forms(url.QueryEscape(value))),
 		value,
 		string(inJSON[1:len(inJSON)-1]),
 		quoted[1:len(quoted)-1],

@@ -28,6 +28,7 @@ func TestEveryFormIsHidden(t *testing.T) {
 		"JSON":       `p@ss w/rd+\"\u003c1\u003e\"?`,
 		"quoted":     `p@ss w/rd+\"<1>\"?`,
 		"base64":     base64.StdEncoding.EncodeToString([]byte(value)),
+		"OAuth2":     base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(value))),
 		"URL base64": base64.URLEncoding.EncodeToString([]byte(value)),
 	} {
 		assert.Equal(t, "saw *****.", mask.Text("saw "+form+"."), name)
@@ -65,12 +66,13 @@ func TestNamesThatMarkACredential(t *testing.T) {
 	mask.AddNamed("Authorization", "Bearer in-bearer")
 	mask.AddNamed("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("ann:in-basic")))
 	mask.AddNamed("X-API-Key", "in-header")
+	mask.AddNamed("x-functions-key", "in-vendors")
 	mask.AddNamed("secret-name", "harmless")
 	mask.AddNamed("use-auth", "true")
 	mask.AddURL(&url.URL{User: url.UserPassword("ann", "in-url"), RawQuery: "access_token=in-query&app=web"})
 	mask.AddURL(&url.URL{User: url.User("as-user")})
-	assert.Equal(t, "Bearer ***** ***** ***** ***** ***** ***** harmless true ann web",
-		mask.Text("Bearer in-bearer in-basic in-header in-url in-query as-user harmless true ann web"))
+	assert.Equal(t, "Bearer ***** ***** ***** ***** ***** ***** ***** harmless true ann web",
+		mask.Text("Bearer in-bearer in-basic in-header in-vendors in-url in-query as-user harmless true ann web"))
 }
 
 func TestErrorKeepsItsCause(t *testing.T) {
