@@ -68,8 +68,11 @@ type Fetch func(context.Context, Ref) (json.RawMessage, error)
 // spec is Argo's, but with the metrics as they were written: they may hold fields of a later release,
 // which a controller of that release can still be given.
 type spec struct {
-	v1alpha1.AnalysisTemplateSpec
-	Metrics []json.RawMessage `json:"metrics"`
+	Metrics              []json.RawMessage               `json:"metrics"`
+	Args                 []v1alpha1.Argument             `json:"args"`
+	DryRun               []v1alpha1.DryRun               `json:"dryRun"`
+	MeasurementRetention []v1alpha1.MeasurementRetention `json:"measurementRetention"`
+	Templates            []v1alpha1.AnalysisTemplateRef  `json:"templates"`
 }
 
 type template struct {
@@ -155,7 +158,7 @@ func (g *gatherer) addDocument(document manifest.Document) (int, error) {
 	case strings.HasSuffix(kind, "list"):
 		items := make([]manifest.Document, len(head.Items))
 		for i, item := range head.Items {
-			items[i] = manifest.Document{Source: document.Source, Number: document.Number, JSON: item}
+			items[i] = document.Item(i, item)
 		}
 		return g.addDocuments(items)
 	case kind == "analysistemplate", kind == "clusteranalysistemplate":
