@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,7 @@ func newDatadog(ctx context.Context, settings *v1alpha1.DatadogMetric, env Env) 
 		return nil, err
 	}
 	env.Mask.Add(account.apiKey, account.appKey)
-	service, err := newService("Datadog's address", cmp.Or(account.address, "https://api.datadoghq.com"), timeout, false)
+	service, err := newService("Datadog's address", cmp.Or(account.address, os.Getenv("DD_ADDRESS"), "https://api.datadoghq.com"), timeout, false)
 	if err != nil {
 		return nil, err
 	}

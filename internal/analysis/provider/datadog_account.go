@@ -31,7 +31,7 @@ func findDatadogAccount(ctx context.Context, ref v1alpha1.SecretRef, cluster *si
 	if ref.Name != "" {
 		return datadogAccountFromSecret(ctx, ref, cluster)
 	}
-	account := datadogAccount{address: os.Getenv("DD_ADDRESS"), apiKey: os.Getenv("DD_API_KEY"), appKey: os.Getenv("DD_APP_KEY")}
+	account := datadogAccount{apiKey: os.Getenv("DD_API_KEY"), appKey: os.Getenv("DD_APP_KEY")}
 	if account.complete() {
 		return account, nil
 	}

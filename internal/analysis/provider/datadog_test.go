@@ -89,6 +89,8 @@ func TestDatadogV2Request(t *testing.T) {
 
 func TestDatadogKeysFromASecret(t *testing.T) {
 	t.Setenv("DD_API_KEY", "")
+	fallback := serve(t, answering(http.StatusOK, "{}"))
+	t.Setenv("DD_ADDRESS", fallback.URL)
 	server := serve(t, answering(http.StatusOK, "{}"))
 	account := func(key string) map[string][]byte {
 		return map[string][]byte{"address": []byte(server.URL), "api-key": []byte(key + "\n"), "app-key": []byte("app-key")}
@@ -96,6 +98,7 @@ func TestDatadogKeysFromASecret(t *testing.T) {
 	secrets := map[string]map[string][]byte{
 		"shop/datadog":          {"api-key": []byte("the agent's, with no app-key")},
 		"argo-rollouts/datadog": account("controller-default"),
+		"shop/keys-only":        {"api-key": []byte("api-key"), "app-key": []byte("app-key")},
 		"shop/team":             account("own-team"),
 		"argo-rollouts/team":    account("controller-team"),
 		"argo-rollouts/central": account("controller-central"),
@@ -111,7 +114,11 @@ func TestDatadogKeysFromASecret(t *testing.T) {
 		assert.Equal(t, want, server.last().Header.Get("DD-API-KEY"), ref)
 		assert.Equal(t, "*****", env.Mask.Text(want), ref)
 	}
-	_, err := build(t, withSecrets(t, secrets), "provider: {datadog: {query: q, secretRef: {name: central, namespaced: true}}}", "")
+	source, err := build(t, withSecrets(t, secrets), "provider: {datadog: {query: q, secretRef: {name: keys-only}}}", "")
+	require.NoError(t, err)
+	require.Equal(t, fallback.URL, source.(*datadog).address.String())
+
+	_, err = build(t, withSecrets(t, secrets), "provider: {datadog: {query: q, secretRef: {name: central, namespaced: true}}}", "")
 	assert.EqualError(t, err, "no Secret central with api-key and app-key was found in namespace shop")
 	_, err = build(t, offline(), "provider: {datadog: {query: q}}", "")
 	assert.ErrorContains(t, err, "DD_API_KEY and DD_APP_KEY are not both set")
