@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
@@ -17,10 +19,14 @@ func (r *run) loadAnalysis(ctx context.Context) error {
 	return err
 }
 
-// analysisNamespace is the only target's, since a manifest may put that outside the default one.
+// analysisNamespace is the targets' if they share one, since a manifest may put them outside the default one.
 func (r *run) analysisNamespace() (string, error) {
-	if targets := r.resolution.Targets; len(targets) == 1 && targets[0].Namespace != "" {
-		return targets[0].Namespace, nil
+	namespaces := sets.New[string]()
+	for _, target := range r.resolution.Targets {
+		namespaces.Insert(target.Namespace)
+	}
+	if namespaces.Delete("").Len() == 1 {
+		return namespaces.UnsortedList()[0], nil
 	}
 	namespace, _, err := r.Cluster.Namespace()
 	return namespace, err

@@ -6,11 +6,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -98,6 +101,19 @@ func TestAnalysisSecretsAppearInNoOutput(t *testing.T) {
 		assert.Contains(t, metric.Query+metric.Measurements[0].Value+metric.Measurements[0].Message, "*****", metric.Name)
 	}
 	assertNoSecret(t, outputs.text(t, run))
+}
+
+func TestAnalysisUsesTheNamespaceThatItsTargetsShare(t *testing.T) {
+	s, elsewhere := newScene(t), testbed.Shared(t).Namespace(t)
+	applyAnalysisSecret(elsewhere)
+	var manifests string
+	for _, name := range []string{"web", "api"} {
+		elsewhere.Roll(testbed.Deployment(name, 1, "web:v1"))
+		manifests += fmt.Sprintf("---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: %s}}\n", name, elsewhere.Name)
+	}
+	path := filepath.Join(t.TempDir(), "app.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(manifests), 0o600))
+	s.Gate("wait", "-f", path, analysisFlag(t, "args: ["+secretArgument+"], "+newHealthEndpoint(t).spec(""))).Require(result.Succeeded)
 }
 
 func TestAnalysisSecretIsCheckedBeforeTheRollout(t *testing.T) {
