@@ -92,7 +92,7 @@ type clusterOutcome struct {
 	warnings []string
 }
 
-// analyse runs a metric until it has a verdict, or for an hour.
+// analyse runs a metric until it has a verdict, or for an hour. The rollout takes a second.
 func (a *oneObjectAPI) analyse(t *testing.T, metric string, options Options) (outcome clusterOutcome) {
 	options.Templates = []string{filepath.Join(t.TempDir(), "checks.yaml")}
 	require.NoError(t, os.WriteFile(options.Templates[0], []byte(templateOf("t", "metrics: [{name: m, "+metric+"}]")), 0o600))
@@ -107,6 +107,7 @@ func (a *oneObjectAPI) analyse(t *testing.T, metric string, options Options) (ou
 		var ledger Ledger
 		began := time.Now()
 		runner := plan.Start(t.Context(), Subject{}, ledger.Apply)
+		defer time.AfterFunc(second, runner.RolloutDone).Stop()
 		select {
 		case <-runner.exited:
 		case <-time.After(time.Hour):
@@ -197,6 +198,22 @@ func TestAControllersMetricWithNoCountEndsWithTheDuration(t *testing.T) {
 	outcome := api.analyse(t, "interval: 25s, "+anyWeb, Options{Mode: modeCluster, Duration: time.Minute})
 	assert.Equal(t, result.Succeeded, outcome.Outcome)
 	assert.Equal(t, time.Minute, outcome.elapsed)
+}
+
+func TestARunThatIsStillBeingCreatedWhenTheRolloutEndsIsDeleted(t *testing.T) {
+	api := &oneObjectAPI{status: always(runStatus("Successful", 1, "1")), latency: 2 * second}
+	outcome := api.analyse(t, anyWeb, Options{Mode: modeCluster, During: true})
+	assert.Equal(t, result.Succeeded, outcome.Outcome, outcome.Message)
+	assert.Equal(t, 2, api.creations)
+}
+
+func TestAControllersToleratedFailureDoesNotPassTheFinishedRollout(t *testing.T) {
+	api := &oneObjectAPI{status: func(age time.Duration) string {
+		return fmt.Sprintf(`"phase": "Running", "metricResults": [{"name": "m", "count": %d, "failed": %[1]d,
+			"measurements": [{"phase": "Failed", "value": "0"}]}]`, 1+age/time.Minute)
+	}}
+	outcome := api.analyse(t, "interval: 1m, failureLimit: 1, successCondition: result > 0, "+anyWeb, Options{Mode: modeCluster, During: true})
+	assert.Equal(t, result.AnalysisFailed, outcome.Outcome)
 }
 
 func TestAControllersPassOnNoDataFollowsThePolicy(t *testing.T) {

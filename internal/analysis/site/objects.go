@@ -109,8 +109,18 @@ func (s *Site) createOnce(ctx context.Context, client *kube.Client, q kube.Query
 func (s *Site) Remove(ctx context.Context, q kube.Query) {
 	ctx, cancel := context.WithTimeout(ctx, routineRemovalTime)
 	defer cancel()
-	if ctx.Err() == nil {
-		_ = s.remove(ctx, q) // CleanUp tries again, and reports.
+	s.mu.Lock()
+	request, created := s.created[q]
+	s.mu.Unlock()
+	if !created {
+		return
+	}
+	select {
+	case <-request.answered: // Until then, a deletion could overtake the creation.
+		if ctx.Err() == nil {
+			_ = s.remove(ctx, q) // CleanUp tries again, and reports.
+		}
+	case <-ctx.Done():
 	}
 }
 
