@@ -106,13 +106,13 @@ func TestAnalysisSecretsAppearInNoOutput(t *testing.T) {
 func TestAnalysisUsesTheNamespaceThatItsTargetsShare(t *testing.T) {
 	s, elsewhere := newScene(t), testbed.Shared(t).Namespace(t)
 	applyAnalysisSecret(elsewhere)
-	var manifests string
+	var manifests []byte
 	for _, name := range []string{"web", "api"} {
 		elsewhere.Roll(testbed.Deployment(name, 1, "web:v1"))
-		manifests += fmt.Sprintf("---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: %s}}\n", name, elsewhere.Name)
+		manifests = fmt.Appendf(manifests, "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: %s}}\n", name, elsewhere.Name)
 	}
 	path := filepath.Join(t.TempDir(), "app.yaml")
-	require.NoError(t, os.WriteFile(path, []byte(manifests), 0o600))
+	require.NoError(t, os.WriteFile(path, manifests, 0o600))
 	s.Gate("wait", "-f", path, analysisFlag(t, "args: ["+secretArgument+"], "+newHealthEndpoint(t).spec(""))).Require(result.Succeeded)
 }
 

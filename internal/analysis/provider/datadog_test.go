@@ -116,7 +116,9 @@ func TestDatadogKeysFromASecret(t *testing.T) {
 	}
 	source, err := build(t, withSecrets(t, secrets), "provider: {datadog: {query: q, secretRef: {name: keys-only}}}", "")
 	require.NoError(t, err)
-	require.Equal(t, fallback.URL, source.(*datadog).address.String())
+	built, ok := source.(*datadog)
+	require.True(t, ok)
+	assert.Equal(t, fallback.URL, built.address.String(), "it is not asked, since a wrong address would be Datadog's own")
 
 	_, err = build(t, withSecrets(t, secrets), "provider: {datadog: {query: q, secretRef: {name: central, namespaced: true}}}", "")
 	assert.EqualError(t, err, "no Secret central with api-key and app-key was found in namespace shop")
