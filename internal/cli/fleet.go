@@ -68,7 +68,7 @@ func (f *fleetFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.parsed.PlanFile, "plan", "", planUsage)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "Check the input and show the waves, with no command run and no cluster contacted")
 	flags.StringVar(&f.parsed.StateFile, "state", "", "Keep each cluster's status in this `file`, and resume from it if it is for the same release")
-	flags.StringVar(&f.parsed.Release, "release", "", "The release's `id`, such as its commit; needed to resume unless the command is kubectl on local files")
+	flags.StringVar(&f.parsed.Release, "release", "", "The release's `id`, such as its commit; needed to resume unless the command is kubectl apply on local files, or kubectl set image")
 	section(flags, outputSection, func(s *pflag.FlagSet) {
 		s.StringVar(&f.parsed.RecordDir, "record-dir", "", "Write a recording of each cluster to this `folder`, for replay")
 	})

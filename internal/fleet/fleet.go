@@ -141,15 +141,6 @@ func (f *Fleet) gateOptions(cluster Member) gate.Options {
 	return options
 }
 
-func (f *Fleet) getenv(name string) string {
-	for _, variable := range slices.Backward(f.options.Environ) {
-		if value, found := strings.CutPrefix(variable, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
 // DryRun returns the result of a run that starts nothing.
 func (f *Fleet) DryRun() result.Result {
 	waves := f.Plan.waves()

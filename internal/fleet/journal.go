@@ -2,11 +2,11 @@ package fleet
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/fleet/release"
 	"github.com/rollout-gate/rollout-gate/internal/report/sink"
@@ -41,8 +41,8 @@ func (f *Fleet) openJournal() (*journal, error) {
 	j := &journal{file: file, header: State{Version: stateVersion, Release: f.options.Release, Fingerprint: identity.Fingerprint}}
 	const ignored = "the state in %s is for %s, so no cluster counts as done"
 	switch {
-	case identity.Doubt != "":
-		j.warnings = []string{"--state cannot resume without --release: " + identity.Doubt + ", so one release cannot be told from the next"}
+	case identity.Doubt != nil:
+		j.warnings = []string{fmt.Sprintf("--state cannot resume without --release: %v, so one release cannot be told from the next", identity.Doubt)}
 	case len(state.Clusters) == 0:
 	case state.Release != j.header.Release && state.Release != "":
 		j.warnings = []string{fmt.Sprintf(ignored, f.options.StateFile, fmt.Sprintf("release %q", state.Release))}
@@ -57,16 +57,35 @@ func (f *Fleet) openJournal() (*journal, error) {
 	return j, nil
 }
 
-// describeRelease leaves out the limits on time, which people raise before they try again.
+// criteria are the settings that say what must pass. They leave out the limits on time, which people raise before
+// they try again. Their JSON goes into stored fingerprints, so keep the names, and omit a new field while it is unset.
+type criteria struct {
+	Targets       []string       `json:"targets,omitempty"`
+	Selector      string         `json:"selector,omitempty"`
+	Filenames     []string       `json:"filenames,omitempty"`
+	Stdin         []byte         `json:"stdin,omitempty"`
+	Exclude       []string       `json:"exclude,omitempty"`
+	Namespace     string         `json:"namespace,omitempty"`
+	AllNamespaces bool           `json:"allNamespaces,omitempty"`
+	ExpectImages  []string       `json:"expectImages,omitempty"`
+	Revision      string         `json:"revision,omitempty"`
+	MinAvailable  string         `json:"minAvailable,omitempty"`
+	StableFor     *time.Duration `json:"stableFor,omitempty"`
+	Templates     []string       `json:"templates,omitempty"`
+	Args          []string       `json:"args,omitempty"`
+	OnNoData      string         `json:"onNoData,omitempty"`
+	Measured      time.Duration  `json:"measured,omitempty"`
+}
+
 func (f *Fleet) describeRelease() release.Description {
-	g := f.options.Gate
+	targets, policy, analysis := f.options.Gate.Targets, f.options.Gate.Policy, f.options.Gate.Analysis
 	return release.Description{
-		ID: f.options.Release, Command: f.options.Command, Getenv: f.getenv, Files: f.gateFiles(), Recursive: g.Targets.Recursive,
-		Criteria: []any{
-			g.Targets.Args, g.Targets.Selector, g.Targets.Filenames, g.Targets.Exclude, g.Targets.AllNamespaces,
-			f.options.Overrides.Context.Namespace, sha256.Sum256(f.stdin),
-			g.Policy.ExpectImages, g.Policy.Revision, g.Policy.MinAvailable, g.Policy.StableFor,
-			g.Analysis.Templates, g.Analysis.Args, g.Analysis.OnNoData,
+		ID: f.options.Release, Command: f.options.Command, Files: f.gateFiles(), Recursive: targets.Recursive,
+		Criteria: criteria{
+			Targets: targets.Args, Selector: targets.Selector, Filenames: targets.Filenames, Stdin: f.stdin, Exclude: targets.Exclude,
+			Namespace: f.options.Overrides.Context.Namespace, AllNamespaces: targets.AllNamespaces,
+			ExpectImages: policy.ExpectImages, Revision: policy.Revision, MinAvailable: policy.MinAvailable, StableFor: policy.StableFor,
+			Templates: analysis.Templates, Args: analysis.Args, OnNoData: analysis.OnNoData, Measured: analysis.Duration,
 		},
 	}
 }

@@ -49,6 +49,20 @@ func TestResuming(t *testing.T) {
 	}
 }
 
+// The file is as version 1 first wrote it, so neither it nor the fingerprint in it may be brought up to date.
+func TestVersion1StateResumes(t *testing.T) {
+	options, s := stopped(t), &script{}
+	stored, err := os.ReadFile("testdata/state-v1-stopped.json")
+	require.NoError(t, err)
+	written, err := os.ReadFile(options.StateFile)
+	require.NoError(t, err)
+	require.Contains(t, string(written), `"version": 1,`)
+	require.NoError(t, os.WriteFile(options.StateFile, stored, 0o600))
+	r := s.play(t, options, 0, ending(result.Succeeded))
+	require.Equal(t, "AlreadyDone", r.Clusters[0].Reason)
+	require.Equal(t, []string{"b@0", "c@0", "d@10"}, s.starts)
+}
+
 func TestNextReadsTheStateThatARunWrote(t *testing.T) {
 	options := stopped(t)
 	plan, err := LoadPlan(options.PlanFile)

@@ -25,14 +25,14 @@ func (s *fleetScene) awaitWord(file, word string) {
 func fleetKilledRunResumes(s *fleetScene) {
 	s.plan("Progressive", "maxConcurrency: 1", "prod: eu-1, us-1, us-2")
 	s.release(map[string]string{"us-1": "v2-unready"})
-	gate := s.deploy("--state=state.json").Start(s)
+	gate := s.deploy("--state=state.json", "--release=1.4.2").Start(s)
 	stuck := s.clusters["us-1"].AwaitPods(1, testbed.WithImage("shop/web:v2-unready"))[0]
 	s.awaitWord("state.json", `"Succeeded",`)
 	gate.Signal(syscall.SIGKILL)
 	gate.Wait()
 
 	s.clusters["us-1"].Behave(stuck, "ready")
-	run := s.deploy("--state=state.json").Run(s).Require(result.Succeeded)
+	run := s.deploy("--state=state.json", "--release=1.4.2").Run(s).Require(result.Succeeded)
 	require.Equal(s, []string{"eu-1", "us-1", "us-1", "us-2"}, s.read("deployed"))
 	require.Equal(s, "AlreadyDone", fleetCluster(run, "eu-1").Reason)
 
@@ -69,6 +69,17 @@ func fleetStateOfAnotherReleaseIsNotDone(s *fleetScene) {
 	require.Equal(s, "AlreadyDone", fleetCluster(run, "eu-1").Reason)
 	require.Contains(s, run.Warnings(), "us-1: deployed by an earlier run, but takes its turn again")
 	require.Equal(s, "v3", s.tag("us-1"))
+}
+
+func fleetScriptWithNoReleaseIsNeverDone(s *fleetScene) {
+	s.plan("All", "", "prod: eu-1")
+	newest := s.command("deploy/web", "--state=state.json", "--", "sh", "-c",
+		`for file in tag-*; do tag=$file; done; kubectl set image deploy/web "*=shop/web:${tag#tag-}"`)
+	for _, tag := range []string{"v2", "v3"} {
+		s.write("tag-"+tag, "")
+		require.Contains(s, newest.Run(s).Require(result.Succeeded).Warnings(), "--state cannot resume without --release")
+		require.Equal(s, tag, s.tag("eu-1"))
+	}
 }
 
 func fleetGateOnlyRunSeesANewDeploy(s *fleetScene) {

@@ -33,6 +33,7 @@ func TestFleet(t *testing.T) {
 		"killed":               fleetKilledRunResumes,
 		"killed in the soak":   fleetKilledSoakIsRepeatedWithNoDeploy,
 		"another release":      fleetStateOfAnotherReleaseIsNotDone,
+		"unnamed release":      fleetScriptWithNoReleaseIsNeverDone,
 		"gate only":            fleetGateOnlyRunSeesANewDeploy,
 		"failed command":       fleetFailedCommandGivesItsOutput,
 		"hung command":         fleetDeadlineStopsAHungCommand,
