@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -109,6 +110,16 @@ func (c *cluster) held() bool {
 	return slices.ContainsFunc(c.states, stopsTheClock) && !slices.ContainsFunc(c.states, atWork)
 }
 
+// windingUp reports whether the cluster is bound to fail but its turn goes on: it timed out and has yet to stop,
+// or one of its targets failed and --keep-going follows the others.
+func (c *cluster) windingUp(onPause progress.PauseAction) bool {
+	hasFailed := func(t result.Target) bool {
+		accepted := t.Outcome == result.Succeeded || t.Outcome == result.Paused && onPause == progress.PauseSucceed
+		return t.Outcome != result.Progressing && !accepted
+	}
+	return c.stop != nil && (c.status.Status == result.ClusterTimeOut || slices.ContainsFunc(c.report.Targets, hasFailed))
+}
+
 func (c *cluster) setPaused(paused bool, now time.Time) (changed bool) {
 	switch {
 	case paused == c.status.Paused:
@@ -150,12 +161,12 @@ func (c *cluster) conclude(gated result.Result, now time.Time) {
 		}
 		c.status.Soaking, c.status.Revisions = false, revisionsOf(gated.Targets)
 	case c.status.Status == result.ClusterFailed:
+	case c.status.Soaking:
+		verdict.Message = "during the soak, " + verdict.Message
+		c.become(result.ClusterFailed, now)
 	case verdict.Outcome == result.DeadlineExceeded:
 		c.become(result.ClusterTimeOut, now)
 	default:
-		if c.status.Soaking {
-			verdict.Message = "during the soak, " + verdict.Message
-		}
 		c.become(result.ClusterFailed, now)
 	}
 	if verdict.Outcome == result.Invalid {

@@ -117,8 +117,8 @@ func (r *run) carryOut(ctx context.Context, decision Decision, now time.Time) {
 			}
 		}
 	}
-	// A cluster that timed out keeps its slot until its command has really stopped.
-	if slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.stop != nil && c.status.Status == result.ClusterTimeOut }) {
+	// Such a cluster still fills a slot, and may be the one that stops the release.
+	if slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.windingUp(r.options.Gate.Policy.OnPause) }) {
 		return
 	}
 	for _, member := range decision.Start {

@@ -25,7 +25,8 @@ import (
 )
 
 // A script plays the gates of a fleet on a fake clock. Each cluster has steps such as "Rolling:2m Paused:1h Failed":
-// a state or stage with its length, and perhaps an outcome. Once its steps are over, a cluster soaks and succeeds.
+// a state or stage with its length, and perhaps an outcome. "Lost" is the time after a second target has failed.
+// Once its steps are over, a cluster soaks and succeeds.
 type script struct {
 	steps map[string]string
 
@@ -77,6 +78,9 @@ func (s *script) wait(ctx context.Context, options gate.Options) result.Result {
 		update := result.Update{Stage: result.StageRollout, State: result.State(name), Target: new(target(result.Progressing))}
 		if name == "Soak" || name == "Analysis" {
 			update = result.Update{Stage: result.Stage(name), Note: name}
+		}
+		if name == "Lost" {
+			update.State, update.Target.Name, update.Target.Outcome = result.StateEnded, "api", result.Failed
 		}
 		options.OnUpdate(update)
 		length, _ := time.ParseDuration(text)
@@ -163,6 +167,20 @@ func TestRuns(t *testing.T) {
 			plan: planText(progressive, "ab", "maxConcurrency: 1, maxFailures: 1, progressDeadline: 5m"), steps: steps{"a": "Rolling:1h"},
 			starts: "a@0 b@5.0125", statuses: "TimeOut Succeeded",
 			verdict: "Succeeded 0: 1 of 2 clusters succeeded; maxFailures tolerates the failure of a",
+		},
+		"nothing starts while a cluster with a failed target follows its others": {
+			plan: planText(progressive, "abc", "maxConcurrency: 2"), steps: steps{"a": "Lost:9m Failed", "b": "Rolling:1m"},
+			starts: "a@0 b@0", statuses: "Failed Succeeded ToApply",
+			verdict: "Failed 1: cluster a: as scripted (maxFailures is 0: 1 cluster not started)",
+		},
+		"such a cluster holds nothing up once it has ended within the budget": {
+			plan: planText(progressive, "abc", "maxConcurrency: 2, maxFailures: 1"), steps: steps{"a": "Lost:9m Failed", "b": "Rolling:1m"},
+			starts: "a@0 b@0 c@9", statuses: "Failed Succeeded Succeeded",
+			verdict: "Succeeded 0: 2 of 3 clusters succeeded; maxFailures tolerates the failure of a",
+		},
+		"a stall in the soak is a failure of the soak": {
+			plan: planText(perGroup, "a", "minSuccessTime: 10m"), steps: steps{"a": "Soak:5m DeadlineExceeded"},
+			starts: "a@0", statuses: "Failed", verdict: "DeadlineExceeded 3: cluster a: during the soak, as scripted (maxFailures is 0)",
 		},
 		"a breach lets rollouts end and cuts soaks short": {
 			plan:  planText(perGroup, "abcd/e", "maxFailures: 1, minSuccessTime: 24h"),
