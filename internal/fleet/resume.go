@@ -38,7 +38,8 @@ func (r *run) confirmEarlierWork(ctx context.Context) {
 		}
 		looks.Go(func() {
 			defer func() { <-slots }()
-			if seen := r.look(ctx, c.Member); ctx.Err() == nil {
+			seen := r.safely(c.Name, func() result.Result { return r.look(ctx, c.Member) })
+			if ctx.Err() == nil {
 				r.locked(func() { r.confirm(c, seen) })
 			}
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -20,6 +21,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"pgregory.net/rapid"
 
+	"github.com/rollout-gate/rollout-gate/internal/report/sink"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -72,6 +74,9 @@ func (s *script) wait(ctx context.Context, options gate.Options) result.Result {
 	defer s.count(cluster, -1)
 	for step := range strings.FieldsSeq("Rolling:0s " + s.steps[cluster] + " Soak:" + options.Soak.String()) {
 		name, text, lasts := strings.Cut(step, ":")
+		if name == "Panic" {
+			panic("as scripted")
+		}
 		if !lasts {
 			return ending(result.Outcome(name))
 		}
@@ -106,6 +111,7 @@ func optionsFor(t *testing.T, plan string) Options {
 	}
 	options := Options{PlanFile: filepath.Join(t.TempDir(), "fleet.yaml"), Gate: gate.DefaultOptions()}
 	options.Gate.Cluster, options.Gate.Targets.Args = clientcmd.NewDefaultClientConfig(*kubeconfig, nil), []string{"deploy/web"}
+	options.Output = func(string) io.WriteCloser { return &sink.Lines{Emit: func([]byte) {}} }
 	require.NoError(t, os.WriteFile(options.PlanFile, []byte(plan), 0o600))
 	return options
 }
@@ -195,6 +201,10 @@ func TestRuns(t *testing.T) {
 		"a run that has begun is never Invalid": {
 			plan: planText(all, "a", ""), steps: steps{"a": "Invalid"},
 			starts: "a@0", statuses: "Failed", verdict: "Error 9: cluster a: as scripted (the strategy All tolerates no failure)",
+		},
+		"a bug fails its own cluster, and the others go on": {
+			plan: planText(all, "ab", ""), steps: steps{"a": "Panic", "b": "Rolling:1m"}, starts: "a@0 b@0", statuses: "Failed Succeeded",
+			verdict: "Error 9: cluster a: a bug in rollout-gate stopped its turn: as scripted (the strategy All tolerates no failure)",
 		},
 		"the timeout covers the whole run": {
 			plan: planText(perGroup, "a/b/c", "maxFailures: 1"), steps: steps{"a": "Rolling:3m", "b": "Paused:3m"}, timeout: 5 * time.Minute,

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -28,17 +30,33 @@ func (r *run) begin(ctx context.Context, c *cluster, now time.Time) {
 	}
 	r.publish(c)
 	go func() {
-		gated := r.takeTurn(ctx, c, deploys)
+		gated := r.safely(c.Name, func() result.Result { return r.takeTurn(ctx, c, deploys) })
 		r.locked(func() { r.end(ctx, c, gated) })
 		r.wake()
 	}()
 }
 
+// safely turns a bug into one cluster's Error. A crash would write no result, and exit with the code of Invalid.
+func (r *run) safely(cluster string, work func() result.Result) (gated result.Result) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			output := r.output(cluster)
+			defer output.Close()
+			_, _ = output.Write(debug.Stack())
+			verdict := result.Verdict{Outcome: result.Error, Reason: "InternalError", Message: fmt.Sprintf("a bug in rollout-gate stopped its turn: %v", fault)}
+			gated = result.Result{Verdict: verdict, ExitCode: verdict.Outcome.ExitCode()}
+		}
+	}()
+	return work()
+}
+
+func (r *run) output(cluster string) io.WriteCloser { return r.options.Output("[" + cluster + "] ") }
+
 func (r *run) takeTurn(ctx context.Context, c *cluster, deploys bool) result.Result {
 	if !deploys {
 		return r.gate(ctx, c)
 	}
-	output := r.options.Output("[" + c.Name + "] ")
+	output := r.output(c.Name)
 	failure := r.command.Run(ctx, deploy.Cluster{Name: c.Name, Group: c.Group, Kubeconfig: r.contexts.only(c.Name)}, output)
 	_ = output.Close() // A log that nobody reads changes no verdict.
 	switch {
