@@ -46,7 +46,7 @@ type Fleet struct {
 	started  time.Time
 	contexts *contexts
 	command  deploy.Command
-	// stdin holds the manifests of "-f -", which every cluster's gate reads.
+	// stdin holds the manifests of "-f -", which every cluster's command and gate read.
 	stdin   []byte
 	journal *journal
 	// wait and status are those of package gate. Tests of the time rules replace them.
@@ -72,6 +72,7 @@ func New(ctx context.Context, options Options) (*Fleet, error) {
 	if err := f.checkGate(ctx); err != nil {
 		return nil, err
 	}
+	f.command.Stdin = f.stdin
 	if options.StateFile != "" {
 		if f.journal, err = f.openJournal(); err != nil {
 			return nil, err

@@ -64,7 +64,7 @@ func (r *run) takeTurn(ctx context.Context, c *cluster, deploys bool) result.Res
 		return r.gate(ctx, c)
 	case ctx.Err() != nil:
 		failure.Reason, failure.Message, failure.ExitCode = "CommandStopped", r.command.Program()+" was still running, and was stopped", nil
-		r.locked(func() { c.report.Causes = []result.Cause{failure.Cause} })
+		r.locked(func() { c.report.Causes = []result.Cause{*failure} })
 		return result.Result{Verdict: result.Verdict{Outcome: result.Cancelled}}
 	default:
 		return r.commandFailed(ctx, c, failure)
@@ -72,9 +72,9 @@ func (r *run) takeTurn(ctx context.Context, c *cluster, deploys bool) result.Res
 }
 
 // commandFailed counts the failure at once, and then finds out whether the cluster is at fault.
-func (r *run) commandFailed(ctx context.Context, c *cluster, failure *deploy.Failure) result.Result {
+func (r *run) commandFailed(ctx context.Context, c *cluster, failure *result.Cause) result.Result {
 	r.locked(func() {
-		c.report.Causes = []result.Cause{failure.Cause}
+		c.report.Causes = []result.Cause{*failure}
 		if c.status.Status == result.ClusterProgressing {
 			c.become(result.ClusterFailed, time.Now())
 		}

@@ -89,7 +89,7 @@ func fleetTakesStdinAndVariables(s *fleetScene) {
 	command := s.command()
 	command.Args, command.Stdin = []string{"step", "-f", "-"}, s.manifest("v2")
 	command.Env = append(command.Env, "ROLLOUT_GATE_PLAN=fleet.yaml", "ROLLOUT_GATE_RECORD_DIR=recordings",
-		"ROLLOUT_GATE_DEPLOY_COMMAND=kubectl\nset\nimage\ndeploy/web\n*=shop/web:v2\n")
+		"ROLLOUT_GATE_DEPLOY_COMMAND=kubectl\napply\n-f\n-\n")
 	run := command.Run(s).Require(result.Succeeded)
 	require.Len(s, run.Result.Clusters, 3)
 	for _, cluster := range run.Result.Clusters {

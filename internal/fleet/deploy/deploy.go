@@ -2,6 +2,7 @@
 package deploy
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -29,7 +31,9 @@ type Command struct {
 	// Words are the program and its arguments. The arguments may hold secrets, so no message shows them.
 	Words   []string
 	Environ []string
-	// TailLines is how much output a [Failure] keeps.
+	// Stdin is given anew to each run.
+	Stdin []byte
+	// TailLines is how much output a failure keeps.
 	TailLines int
 }
 
@@ -38,13 +42,6 @@ type Cluster struct {
 	Name, Group string
 	Kubeconfig  *clientcmdapi.Config
 }
-
-// Failure is a command that did not succeed.
-type Failure struct {
-	result.Cause
-}
-
-func (f *Failure) Error() string { return f.Message }
 
 // Program is the name of the command's program.
 func (c Command) Program() string { return filepath.Base(c.Words[0]) }
@@ -66,8 +63,8 @@ func (c Command) Check() error {
 	}
 }
 
-// Run runs the command to its end, or stops it and its children when ctx is done. It returns nil on success.
-func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *Failure {
+// Run runs the command to its end, or stops it and its children when ctx is done. It returns why it failed, or nil.
+func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *result.Cause {
 	kubeconfig, err := writeKubeconfig(cluster.Kubeconfig)
 	if err != nil {
 		return c.failure(fmt.Errorf("writing its kubeconfig: %w", err), "")
@@ -79,9 +76,13 @@ func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *Failu
 	process := exec.CommandContext(ctx, c.Words[0], c.Words[1:]...)
 	process.Env = append(slices.DeleteFunc(slices.Clone(c.Environ), isGateSetting),
 		"KUBECONFIG="+kubeconfig, "ROLLOUT_GATE_FLEET_CLUSTER="+cluster.Name, "ROLLOUT_GATE_FLEET_GROUP="+cluster.Group)
-	process.Stdout, process.Stderr = output, output
+	process.Stdin, process.Stdout, process.Stderr = bytes.NewReader(c.Stdin), output, output
 	err = runToEnd(ctx, process)
-	output.flush()
+	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOEXEC) {
+		// Check found the file, so what is missing is its interpreter.
+		err = fmt.Errorf("%w; a script needs Unix line endings, and a #! line that names an installed program", err)
+	}
+	_ = output.Close()
 	if err == nil {
 		return nil
 	}
@@ -111,7 +112,7 @@ func isGateSetting(variable string) bool {
 	return strings.HasPrefix(strings.ToUpper(variable), "ROLLOUT_GATE_")
 }
 
-func (c Command) failure(err error, tail string) *Failure {
+func (c Command) failure(err error, tail string) *result.Cause {
 	cause := result.Cause{Reason: "CommandFailed", Count: 1, Pods: []string{}, LogTail: tail}
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -123,7 +124,7 @@ func (c Command) failure(err error, tail string) *Failure {
 	default:
 		cause.Message = fmt.Sprintf("%s was ended by a %v", c.Program(), exit)
 	}
-	return &Failure{cause}
+	return &cause
 }
 
 func writeKubeconfig(config *clientcmdapi.Config) (string, error) {

@@ -16,6 +16,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/rollout-gate/rollout-gate/internal/fleet/deploy"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 var cluster = deploy.Cluster{Name: "eu-1", Group: "canary", Kubeconfig: &clientcmdapi.Config{
@@ -26,7 +27,7 @@ func shell(script string, environ ...string) deploy.Command {
 	return deploy.Command{Words: []string{"sh", "-c", script}, Environ: append(os.Environ(), environ...), TailLines: 2}
 }
 
-func run(t *testing.T, command deploy.Command) (string, *deploy.Failure) {
+func run(t *testing.T, command deploy.Command) (string, *result.Cause) {
 	t.Helper()
 	var out strings.Builder
 	failure := command.Run(t.Context(), cluster, &out)
@@ -52,9 +53,46 @@ func TestTheKubeconfigIsPrivateAndRemoved(t *testing.T) {
 	require.Empty(t, left)
 }
 
+func TestEverySecretOfTheContextIsMasked(t *testing.T) {
+	config := &clientcmdapi.Config{
+		Clusters: map[string]*clientcmdapi.Cluster{"c": {Server: "https://me:s3cret-server@eu.invalid", ProxyURL: "http://me:s3cret%2Fproxy@proxy.invalid"}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{"u": {
+			Password: "s3cret-password", ClientKeyData: []byte("private key"),
+			AuthProvider: &clientcmdapi.AuthProviderConfig{Config: map[string]string{"access-token": "s3cret-access"}},
+			Exec: &clientcmdapi.ExecConfig{Env: []clientcmdapi.ExecEnvVar{
+				{Name: "AWS_SECRET_ACCESS_KEY", Value: "s3cret-cloud"}, {Name: "AWS_PROFILE", Value: "production"},
+			}},
+		}},
+	}
+	var out strings.Builder
+	require.Nil(t, shell(`cat "$KUBECONFIG"`).Run(t.Context(), deploy.Cluster{Kubeconfig: config}, &out))
+	require.NotContains(t, out.String(), "s3cret")
+	require.Contains(t, out.String(), "client-key-data: [redacted]")
+	require.Contains(t, out.String(), "value: production")
+}
+
+func TestACommandMayReadItsInputOrNot(t *testing.T) {
+	for script, want := range map[string]string{"head -n 1": "kind: List\n", "true": ""} {
+		command := shell(script)
+		command.Stdin = []byte(strings.Repeat("kind: List\n", 100_000))
+		out, failure := run(t, command)
+		require.Nil(t, failure)
+		require.Equal(t, want, out)
+	}
+}
+
+func TestAScriptThatCannotStartSaysWhy(t *testing.T) {
+	for _, text := range []string{"#!/bin/sh\r\ntrue\r\n", "true\n"} {
+		path := filepath.Join(t.TempDir(), "deploy.sh")
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o700))
+		_, failure := run(t, deploy.Command{Words: []string{path}})
+		require.Contains(t, failure.Message, "a script needs Unix line endings, and a #! line")
+	}
+}
+
 func TestAFailureHasTheExitCodeAndTheEndOfTheOutput(t *testing.T) {
-	out, failure := run(t, shell(`echo one; echo two >&2; echo; printf 'three\377'; exit 7`))
-	require.Equal(t, "one\ntwo\n\nthree\xff\n", out)
+	out, failure := run(t, shell(`printf 'one\r'; echo two >&2; echo; printf 'three\377'; exit 7`))
+	require.Equal(t, "one\ntwo\nthree\xff\n", out)
 	require.Equal(t, "sh exited with code 7", failure.Message)
 	require.Equal(t, 7, *failure.ExitCode)
 	require.Equal(t, "two\nthree\uFFFD", failure.LogTail)
@@ -70,7 +108,7 @@ func TestStoppingEndsChildrenThatIgnoreTheSignal(t *testing.T) {
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	ended := make(chan *deploy.Failure)
+	ended := make(chan *result.Cause)
 	go func() {
 		ended <- shell(`(trap '' TERM; echo ready; sleep 60; echo survived) >"$PIPE" & wait`, "PIPE="+pipe).Run(ctx, cluster, io.Discard)
 	}()

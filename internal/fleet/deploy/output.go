@@ -1,12 +1,15 @@
 package deploy
 
 import (
-	"bytes"
 	"encoding/base64"
 	"io"
+	"net/url"
+	"regexp"
 	"strings"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/sink"
 )
 
 const (
@@ -18,12 +21,10 @@ const (
 )
 
 // output passes a command's lines on without the kubeconfig's secrets, and keeps the last few.
+// Writing to it never fails: a closed log is no reason to break a deploy.
 type output struct {
-	out       io.Writer
-	redact    *strings.Replacer
-	tailLines int
-	pending   []byte
-	last      []string
+	sink.Lines
+	last []string
 }
 
 func newOutput(out io.Writer, secrets []string, tailLines int) *output {
@@ -33,38 +34,17 @@ func newOutput(out io.Writer, secrets []string, tailLines int) *output {
 			pairs = append(pairs, secret, "[redacted]")
 		}
 	}
-	return &output{out: out, redact: strings.NewReplacer(pairs...), tailLines: tailLines}
+	redact := strings.NewReplacer(pairs...)
+	o := &output{Lines: sink.Lines{Limit: maxLineBytes}}
+	o.Emit = func(raw []byte) {
+		line := redact.Replace(string(raw))
+		_, _ = io.WriteString(out, line+"\n")
+		o.keep(line, tailLines)
+	}
+	return o
 }
 
-func secretsOf(config *clientcmdapi.Config) []string {
-	var secrets []string
-	for _, user := range config.AuthInfos {
-		secrets = append(secrets, user.Token, user.Password, base64.StdEncoding.EncodeToString(user.ClientKeyData))
-		if provider := user.AuthProvider; provider != nil {
-			secrets = append(secrets, provider.Config["id-token"], provider.Config["refresh-token"], provider.Config["client-secret"])
-		}
-	}
-	return secrets
-}
-
-// Write never fails: a closed log is no reason to break a deploy.
-func (o *output) Write(p []byte) (int, error) {
-	for piece := range bytes.Lines(p) {
-		o.pending = append(o.pending, piece...)
-		if bytes.HasSuffix(piece, []byte("\n")) || len(o.pending) >= maxLineBytes {
-			o.flush()
-		}
-	}
-	return len(p), nil
-}
-
-func (o *output) flush() {
-	if len(o.pending) == 0 {
-		return
-	}
-	line := o.redact.Replace(strings.TrimRight(string(o.pending), "\r\n"))
-	o.pending = o.pending[:0]
-	_, _ = io.WriteString(o.out, line+"\n")
+func (o *output) keep(line string, limit int) {
 	if strings.TrimSpace(line) == "" {
 		return
 	}
@@ -72,7 +52,42 @@ func (o *output) flush() {
 		line = line[:maxTailLineBytes] + "..."
 	}
 	o.last = append(o.last, strings.ToValidUTF8(line, "\uFFFD"))
-	o.last = o.last[max(0, len(o.last)-o.tailLines):]
+	o.last = o.last[max(0, len(o.last)-limit):]
 }
 
 func (o *output) tail() string { return strings.Join(o.last, "\n") }
+
+// secretName picks the settings of an auth provider or a credential plugin that are secret, unlike a region or a profile.
+var secretName = regexp.MustCompile(`(?i)token|secret|password|key`)
+
+func secretsOf(config *clientcmdapi.Config) []string {
+	var secrets []string
+	named := func(name, value string) {
+		if secretName.MatchString(name) {
+			secrets = append(secrets, value)
+		}
+	}
+	for _, user := range config.AuthInfos {
+		secrets = append(secrets, user.Token, user.Password, base64.StdEncoding.EncodeToString(user.ClientKeyData))
+		if user.AuthProvider != nil {
+			for name, value := range user.AuthProvider.Config {
+				named(name, value)
+			}
+		}
+		if user.Exec != nil {
+			for _, variable := range user.Exec.Env {
+				named(variable.Name, variable.Value)
+			}
+		}
+	}
+	for _, cluster := range config.Clusters {
+		for _, address := range []string{cluster.Server, cluster.ProxyURL} {
+			if parsed, err := url.Parse(address); err == nil {
+				password, _ := parsed.User.Password()
+				_, escaped, _ := strings.Cut(parsed.User.String(), ":")
+				secrets = append(secrets, password, escaped)
+			}
+		}
+	}
+	return secrets
+}
