@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rollout-gate/rollout-gate/internal/fleet"
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -21,7 +22,10 @@ func init() {
 
 const planUsage = "The plan `file`: groups of kubeconfig contexts, and a rollout strategy"
 
-var errNoPlan = errors.New("--plan is required: it names the file that lists the clusters")
+var (
+	errNoPlan       = errors.New("--plan is required: it names the file that lists the clusters")
+	errEmptyRelease = errors.New("--release is empty; is a variable in the script not set?")
+)
 
 var fleetCommand = command{
 	name: "fleet", operands: "--plan FILE " + targetOperands + " [flags] [-- COMMAND ...]", takesTargets: true, takesCommand: true,
@@ -118,7 +122,7 @@ func (f *fleetFlags) check(in *invocation) error {
 		// An unset variable leaves this, and the old release would then pass for the new one.
 		return errors.New("no command follows --: give one, or drop the -- to only judge the clusters")
 	case in.fromCommandLine("release") && f.parsed.Release == "":
-		return errors.New("--release is empty")
+		return errEmptyRelease
 	case slices.ContainsFunc([]string{files.ResultFile, files.SummaryFile, files.JUnitFile}, f.isStateFile):
 		return errors.New("--state names the same file as an output, which would overwrite it")
 	}
@@ -126,7 +130,9 @@ func (f *fleetFlags) check(in *invocation) error {
 }
 
 func (f *fleetFlags) isStateFile(path string) bool {
-	return path != "" && filepath.Clean(path) == filepath.Clean(f.parsed.StateFile)
+	output, _ := filepath.Abs(path)
+	state, _ := filepath.Abs(f.parsed.StateFile)
+	return path != "" && f.parsed.StateFile != "" && output == state
 }
 
 func isProgram(word string) bool {
@@ -138,9 +144,13 @@ func (f *fleetFlags) run(ctx context.Context, in *invocation) result.Result {
 	if err := f.check(in); err != nil {
 		return invalid(err)
 	}
+	return f.gate.follow(ctx, in, func(ctx context.Context, each gate.Options) result.Result { return f.start(ctx, in, each) })
+}
+
+func (f *fleetFlags) start(ctx context.Context, in *invocation, each gate.Options) result.Result {
 	options := f.parsed
 	options.Command, options.Environ, options.Output = in.deployCommand, in.Environ, in.outputs.Writer
-	options.Gate, options.Overrides = f.gate.options(in), f.gate.connection.overrides
+	options.Gate, options.Overrides = each, f.gate.connection.overrides
 	options.Overrides.Timeout = f.gate.connection.requestTimeout.String()
 	checked, err := fleet.New(ctx, options)
 	switch {

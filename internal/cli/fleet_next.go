@@ -45,6 +45,8 @@ func (n *nextFlags) run(_ context.Context, in *invocation) error {
 		return errNoPlan
 	case n.state == "":
 		return errors.New("--state is required: it names the file of statuses, which need not exist yet")
+	case in.fromCommandLine("release") && n.release == "":
+		return errEmptyRelease
 	}
 	advice, err := n.decide()
 	if err != nil {

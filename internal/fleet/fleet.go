@@ -105,7 +105,7 @@ func (f *Fleet) checkGate(ctx context.Context) (err error) {
 	if targets := f.options.Gate.Targets; slices.Contains(targets.Filenames, "-") {
 		// One byte beyond the limit is kept, for the manifest reader to refuse.
 		if f.stdin, err = io.ReadAll(io.LimitReader(targets.Stdin, manifest.MaxBytes+1)); err != nil {
-			return manifest.FileError("stdin", err)
+			return manifest.FileError("standard input", err)
 		}
 	}
 	options := f.gateOptions(f.firstCluster())

@@ -114,6 +114,7 @@ func TestFleetRefusesBadInputBeforeAnyCommand(t *testing.T) {
 		"--state=fleet.yaml" + deploy:      `unknown field "groups"`,
 		"--state=deploy.sh/state" + deploy: "--state deploy.sh/state cannot be written",
 		"--record-dir=deploy.sh" + deploy:  "--record-dir deploy.sh cannot be written",
+		"--release=" + deploy:              "--release is empty",
 		"--release=1.4.2" + deploy:         "needs --state",
 		"--rules=broken.yaml" + deploy:     "broken.yaml",
 		"--analysis=broken.yaml" + deploy:  "broken.yaml",
@@ -131,7 +132,10 @@ func TestFleetRefusesBadInputBeforeAnyCommand(t *testing.T) {
 	} {
 		require.Contains(t, s.command(strings.Fields(args)...).Run(t).Require(result.Invalid).Result.Message, want)
 	}
-	require.Contains(t, s.deploy("--state=same.json", "--junit-file=./same.json").Run(t).Require(result.Invalid).Result.Message, "the same file")
+	require.Contains(t, s.deploy("--state=same.json", "--junit-file="+filepath.Join(s.folder, "same.json")).Run(t).Require(result.Invalid).Result.Message, "the same file")
+	next := s.command("next", "--state=state.json", "--release=").Run(t)
+	require.Equal(t, 2, next.ExitCode)
+	require.Contains(t, next.Stderr, "--release is empty")
 	s.env = append(s.env, "ROLLOUT_GATE_CONTEXT=down")
 	require.Contains(t, s.deploy().Run(t).Require(result.Invalid).Result.Message, "ROLLOUT_GATE_CONTEXT cannot be used with fleet")
 	require.Empty(t, s.read("deployed"))
