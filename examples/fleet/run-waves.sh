@@ -3,7 +3,12 @@
 # Usage: run-waves.sh PLAN STATE MANIFEST
 set -eu
 plan=$1 state=$2 manifest=$3
-[ -s "$state" ] || echo '{"version": 1, "clusters": []}' >"$state"
+
+# The state that another manifest left says nothing about this one.
+release=$(cksum <"$manifest")
+if [ ! -s "$state" ] || [ "$(jq -r .release "$state")" != "$release" ]; then
+	jq -n --arg release "$release" '{version: 1, release: $release, clusters: []}' >"$state"
+fi
 
 mark() {
 	jq --arg name "$1" --arg status "$2" \
@@ -15,7 +20,7 @@ mark() {
 field() { printf '%s' "$decision" | jq -r "$1"; }
 
 while true; do
-	decision=$(rollout-gate fleet next --plan "$plan" --state "$state" -o json)
+	decision=$(rollout-gate fleet next --plan "$plan" --state "$state" --release "$release" -o json)
 	[ "$(field .outcome)" = Progressing ] || break
 
 	# An engine would start all of .start at once. This script takes the first, and then asks again.

@@ -154,12 +154,15 @@ func fleetRunsTheAnalysisInEachCluster(s *fleetScene) {
 
 func fleetExampleScriptRunsTheWaves(s *fleetScene) {
 	s.plan("ProgressivePerGroup", fleetCanary+"minSuccessTime: 2s", "canary: eu-1", "prod: us-1, down", "last: us-2")
-	s.write("app.yaml", s.manifest("v2"))
-	script := exec.CommandContext(s.Context(), filepath.Join(testbed.Root(s), "examples/fleet/run-waves.sh"), "fleet.yaml", "state.json", "app.yaml")
 	s.addProgram(testbed.Tool(s, "jq"))
-	script.Dir, script.Env = s.folder, append([]string{"KUBECONFIG=" + s.kubeconfig, "HOME=" + s.folder}, s.env...)
-	output, err := script.CombinedOutput()
-	require.EqualError(s, err, "exit status 1", "%s", output)
-	require.Contains(s, string(output), "down failed, and maxFailures is 0")
-	require.Equal(s, "v2 v2 v1", s.tag("eu-1")+" "+s.tag("us-1")+" "+s.tag("us-2"))
+	// The second release finds the state of the first.
+	for _, tag := range []string{"v2", "v3"} {
+		s.write("app.yaml", s.manifest(tag))
+		script := exec.CommandContext(s.Context(), filepath.Join(testbed.Root(s), "examples/fleet/run-waves.sh"), "fleet.yaml", "state.json", "app.yaml")
+		script.Dir, script.Env = s.folder, append([]string{"KUBECONFIG=" + s.kubeconfig, "HOME=" + s.folder}, s.env...)
+		output, err := script.CombinedOutput()
+		require.EqualError(s, err, "exit status 1", "%s", output)
+		require.Contains(s, string(output), "down failed, and maxFailures is 0")
+		require.Equal(s, []string{tag, tag, "v1"}, []string{s.tag("eu-1"), s.tag("us-1"), s.tag("us-2")})
+	}
 }
