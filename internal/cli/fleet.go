@@ -161,7 +161,7 @@ func (f *fleetFlags) start(ctx context.Context, in *invocation, each gate.Option
 	case f.dryRun:
 		waves := in.outputs.Writer("")
 		defer waves.Close()
-		fmt.Fprintln(waves, checked.Plan)
+		fmt.Fprint(waves, checked.Plan)
 		return checked.DryRun()
 	default:
 		return checked.Run(ctx)

@@ -54,12 +54,10 @@ func TestVersion1PlanShowsItsWaves(t *testing.T) {
 	plan, err := LoadPlan("testdata/plan-v1.yaml")
 	require.NoError(t, err)
 	require.Equal(t, `Progressive: 6 clusters in 4 waves
-
   Wave 1  canary: eu-1  (mandatory)
   Wave 2  europe: eu-2, eu-3
   Wave 3  europe: eu-4; america: us-2
   Wave 4  america: us-1
-
 At most 2 clusters at once; each that ends makes room for the next.
 The plan tolerates 1 failure.
 Each cluster has 1h to succeed.

@@ -25,11 +25,10 @@ func (p *Plan) waves() []stage {
 func (p *Plan) String() string {
 	var text strings.Builder
 	waves := p.waves()
-	fmt.Fprintf(&text, "%s: %s in %s\n\n", p.strategy, words.Count(p.size, "cluster"), words.Count(len(waves), "wave"))
+	fmt.Fprintf(&text, "%s: %s in %s\n", p.strategy, words.Count(p.size, "cluster"), words.Count(len(waves), "wave"))
 	for i, wave := range waves {
 		fmt.Fprintf(&text, "  Wave %d  %s%s\n", i+1, byGroup(wave.members), p.waveRule(wave))
 	}
-	text.WriteString("\n")
 	if p.concurrency < p.size {
 		fmt.Fprintf(&text, "At most %s at once; each that ends makes room for the next.\n", words.Count(p.concurrency, "cluster"))
 	}
@@ -42,7 +41,7 @@ func (p *Plan) String() string {
 	if p.soak > 0 {
 		fmt.Fprintf(&text, "Each cluster soaks for %s after it succeeds.\n", words.Duration(p.soak))
 	}
-	return strings.TrimRight(text.String(), "\n") + "\n"
+	return text.String()
 }
 
 func (p *Plan) waveRule(wave stage) string {
