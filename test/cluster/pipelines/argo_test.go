@@ -29,6 +29,17 @@ var argoTests = map[string]func(*testing.T, *scene){
 		assert.Contains(t, status.gateOutputs()["summary"], "DeadlineExceeded")
 		assert.Len(t, status.attempts(), 1)
 	},
+	"submitted by itself": func(t *testing.T, s *scene) {
+		s.runOldApp()
+		status := awaitWorkflow(s, s.start(`
+apiVersion: argoproj.io/v1alpha1
+kind: Workflow
+spec:
+  workflowTemplateRef: {name: rollout-gate}
+`, map[string]string{"targets": "deploy/web"}, "arguments", "parameters"))
+		assert.Equal(t, "Succeeded", status.Phase)
+		assert.Equal(t, "Succeeded", status.Outputs.Parameters.byName()["rollout-gate-outcome"])
+	},
 	"hostile": func(t *testing.T, s *scene) {
 		requireHostileInputStayedText(t, awaitWorkflow(s, startTemplate(s, hostileInputs)).gateOutputs())
 	},
