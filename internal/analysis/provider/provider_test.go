@@ -220,6 +220,7 @@ func FuzzReplies(f *testing.F) {
 		`{"series":[{"pointlist":[[1]]}]}`, `{"data":{"attributes":{"columns":[{"values":[null]}]}}}`, `{"a":[null,{"b":1}]}`, "null", "",
 	} {
 		f.Add(seed, "{$.a[?(@.b==1)].b}")
+		f.Add(seed, "{range $.a[*]}{@}{end}")
 	}
 	f.Fuzz(func(t *testing.T, body, path string) {
 		page := &web{path: path, judged: true}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -102,24 +103,38 @@ func (w *web) read(answer reply) (Reading, error) {
 	}
 }
 
-func firstMatch(path string, document any) (Reading, error) {
-	if document == nil { // The library cannot search null.
-		return Reading{Text: "null", Missing: path != wholeBody}, nil
-	}
+// search guards against the library, which panics on some nulls.
+func search(path string, document any) (groups [][]reflect.Value, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("it meets a value that it cannot search, such as null")
+		}
+	}()
 	parsed, err := parseJSONPath(path) // A path with a range can be used only once.
 	if err != nil {
-		return Reading{}, err
+		return nil, err
 	}
-	groups, err := parsed.FindResults(document)
+	return parsed.FindResults(document)
+}
+
+func firstMatch(path string, document any) (Reading, error) {
+	if document == nil {
+		return Reading{Text: "null", Missing: path != wholeBody}, nil
+	}
+	groups, err := search(path, document)
 	if err != nil {
 		return Reading{}, fmt.Errorf("jsonPath %s matches nothing in the reply: %w", path, err)
 	}
 	for _, matches := range groups {
-		if len(matches) > 0 {
-			value := matches[0].Interface()
-			text, err := json.Marshal(value)
-			return Reading{Value: value, Text: string(text)}, err
+		if len(matches) == 0 {
+			continue
 		}
+		var value any
+		if matches[0].IsValid() { // Inside a range, null is the zero Value.
+			value = matches[0].Interface()
+		}
+		text, err := json.Marshal(value)
+		return Reading{Value: value, Text: string(text)}, err
 	}
 	return Reading{}, fmt.Errorf("jsonPath %s matches nothing in the reply", path)
 }

@@ -24,6 +24,16 @@ func TestWebRepliesWithAPath(t *testing.T) {
 	})
 }
 
+func TestWebRepliesWithARange(t *testing.T) {
+	checkExchanges(t, `{successCondition: result, provider: {web: {url: ADDRESS, jsonPath: "{range $.items[*]}{@}{end}"}}}`, map[string]exchange{
+		"the first item": {200, `{"items":[2,3]}`, Reading{Value: 2.0, Text: "2"}, ""},
+		"a null item":    {200, `{"items":[null]}`, Reading{Text: "null"}, ""},
+	})
+	checkExchanges(t, `{successCondition: result, provider: {web: {url: ADDRESS, jsonPath: "{range $.items[*]}{range @}{.v}{end}{end}"}}}`, map[string]exchange{
+		"a null item": {status: 200, body: `{"items":[null]}`, err: "matches nothing"},
+	})
+}
+
 func TestWebRepliesWithNoPath(t *testing.T) {
 	checkExchanges(t, `{successCondition: result, provider: {web: {url: ADDRESS}}}`, map[string]exchange{
 		"JSON": {200, `{"ok": true}`, Reading{Value: map[string]any{"ok": true}, Text: `{"ok":true}`}, ""},
