@@ -34,6 +34,7 @@ type tools struct {
 }
 
 func findTools(b *testing.B) tools {
+	b.Helper()
 	t := tools{
 		gate: []string{testbed.Binary(b), "wait"}, kubectl: []string{testbed.Tool(b, "kubectl"), "rollout", "status"},
 		measure: filepath.Join(b.TempDir(), "measure"), home: b.TempDir(),
@@ -44,6 +45,7 @@ func findTools(b *testing.B) tools {
 }
 
 func (t tools) command(b *testing.B, ns *testbed.Namespace, line ...string) *exec.Cmd {
+	b.Helper()
 	command := exec.CommandContext(b.Context(), line[0], line[1:]...)
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.home, "KUBECONFIG=" + ns.Kubeconfig}
 	return command
@@ -51,6 +53,7 @@ func (t tools) command(b *testing.B, ns *testbed.Namespace, line ...string) *exe
 
 // start returns a function that waits for the program and requires its exit code.
 func (t tools) start(b *testing.B, ns *testbed.Namespace, program []string, args ...string) func(exitCode int) usage {
+	b.Helper()
 	command := t.command(b, ns, slices.Concat([]string{t.measure}, program, args)...)
 	var report, output bytes.Buffer
 	command.Stdout, command.Stderr = &report, &output

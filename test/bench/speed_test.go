@@ -50,6 +50,7 @@ func BenchmarkBesideKubectl(b *testing.B) {
 
 // passing is a run that must exit with 0.
 func (s *suite) passing(b *testing.B, ns *testbed.Namespace, program, targets []string) func() usage {
+	b.Helper()
 	return func() usage { return s.start(b, ns, program, targets...)(0) }
 }
 
@@ -148,6 +149,7 @@ func (s *suite) idle(b *testing.B) {
 }
 
 func residentMiB(b *testing.B, pid int) float64 {
+	b.Helper()
 	output, err := exec.CommandContext(b.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
 	require.NoError(b, err)
 	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)

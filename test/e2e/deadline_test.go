@@ -190,7 +190,7 @@ func TestTimeoutLimitsTheWholeRun(t *testing.T) {
 	})
 	t.Run("while it is paused", func(t *testing.T) {
 		s := newScene(t)
-		s.pausedBeforeUpdate("web:v2")
+		s.pausedBeforeUpdate()
 		assert.GreaterOrEqual(t, s.wait("deploy/web", "--timeout=5s").ends(result.TimedOut).Elapsed, 5*time.Second)
 	})
 }

@@ -160,7 +160,7 @@ func (s script) pauses(t *testing.T, ns *testbed.Namespace) {
 	ns.Gate("wait", s.target+"/web", "--on-pause=fail").Require(result.Paused)
 
 	gate := ns.StartGate("wait", s.target+"/web", scriptedDeadlineFlag)
-	gate.AwaitOutput("paused")
+	gate.AwaitOutput(seenPaused)
 	gate.RequireRunningFor(4 * time.Second)
 	object.edit(strings.Replace(s.pause, "true", "false", 1))
 	object.report(s.underway)

@@ -13,19 +13,19 @@ import (
 )
 
 // pausedBeforeUpdate leaves Deployment web paused, with an image that it has not begun to roll out.
-func (s scene) pausedBeforeUpdate(image string) *appsv1.Deployment {
+func (s scene) pausedBeforeUpdate() *appsv1.Deployment {
 	s.t.Helper()
 	web := webDeployment(2)
 	s.Roll(web)
 	s.pause(web)
-	s.SetImage(web, image)
+	s.SetImage(web, "web:v2")
 	s.pause(web)
 	return web
 }
 
 func TestPauseLongerThanTheDeadlineThenResume(t *testing.T) {
 	s := newScene(t)
-	web := s.pausedBeforeUpdate("web:v2")
+	web := s.pausedBeforeUpdate()
 	gate := s.wait("deploy/web", roomyDeadline).after(seenPaused)
 	gate.RequireRunningFor(roomyLimit + time.Second)
 	s.resume(web)
@@ -73,7 +73,7 @@ func TestOnPause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
-			s.pausedBeforeUpdate("web:v2")
+			s.pausedBeforeUpdate()
 			gate := s.wait(append(c.flags, "deploy/web")...)
 			run := gate.replayed(gate.Wait().RequireExit(result.Paused, c.exitCode))
 			assert.GreaterOrEqual(t, run.Elapsed, c.lasts)
@@ -84,7 +84,7 @@ func TestOnPause(t *testing.T) {
 
 func TestPauseTimeoutOfZeroIsNoLimit(t *testing.T) {
 	s := newScene(t)
-	web := s.pausedBeforeUpdate("web:v2")
+	web := s.pausedBeforeUpdate()
 	gate := s.wait("deploy/web", "--pause-timeout=0").after(seenPaused)
 	gate.RequireRunningFor(shortLimit)
 	s.resume(web)
@@ -100,7 +100,7 @@ func TestPausedButFullyRolledOutSucceeds(t *testing.T) {
 
 func TestAcceptedPauseDoesNotHideAFailingTarget(t *testing.T) {
 	s := newScene(t)
-	s.pausedBeforeUpdate("web:v2")
+	s.pausedBeforeUpdate()
 	s.Apply(testbed.Deployment("api", 1, "api:v1-unready"))
 	s.wait("deploy/web", "deploy/api", "--on-pause=succeed", shortDeadline).ends(result.DeadlineExceeded)
 }

@@ -31,7 +31,7 @@ const (
 // What the progress output says once the gate has seen a workload in some state.
 const (
 	seenRolling = `\d+ of \d+ (updated|completions)`
-	seenPaused  = `paused`
+	seenPaused  = `: Paused: `
 )
 
 // A scene is one parallel test's namespace in the shared cluster.

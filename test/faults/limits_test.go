@@ -30,11 +30,12 @@ func numbered(format string, times int) string {
 }
 
 func aliasBomb() string {
-	text := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: bomb}\na0: &a0 " + strings.Repeat("x", 1<<20) + "\n"
+	var text strings.Builder
+	fmt.Fprintf(&text, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: bomb}\na0: &a0 %s\n", strings.Repeat("x", 1<<20))
 	for i := range 9 {
-		text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
+		fmt.Fprintf(&text, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
-	return text
+	return text.String()
 }
 
 func TestInputBeyondEachLimitIsRefusedUnderAMemoryCap(t *testing.T) {

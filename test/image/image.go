@@ -85,12 +85,12 @@ func (s *Store) BuildGate() string {
 		"--env", "GOTMPDIR=/", "--env", "GOPROXY=off", "--env", "GOTOOLCHAIN=local", container)
 	s.Run("commit", "--rm", container, builder)
 
-	flags := "--isolation chroot --pull-never"
+	flags := []string{"--isolation chroot --pull-never"}
 	for _, folder := range folders {
-		flags += " --volume " + folder + ":" + folder
+		flags = append(flags, "--volume "+folder+":"+folder)
 	}
 	s.output(exec.CommandContext(s.t.Context(), "make", "-C", testbed.Root(s.t), "image", "IMAGE="+name, "VERSION="+Version,
-		"ENGINE=buildah "+strings.Join(s.flags, " "), "BUILDER="+builder, "BUILD_FLAGS=", "IMAGE_FLAGS="+flags))
+		"ENGINE=buildah "+strings.Join(s.flags, " "), "BUILDER="+builder, "BUILD_FLAGS=", "IMAGE_FLAGS="+strings.Join(flags, " ")))
 	return name
 }
 
