@@ -1,4 +1,4 @@
-# rollout-gate wait applications.argoproj.io/shop -n argocd --rules argo-cd.yaml --revision "$COMMIT"
+# rollout-gate wait applications.argoproj.io/shop -n argocd --rules argo-cd.yaml --revision "$(git rev-parse HEAD)"
 #
 # A push does not change the Application, so without --revision the last commit's success passes.
 version: 1

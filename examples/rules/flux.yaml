@@ -1,4 +1,4 @@
-# rollout-gate wait kustomizations.kustomize.toolkit.fluxcd.io/shop -n flux-system --rules flux.yaml --revision "$COMMIT"
+# rollout-gate wait kustomizations.kustomize.toolkit.fluxcd.io/shop -n flux-system --rules flux.yaml --revision "$(git rev-parse HEAD)"
 #
 # A push does not change the Kustomization, so without --revision the last commit's success passes.
 # Ready covers the workloads' health only if the Kustomization sets spec.wait or spec.healthChecks.
