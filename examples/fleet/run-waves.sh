@@ -1,7 +1,12 @@
 #!/bin/sh
 # Runs a plan with "rollout-gate fleet next", as a pipeline engine would. It needs jq and kubectl.
-# Usage: run-waves.sh PLAN STATE MANIFEST
+# A second run with the same manifest carries on from STATE, where a cluster that failed stays failed.
+# Unlike "rollout-gate fleet", it does not stop a cluster at the plan's progressDeadline.
 set -eu
+if [ $# -ne 3 ]; then
+	echo "usage: run-waves.sh PLAN STATE MANIFEST" >&2
+	exit 2
+fi
 plan=$1 state=$2 manifest=$3
 
 # The state that another manifest left says nothing about this one.
