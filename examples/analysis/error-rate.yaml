@@ -2,7 +2,7 @@
 #
 #   rollout-gate wait deploy/web --analysis error-rate.yaml --arg address=http://prometheus.monitoring:9090
 #
-# Change the metric's name and labels to those of your application.
+# Change the metric's name and labels to those of your application. A pass takes count times window: five minutes.
 apiVersion: argoproj.io/v1alpha1
 kind: AnalysisTemplate
 metadata:
@@ -10,7 +10,7 @@ metadata:
 spec:
   args:
     - name: address
-    # These two default to the target's.
+    # These two default to the target's. With several targets, or none, set them with --arg.
     - name: namespace
     - name: name
     - name: max-error-rate

@@ -1,5 +1,5 @@
 # Runs a Job that requests the release through its Service. The Job is inside the cluster, so the pipeline
-# needs no route to the Service.
+# needs no route to the Service. The gate must be allowed to create, get and delete Jobs.
 #
 #   rollout-gate wait deploy/web --analysis smoke-test.yaml --arg path=/healthz
 apiVersion: argoproj.io/v1alpha1
@@ -8,7 +8,7 @@ metadata:
   name: smoke-test
 spec:
   args:
-    # These two default to the target's.
+    # These two default to the target's. With several targets, or none, set them with --arg.
     - name: namespace
     - name: name
     - name: port

@@ -31,7 +31,10 @@ jobs:
           namespace: shop
           progress-deadline: 5m
           analysis: k8s/checks/error-rate.yaml
-          analysis-args: address=https://prometheus.example.com
+          analysis-args: |
+            address=https://prometheus.example.com
+            namespace=shop
+            name=web
 
       # These three outcomes blame the release. The others say that it could not be judged, or is not ours any more.
       - name: Roll back
