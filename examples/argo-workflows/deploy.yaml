@@ -1,4 +1,6 @@
 # Sets a Deployment's image and gates the rollout. A bad release is rolled back; any other failure is announced.
+# It needs the rollout-gate WorkflowTemplate, a container called app, and a Secret called webhook with the key url.
+#   kubectl apply -f rbac.yaml -f deploy.yaml
 #   argo submit --from workflowtemplate/deploy -p deployment=web -p image=registry.example.com/web:2
 apiVersion: argoproj.io/v1alpha1
 kind: WorkflowTemplate

@@ -1,4 +1,7 @@
 # Sets a Deployment's image and gates the rollout. A bad release is rolled back; any other failure is announced.
+# It needs the rollout-gate Task, a container called app, and a Secret called webhook with the key url.
+#   kubectl apply -f rbac.yaml -f pipeline.yaml
+#   kubectl create -f run.yaml
 apiVersion: tekton.dev/v1
 kind: Pipeline
 metadata:
