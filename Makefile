@@ -36,8 +36,9 @@ lint: ## Run go vet and golangci-lint
 e2e: ## Test the binary against a real control plane; TESTFLAGS='-run NAME' picks tests
 	$(SUITE) -p 1 -timeout 40m $(TESTFLAGS) ./toolbox ./testbed/... ./e2e/...
 
+# Few tests run at once, since a swamped kubelet reports crashes later than any gate could wait.
 e2e-cluster: ## Test with real pods in the cluster of KUBECONFIG; needs REGISTRY and BUSYBOX_IMAGE
-	$(SUITE) -p 1 -timeout 60m $(TESTFLAGS) ./cluster/...
+	$(SUITE) -p 1 -parallel 3 -timeout 60m $(TESTFLAGS) ./cluster/...
 
 demo: ## Gate a good, a stalled and a paused rollout on a throwaway control plane
 	@go -C test run ./demo

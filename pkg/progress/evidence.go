@@ -20,37 +20,6 @@ func (l *look) awaitedPods() iter.Seq[*Pod] {
 	}
 }
 
-// runs holds the seen time at which each current run was first noticed.
-type runs map[run]time.Duration
-
-type run struct {
-	pod, container string
-	restarts       int
-}
-
-// correctAges raises each age to the time for which the run has been in sight, since a node's clock may
-// be ahead of the API server's.
-func (r *runs) correctAges(l *look, seen time.Duration) {
-	current := runs{}
-	l.Pods = slices.Clone(l.Pods)
-	for pod := range l.awaitedPods() {
-		pod.Containers = slices.Clone(pod.Containers)
-		for i := range pod.Containers {
-			container := &pod.Containers[i]
-			if !container.Running {
-				continue
-			}
-			key := run{pod.UID, container.Name, container.Restarts}
-			since, known := (*r)[key]
-			if !known {
-				since = seen
-			}
-			current[key], container.Age = since, max(container.Age, seen-since)
-		}
-	}
-	*r = current
-}
-
 // proofAge is the age from which a running container counts.
 func (t *Tracker) proofAge(c Container) time.Duration {
 	switch {
@@ -69,7 +38,9 @@ func (t *Tracker) proofLeft(pod *Pod) (time.Duration, bool) {
 		if !container.Running && (container.Unprobed || container.Restarts > 0) {
 			return 0, false
 		}
-		left = max(left, t.proofAge(container)-container.Age)
+		if age := t.proofAge(container); age > 0 {
+			left = max(left, age-container.Age)
+		}
 	}
 	return left, true
 }

@@ -36,6 +36,15 @@ func TestReadyIsNotAlwaysEvidence(t *testing.T) {
 		down := complete(with(healthy("a"), healthy("b"), pod("c", false, progress.Container{Unprobed: true})))
 		begin(t).at(0, young).at(2*second, down).endsAt(10*minute+2*second, result.DeadlineExceeded)
 	})
+	t.Run("a node that reports a start late gets as long again to report a crash", func(t *testing.T) {
+		starting := rolling(3, 2, unprobed, with(healthy("a"), healthy("b"), pod("c", false, progress.Container{Unprobed: true})))
+		for age, wait := range map[time.Duration]time.Duration{3 * second: 7 * second, 15 * second: 19 * second, time.Hour: 37 * second} {
+			s := begin(t).at(0, starting).at(minute, running(progress.Container{Unprobed: true, Age: age}))
+			s.at(minute+wait-second, running(progress.Container{Unprobed: true, Age: age + wait - second})).goesOn()
+			s.at(minute+wait, running(progress.Container{Unprobed: true, Age: age + wait})).is(result.Succeeded)
+		}
+		begin(t).at(0, starting).at(minute, running(progress.Container{Age: 15 * second})).is(result.Succeeded)
+	})
 	t.Run("without pods it must stay complete for ten seconds", func(t *testing.T) {
 		blind := complete(unprobed, podsDenied)
 		begin(t).at(0, blind).at(2*second, rolling(3, 2, podsDenied)).at(5*second, blind).is(result.Progressing, progress.ReasonConfirming).endsAt(15*second, result.Succeeded)

@@ -28,7 +28,7 @@ var tektonTests = map[string]func(*testing.T, *scene){
 		assert.False(t, passed)
 	},
 	"hostile": func(t *testing.T, s *scene) {
-		_, results := awaitTekton(s, startTask(s, hostileInputs, ""))
+		_, results := awaitTekton(s, startTask(s, hostileInputs, "[]"))
 		requireHostileInputStayedText(t, results)
 		assert.Len(t, results, 6, "every result has a value, or tasks that use it are skipped")
 	},
@@ -115,7 +115,7 @@ spec:
 
 // Tekton closes a cancelled TaskRun before its pod has ended, so the results are read where the step left them.
 func testTektonCancel(t *testing.T, s *scene) {
-	run := startTask(s, s.endlessWait(), "")
+	run := startTask(s, s.endlessWait(), "[]")
 	pod := s.awaitGate("step-gate")
 	s.Patch(pod, `{"metadata": {"finalizers": ["example.com/keep"]}}`)
 	defer s.Patch(pod, `{"metadata": {"finalizers": null}}`)
