@@ -32,6 +32,7 @@ func readAdvancedStatefulSet(view View, object *kube.Object) (Reading, error) {
 	if err != nil {
 		return r, err
 	}
+	r.discountSurplus()
 	// Status counts a terminating pod as old whatever its revision, so ask the pods where that is possible.
 	hasOld := r.Replicas.Old > 0 && (len(r.Pods) == 0 || slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Terminating }))
 	// Going back in order replaces the pods above the partition, which are the old ones, and so leaves none.

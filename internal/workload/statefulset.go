@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -32,9 +31,10 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	r.Fresh = status.ObservedGeneration >= object.Generation
 	r.describeTemplate(&spec.Template, spec.MinReadySeconds)
 	r.count(ptr.Deref(spec.Replicas, 1), status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, status.AvailableReplicas)
-	if !r.Fresh {
+	if !r.Fresh || view.Brief() && mayHaveSurplus(set) {
 		return r, nil
 	}
+	r.discountSurplus()
 	if err := r.readStatefulSetDetail(view, object, set); err != nil {
 		return r, err
 	}
@@ -46,7 +46,7 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	}
 	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && hasOld {
 		r.Counts.Partition = min(int(ptr.Deref(rolling.Partition, 0)), r.Replicas.Desired)
-		r.leaveOutKeptPods(set)
+		r.leaveOutKeptPods(ordinalsOf(set))
 	}
 	goal := r.Replicas.Desired - r.Counts.Partition
 	switch {
@@ -60,20 +60,6 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 		r.Phase, r.Reason = progress.Complete, ReasonPartitionReached
 	}
 	return r, nil
-}
-
-// leaveOutKeptPods stops the pods below the partition from counting towards the goal. They match the
-// template again when a canary is undone, though it is the canary's pod that must be replaced.
-func (r *Reading) leaveOutKeptPods(set *appsv1.StatefulSet) {
-	firstUpdated := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start) + r.Counts.Partition
-	for i := range r.Pods {
-		pod := &r.Pods[i]
-		if ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-")); err == nil && ordinal < firstUpdated && pod.Updated && r.Counts.Partition > 0 {
-			if pod.Updated = false; pod.Ready {
-				r.Counts.UpdatedAvailable = max(r.Counts.UpdatedAvailable-1, 0)
-			}
-		}
-	}
 }
 
 func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *appsv1.StatefulSet) error {
@@ -92,6 +78,10 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 	if err != nil {
 		return err
 	}
+	surplus, err := r.leaveOutSurplusPods(view, set, pods)
+	if err != nil {
+		return err
+	}
 	ordered := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	if stuck := find(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Ready && !p.Terminating }); ordered && stuck.Name != "" {
 		r.Causes = append(r.Causes, result.Cause{
@@ -104,7 +94,7 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 		r.AfterRollback = []string{"kubectl", "delete", "pod", stuck.Name}
 	}
 	// In order, the next pod is not even tried until those before it are available.
-	if missing := set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1); missing && (!ordered || set.Status.AvailableReplicas == set.Status.Replicas) {
+	if missing := int(set.Status.Replicas)-surplus < r.Replicas.Desired; missing && (!ordered || set.Status.AvailableReplicas == set.Status.Replicas) {
 		return r.readCreationEvents(view, object, pods)
 	}
 	return nil
