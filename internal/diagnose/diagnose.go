@@ -60,7 +60,11 @@ type finding struct {
 func Causes(view View, owner *kube.Object, reading *workload.Reading, logLines int) []result.Cause {
 	var findings []*finding
 	if fault := reading.Fault; fault != nil {
-		findings = append(findings, &finding{Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}})
+		own := &finding{Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}}
+		if fault.Kind == progress.FaultQuota && reading.AwaitsNewReplica() {
+			own.rank = rankEvent
+		}
+		findings = append(findings, own)
 	}
 	if reading.Phase == progress.Failed || reading.Phase == progress.Inconclusive {
 		own := &finding{Cause: result.Cause{Reason: reading.Reason, Message: reading.Message}}

@@ -89,3 +89,12 @@ func TestTheKubeletsApologyIsNotALog(t *testing.T) {
 	view := &workloadtest.View{Logs: map[string]string{"web-0": "panic", "web-0/previous": "unable to retrieve container logs for containerd://1"}}
 	assert.Equal(t, "panic", causesOf(t, view, workload.Reading{}, app(backOff))[0].LogTail)
 }
+
+func TestAQuotaThatASoundPodWouldFreeComesSecond(t *testing.T) {
+	causes := causesOf(t, &workloadtest.View{}, workload.Reading{Snapshot: progress.Snapshot{
+		Fault:    &progress.Fault{Kind: progress.FaultQuota, Reason: "FailedCreate"},
+		Replicas: result.Replicas{Desired: 2, Updated: 1, Old: 1}, Counts: &progress.Counts{},
+	}}, app(backOff))
+	require.Len(t, causes, 2)
+	assert.Equal(t, "CrashLoopBackOff", causes[0].Reason)
+}

@@ -94,10 +94,16 @@ func currentFaults(l *look, loop crashLoop) [FaultFatal]*Fault {
 		add(pod.Fault)
 	}
 	add(l.Fault)
-	if slices.ContainsFunc(l.Pods, func(p Pod) bool { return !p.Updated && p.Terminating }) {
+	if l.AwaitsNewReplica() || slices.ContainsFunc(l.Pods, func(p Pod) bool { return !p.Updated && p.Terminating }) {
 		faults[FaultQuota] = nil
 	}
 	return faults
+}
+
+// AwaitsNewReplica reports whether an old replica will go once a new one that already exists is available.
+// That frees its share of a quota, so a quota error is not yet what holds the rollout up.
+func (s *Snapshot) AwaitsNewReplica() bool {
+	return s.Counts != nil && s.Replicas.Old > s.Counts.Partition && s.Replicas.Updated > s.Counts.UpdatedAvailable
 }
 
 // crashLoop sums up the containers that keep restarting.

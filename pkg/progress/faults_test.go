@@ -60,4 +60,7 @@ func TestAQuotaErrorWaitsForOldPodsToGo(t *testing.T) {
 	}
 	begin(t).at(0, rolling(0, 0, quota, with(old(healthy("a"))))).endsAt(3*minute, result.Failed, "FailedCreate")
 	begin(t).at(0, rolling(0, 0, quota, with(terminating(old(healthy("a")))))).endsAt(10*minute, result.DeadlineExceeded)
+	// An old pod goes when the new one is available, however slowly that starts.
+	begin(t).at(0, rolling(1, 0, quota, with(old(healthy("a"))))).endsAt(10*minute, result.DeadlineExceeded)
+	begin(t).at(0, rolling(1, 1, quota, with(old(healthy("a"))))).endsAt(3*minute, result.Failed, "FailedCreate")
 }
