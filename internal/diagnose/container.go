@@ -54,7 +54,7 @@ func (c container) examine(now time.Time) *finding {
 	}
 	mayEnd := c.init || c.pod.Spec.RestartPolicy == corev1.RestartPolicyNever || c.pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
 	switch {
-	case state.Terminated != nil && state.Terminated.ExitCode == 0 && mayEnd:
+	case state.Terminated != nil && (state.Terminated.ExitCode == 0 && mayEnd || c.dismissed()):
 		return nil
 	case state.Terminated != nil:
 		return c.crash(state.Terminated, []bool{false, true})
@@ -77,6 +77,12 @@ func (c container) examine(now time.Time) *finding {
 		rank: rankProbe, logs: []bool{false}, refine: c.blameProbe("Startup", "Readiness"),
 		Cause: result.Cause{Reason: "NotReady", Message: c.String() + " runs but is not ready"},
 	}
+}
+
+// dismissed reports whether this is a sidecar that the kubelet stopped because the pod's work was over.
+func (c container) dismissed() bool {
+	sidecar := c.init && c.spec().RestartPolicy != nil
+	return sidecar && c.pod.Status.Phase == corev1.PodFailed && c.status.RestartCount == 0 && c.status.State.Terminated.Reason != "OOMKilled"
 }
 
 // justRestarted reports whether a running container has yet to show that its crashes are over.

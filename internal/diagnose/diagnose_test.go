@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/diagnose"
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
 	"github.com/rollout-gate/rollout-gate/pkg/progress"
@@ -97,4 +98,18 @@ func TestAQuotaThatASoundPodWouldFreeComesSecond(t *testing.T) {
 	}}, app(backOff))
 	require.Len(t, causes, 2)
 	assert.Equal(t, "CrashLoopBackOff", causes[0].Reason)
+}
+
+func TestAContainerThatWasToldToStopDidNotCrash(t *testing.T) {
+	causes := func(pod string) []result.Cause {
+		reading := workload.Reading{Members: []*kube.Object{workloadtest.Object(t, pod)}}
+		return diagnose.Causes(&workloadtest.View{}, workloadtest.Object(t, "metadata: {name: web}"), &reading, 0)
+	}
+	const stopped = "state: {terminated: {exitCode: 143}}"
+	assert.Empty(t, causes(`{metadata: {deletionTimestamp: "2026-01-01T11:00:00Z"}, spec: {restartPolicy: Always}, status: {phase: Failed, `+app(stopped)+`}}`))
+
+	job := causes(`{metadata: {name: web}, spec: {restartPolicy: Never, initContainers: [{name: proxy, restartPolicy: Always}]},
+  status: {phase: Failed, initContainerStatuses: [{name: proxy, ` + stopped + `}], ` + app("state: {terminated: {exitCode: 1}}") + `}}`)
+	require.Len(t, job, 1)
+	assert.Equal(t, "app", job[0].Container)
 }

@@ -23,6 +23,10 @@ func examinePod(pod *corev1.Pod, now time.Time) []*finding {
 	if disruption := condition(pod, corev1.DisruptionTarget); disruption.Status == corev1.ConditionTrue {
 		return []*finding{{rank: rankScheduling, Cause: result.Cause{Reason: disruption.Reason, Message: disruption.Message}}}
 	}
+	// Such a pod fails only because it was told to stop, so its exit codes are no crash.
+	if pod.DeletionTimestamp != nil && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
+		return nil
+	}
 	if scheduled := condition(pod, corev1.PodScheduled); pod.Spec.NodeName == "" && len(pod.Status.ContainerStatuses) == 0 && !isReady(pod) {
 		return []*finding{{rank: rankScheduling, group: scheduled.Message, Cause: result.Cause{
 			Reason: cmp.Or(scheduled.Reason, "Pending"), Message: cmp.Or(scheduled.Message, "no scheduler has placed the pod on a node"),
