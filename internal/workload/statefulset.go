@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,9 @@ func init() {
 		Resource: kube.StatefulSets, Kind: "StatefulSet", Singular: "statefulset", ShortNames: []string{"sts"}, Namespaced: true,
 	}})
 }
+
+// terminationSlack is how long a kubelet may take to remove a pod that has stopped.
+const terminationSlack = 5 * time.Second
 
 func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	set, err := kube.Decode[appsv1.StatefulSet](object)
@@ -43,6 +47,10 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	hasOld := r.Replicas.Old > 0 && status.CurrentRevision != status.UpdateRevision
 	if len(r.Pods) > 0 {
 		hasOld = r.Replicas.Old > 0 && slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Terminating })
+	}
+	if hasOld && status.CurrentRevision == status.UpdateRevision {
+		// This is itself a rollback, and the revision before it is the one that never finished.
+		r.PreviousRevision, r.Rollback, r.AfterRollback = "", nil, nil
 	}
 	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && hasOld {
 		r.Counts.Partition = min(int(ptr.Deref(rolling.Partition, 0)), r.Replicas.Desired)
@@ -83,6 +91,7 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 		return err
 	}
 	ordered := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	r.nameOverduePod(pods, view.Now(), func(pod string) bool { return ordered || !ordinalsOf(set).surplus(pod) })
 	if stuck := find(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Ready && !p.Terminating }); ordered && stuck.Name != "" {
 		r.Causes = append(r.Causes, result.Cause{
 			Reason: "OldPodNotReady", Count: 1, Pods: []string{stuck.Name},
@@ -98,6 +107,19 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 		return r.readCreationEvents(view, object, pods)
 	}
 	return nil
+}
+
+// nameOverduePod explains a pod that has outlasted its grace period, and so keeps its successor from being created.
+func (r *Reading) nameOverduePod(pods []*kube.Object, now time.Time, blocks func(pod string) bool) {
+	pod := find(pods, func(p *kube.Object) bool {
+		return p.DeletionTimestamp != nil && now.Sub(p.DeletionTimestamp.Time) > terminationSlack && blocks(p.Name)
+	})
+	if pod != nil {
+		r.Causes = append(r.Causes, result.Cause{
+			Reason: "PodStuckTerminating", Count: 1, Pods: []string{pod.Name},
+			Message: fmt.Sprintf("pod %s is still terminating after its grace period, and a StatefulSet waits until it is gone; check its finalizers and node", pod.Name),
+		})
+	}
 }
 
 func (r *Reading) readStatefulSetHistory(view View, object *kube.Object, selector string, status *appsv1.StatefulSetStatus) error {

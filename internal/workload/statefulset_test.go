@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
 	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // updatingToB starts the status of a StatefulSet whose update revision is b.
@@ -52,4 +54,25 @@ func TestSurplusPodsFillNoPlace(t *testing.T) {
 			assert.Equal(t, progress.Rolling, phase(&workloadtest.View{IsBrief: true}), "the pods must be asked")
 		})
 	}
+}
+
+func TestAPodThatOutlastsItsGracePeriodIsNamed(t *testing.T) {
+	causes := func(graceEnd string) []result.Cause {
+		view := (&workloadtest.View{}).Add(t, "pods", deletedAt(graceEnd, ordinalPod(0, "b", "phase: Failed")))
+		return readWeb(t, view, "StatefulSet", "replicas: 1", updatingToB+"replicas: 1").Causes
+	}
+	assert.Empty(t, causes("12:00:30"))
+	overdue := causes("11:59:00")
+	require.Len(t, overdue, 1)
+	assert.Equal(t, "PodStuckTerminating", overdue[0].Reason)
+}
+
+func TestARevertIsNotRolledBackToWhatItUndid(t *testing.T) {
+	rollback := func(podRevision, counts string) []string {
+		view := (&workloadtest.View{}).Add(t, "pods", ordinalPod(0, podRevision, "")).
+			Add(t, "controllerrevisions", "{metadata: {name: b, labels: {app: web}, ownerReferences: [{uid: web-uid, controller: true}]}, revision: 2}")
+		return readWeb(t, view, "StatefulSet", "replicas: 1", "observedGeneration: 2, currentRevision: a, updateRevision: a, replicas: 1"+counts).Rollback
+	}
+	assert.Empty(t, rollback("b", ""))
+	assert.Contains(t, rollback("a", ", updatedReplicas: 1"), "--to-revision=2", "an update that finished")
 }
