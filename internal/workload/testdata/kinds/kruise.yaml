@@ -99,6 +99,7 @@ cases:
 - {name: another is ready, status: {updatedReadyReplicas: 3}, want: {phase: Rolling, beats: rolling}}
 - {name: an earlier generation, status: {<<: *done, observedGeneration: 1}, want: {phase: Stale}}
 - {name: complete, status: *done, want: {phase: Complete}}
+- {name: scaled down to a broken pod, spec: {replicas: 4}, status: {<<: *done, availableReplicas: 4, updatedAvailableReplicas: 4}, want: {phase: Rolling}}
 - {name: paused, spec: {updateStrategy: {rollingUpdate: {paused: true}}}, want: {phase: Paused, reason: UpdatePaused}}
 - {name: OnDelete, spec: {updateStrategy: {type: OnDelete}}, want: {phase: Paused, reason: OnDelete}}
 - {name: OnDelete once all were deleted, spec: {updateStrategy: {type: OnDelete}}, status: *done, want: {phase: Complete}}
