@@ -44,9 +44,9 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	}
 
 	// Status counts a terminating pod as old whatever its revision, so ask the pods where that is possible.
-	hasOld := r.Replicas.Old > 0 && status.CurrentRevision != status.UpdateRevision
+	hasOld := r.Replicas.Old > 0 && r.Replicas.Updated < r.Replicas.Desired && status.CurrentRevision != status.UpdateRevision
 	if len(r.Pods) > 0 {
-		hasOld = r.Replicas.Old > 0 && slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Terminating })
+		hasOld = r.Replicas.Old > 0 && slices.ContainsFunc(r.Pods, ordinalsOf(set).outdated)
 	}
 	if hasOld && status.CurrentRevision == status.UpdateRevision {
 		// This is itself a rollback, and the revision before it is the one that never finished.
@@ -90,9 +90,9 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 	if err != nil {
 		return err
 	}
-	ordered := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	r.nameOverduePod(pods, view.Now(), func(pod string) bool { return ordered || !ordinalsOf(set).surplus(pod) })
-	if stuck := find(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Ready && !p.Terminating }); ordered && stuck.Name != "" {
+	wanted, ordered := ordinalsOf(set), set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	r.nameOverduePod(pods, view.Now(), func(pod string) bool { return ordered || !wanted.surplus(pod) })
+	if stuck := find(r.Pods, func(p progress.Pod) bool { return wanted.outdated(p) && !p.Ready }); ordered && stuck.Name != "" {
 		r.Causes = append(r.Causes, result.Cause{
 			Reason: "OldPodNotReady", Count: 1, Pods: []string{stuck.Name},
 			Message: fmt.Sprintf("pod %s of an earlier revision is not ready, and a StatefulSet replaces nothing until it is; delete that pod", stuck.Name),

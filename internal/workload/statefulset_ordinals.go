@@ -36,6 +36,11 @@ func (o ordinals) surplus(pod string) bool {
 	return known && (position < 0 || position >= o.count)
 }
 
+// outdated reports whether a pod has to be replaced. A surplus one goes whatever the update strategy.
+func (o ordinals) outdated(pod progress.Pod) bool {
+	return !pod.Updated && !pod.Terminating && !o.surplus(pod.Name)
+}
+
 // mayHaveSurplus reports whether the status alone cannot show that the wanted pods are the available ones.
 func mayHaveSurplus(set *appsv1.StatefulSet) bool {
 	wanted := ordinalsOf(set)
@@ -76,7 +81,9 @@ func (r *Reading) leaveOutSurplusPods(view View, set *appsv1.StatefulSet, pods [
 	if surplus > 0 {
 		r.Replicas.Updated, r.Replicas.Old, r.Counts.UpdatedAvailable = updated, old, min(available, r.Replicas.Available)
 		r.Members = slices.DeleteFunc(r.Members, func(pod *kube.Object) bool { return wanted.surplus(pod.Name) })
-		r.Pods = slices.DeleteFunc(r.Pods, func(pod progress.Pod) bool { return pod.Updated && wanted.surplus(pod.Name) })
+		for i, pod := range r.Pods {
+			r.Pods[i].Updated = pod.Updated && !wanted.surplus(pod.Name)
+		}
 	}
 	return surplus, nil
 }

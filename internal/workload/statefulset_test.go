@@ -40,6 +40,8 @@ func TestSurplusPodsFillNoPlace(t *testing.T) {
 			[]string{ready(0), deletedAt("12:00:30", ready(1))}, progress.Complete, progress.Rolling},
 		{"the surplus pod is old", "replicas: 1", "replicas: 2, updatedReplicas: 1, availableReplicas: 2",
 			[]string{ready(0), ordinalPod(1, "a", readyStatus)}, progress.Rolling, progress.Rolling},
+		{"an old surplus pod goes under OnDelete too", "replicas: 1, updateStrategy: {type: OnDelete}", "replicas: 2, updatedReplicas: 1, availableReplicas: 2",
+			[]string{ready(0), ordinalPod(1, "a", readyStatus)}, progress.Rolling, progress.Rolling},
 		{"the start has moved", "replicas: 1, ordinals: {start: 5}", "replicas: 2, updatedReplicas: 2, availableReplicas: 1",
 			[]string{ready(0), ordinalPod(5, "b", "")}, progress.Rolling, progress.Rolling},
 		{"the start has moved and no pod can be created", "replicas: 1, ordinals: {start: 5}", "replicas: 1, updatedReplicas: 1, availableReplicas: 1",
