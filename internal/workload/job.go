@@ -109,7 +109,8 @@ func (r *Reading) readJobPods(job *batchv1.Job) (bool, error) {
 		if state.Terminated != nil && other.Name != "" && len(r.Causes) == 0 {
 			r.Causes = append(r.Causes, result.Cause{
 				Reason: "SidecarStillRunning", Count: 1, Pods: []string{pod.Name}, Container: other.Name,
-				Message: fmt.Sprintf("container %s has ended, but %s keeps running, so the pod never finishes", main, other.Name),
+				Message: fmt.Sprintf("container %s exited with code %d, but %s keeps running, so the pod does not finish",
+					main, state.Terminated.ExitCode, other.Name),
 			})
 		}
 	}

@@ -28,7 +28,8 @@ var reasonAdvice = []struct {
 	{[]string{"OldPodNotReady"}, "Find out why the old pod is not ready. If the new template mends that, delete the pod and run the gate again."},
 	{[]string{"OldPodsTerminating", "PodStuckTerminating"}, "Check the terminating pod's finalizers, its grace period and whether its node is up."},
 	{[]string{"NodeNotReady"}, "Mend or remove the node, or raise `maxUnavailable`, then run the gate again."},
-	{[]string{"SidecarStillRunning"}, "Make the sidecar an init container with `restartPolicy: Always`, so that it stops with the Job."},
+	{[]string{"SidecarStillRunning"}, "Make the sidecar an init container with `restartPolicy: Always`, so that it stops with the Job. " +
+		"If it does the Job's work, name it in the template's `kubectl.kubernetes.io/default-container` annotation."},
 	{[]string{"JobSuspended"}, "Set the Job's `spec.suspend` to false and its `spec.parallelism` above 0, then run the gate again."},
 	{[]string{"Evicted"}, "Raise the pod's requests to what it uses, or relieve the node of the pressure that the message names."},
 	{[]string{"InitContainerRunning"}, "Find out from its log what the init container waits for."},
