@@ -43,8 +43,7 @@ func (o ordinals) outdated(pod progress.Pod) bool {
 
 // mayHaveSurplus reports whether the status alone cannot show that the wanted pods are the available ones.
 func mayHaveSurplus(set *appsv1.StatefulSet) bool {
-	wanted := ordinalsOf(set)
-	return wanted.first > 0 || int(set.Status.Replicas) > wanted.count
+	return set.Spec.Ordinals != nil || set.Status.Replicas > ptr.Deref(set.Spec.Replicas, 1)
 }
 
 // discountSurplus assumes that the replicas beyond the desired count are among the available ones.

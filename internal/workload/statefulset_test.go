@@ -46,6 +46,8 @@ func TestSurplusPodsFillNoPlace(t *testing.T) {
 			[]string{ready(0), ordinalPod(5, "b", "")}, progress.Rolling, progress.Rolling},
 		{"the start has moved and no pod can be created", "replicas: 1, ordinals: {start: 5}", "replicas: 1, updatedReplicas: 1, availableReplicas: 1",
 			[]string{ready(0)}, progress.Rolling, progress.Complete},
+		{"the start has moved back to 0", "replicas: 1, ordinals: {start: 0}", "replicas: 1, updatedReplicas: 1, availableReplicas: 1",
+			[]string{ordinalPod(0, "b", ""), ready(5)}, progress.Rolling, progress.Complete},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			phase := func(view *workloadtest.View) progress.Phase {
