@@ -11,6 +11,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/target"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 func TestBuiltInKindsInEverySpellingCostNoRequest(t *testing.T) {
@@ -69,6 +70,13 @@ func TestARuleForAnotherGroupIsPointedOut(t *testing.T) {
 	require.Equal(t,
 		[]string{`the rule for kind Certificate of group "cert-manager.io" does not apply to kind Certificate of group "networking.internal.knative.dev"`},
 		new(cluster).resolve(t, words("certificates.networking.internal.knative.dev a b")).Warnings)
+}
+
+func TestARuleThatMisspellsItsKindIsRefused(t *testing.T) {
+	scope := inShop
+	scope.Catalog = workload.Catalog{{APIResource: kube.APIResource{Resource: kube.Resource{Group: "a.example.com"}, Kind: "widget"}}}
+	_, err := new(cluster).resolveIn(t, scope, words("widgets.a.example.com/a"))
+	requireVerdict(t, err, "Invalid InvalidInput", "must spell it Widget")
 }
 
 func TestATypeThatCannotBeFoundSaysWhy(t *testing.T) {

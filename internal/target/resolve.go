@@ -73,7 +73,9 @@ func (q *Request) Resolve(ctx context.Context, client *kube.Client, scope Scope)
 			r.warn("--exclude %s matches nothing", excluded)
 		}
 	}
-	r.warnOfMissedRules(candidates)
+	if err := r.checkMissedRules(candidates); err != nil {
+		return Resolution{}, err
+	}
 	resolution, err := choose(candidates)
 	resolution.Warnings = r.warnings
 	return resolution, err
@@ -83,17 +85,22 @@ func (r *resolver) warn(format string, args ...any) {
 	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
 }
 
-// warnOfMissedRules catches a rule whose group or spelling is wrong, which would otherwise go unused in silence.
-func (r *resolver) warnOfMissedRules(candidates []candidate) {
+// checkMissedRules catches a rule whose group or spelling is wrong, which would otherwise go unused in silence.
+func (r *resolver) checkMissedRules(candidates []candidate) error {
 	for _, known := range r.Catalog {
 		missed := slices.IndexFunc(candidates, func(c candidate) bool {
 			return isFromRule(known) && strings.EqualFold(c.api.Kind, known.Kind) && !r.Catalog.Has(c.api.Group, c.api.Kind)
 		})
-		if missed >= 0 {
-			api := candidates[missed].api
-			r.warn("the rule for kind %s of group %q does not apply to kind %s of group %q", known.Kind, known.Group, api.Kind, api.Group)
+		if missed < 0 {
+			continue
 		}
+		api := candidates[missed].api
+		if api.Group == known.Group {
+			return invalid("InvalidInput", "the rule for kind %s of group %q must spell it %s", known.Kind, known.Group, api.Kind)
+		}
+		r.warn("the rule for kind %s of group %q does not apply to kind %s of group %q", known.Kind, known.Group, api.Kind, api.Group)
 	}
+	return nil
 }
 
 func (r *resolver) retry(ctx context.Context, try func() error) error {
