@@ -115,6 +115,9 @@ func bindPolicyFlags(flags *pflag.FlagSet, o *gate.Options) {
 	section(flags, successSection, func(f *pflag.FlagSet) {
 		f.StringArrayVar(&p.ExpectImages, "expect-image", p.ExpectImages, "Wait until the pod template has this `image`")
 		f.Var(funcValue{"string", p.Revision, func(text string) error {
+			if text == "" {
+				return errors.New("must name a revision, or be 0 for the current one")
+			}
 			if p.Revision = text; text == "0" {
 				p.Revision = "" // To kubectl, 0 is the latest.
 			}

@@ -29,6 +29,10 @@ func (in *invocation) read() error {
 		if err := s.apply(in.flags); err != nil {
 			return err
 		}
+		// Before a first deploy there is no revision to give, so this is no error.
+		if s.flag == "after-revision" && s.value == "" {
+			in.warnings = append(in.warnings, "--after-revision is empty, so any revision can pass")
+		}
 	}
 	in.readOperands(typed, extra)
 	return nil

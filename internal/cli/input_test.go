@@ -143,6 +143,16 @@ func TestAMisspeltVariableGetsAWarning(t *testing.T) {
 	require.Equal(t, []string{"ROLLOUT_GATE_EXPECT_IMAGES is not read; did you mean ROLLOUT_GATE_EXPECT_IMAGE?"}, in.warnings)
 }
 
+func TestAnEmptyAfterRevisionGetsAWarning(t *testing.T) {
+	in, err := readInput(process("wait --after-revision="))
+	require.NoError(t, err)
+	require.Equal(t, []string{"--after-revision is empty, so any revision can pass"}, in.warnings)
+
+	in, err = readInput(process("wait", "AFTER_REVISION=", "REVISION="))
+	require.NoError(t, err)
+	require.Empty(t, in.warnings, "an empty variable is an unset one")
+}
+
 func TestBadInputIsNamed(t *testing.T) {
 	for want, p := range map[string]Process{
 		"no command was given":                                         process("-n shop"),
@@ -162,6 +172,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		`--on-pause must be wait, succeed or fail, got "stop"`:         process("wait --on-pause stop"),
 		`--output must be text or json, got "yaml"`:                    process("wait -oyaml"),
 		`--log-lines must be a whole number, got "many"`:               process("wait --log-lines many"),
+		"--revision must name a revision":                              process("wait --revision="),
 		"kubectl kustomize DIR":                                        process("wait -k ."),
 		`ROLLOUT_GATE_KEEP_GOING must be true or false, got "sure"`:    process("wait", "KEEP_GOING=sure"),
 		"ROLLOUT_GATE_NAMESPACE takes one value":                       process("wait", "NAMESPACE=a\nb"),

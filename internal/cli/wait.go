@@ -34,7 +34,7 @@ Progress goes to standard error and the summary to standard output. Nothing is r
   rollout-gate wait deploy/web --expect-image shop/web:1.4.2
 
   # Check the error rate once the rollout is complete
-  rollout-gate wait deploy/web --analysis error-rate.yaml --arg service=web`,
+  rollout-gate wait deploy/web --analysis error-rate.yaml --arg address=http://prometheus:9090`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
 		watch := flags.BoolP("watch", "w", true, "Follow to the end; --watch=false judges once, as status does")
 		g := bindWaitFlags(flags)
@@ -74,7 +74,7 @@ var analyzeCommand = command{
 	long: `Measure the metrics of Argo Rollouts AnalysisTemplates and judge them. No controller is needed, and no
 cluster unless a template lives in one, reads a Secret or runs a Job.`,
 	example: `  # A template from a file
-  rollout-gate analyze --analysis error-rate.yaml --arg service=web
+  rollout-gate analyze --analysis health-check.yaml --arg url=http://web.shop/healthz
 
   # One from the cluster, whose metrics have an interval and no count
   rollout-gate analyze --analysis analysistemplate/latency -n shop --analysis-duration 10m`,
