@@ -92,7 +92,7 @@ func (f *follow) result() result.Target {
 	// Undoing a revision that is not the awaited one would undo someone else's work.
 	if f.tracked() {
 		target.PreviousRevision, target.RollbackCommand = f.reading.PreviousRevision, f.command(f.reading.Rollback)
-		target.AfterRollbackCommand = f.command(f.reading.AfterRollback)
+		target.BeforeRollbackCommand, target.AfterRollbackCommand = f.command(f.reading.BeforeRollback), f.command(f.reading.AfterRollback)
 	}
 	return target
 }

@@ -80,6 +80,9 @@ func (r *Reading) readDeploymentDetail(view View, object *kube.Object, deploymen
 	}
 	if revision, _ := strconv.Atoi(r.Revision); r.PreviousRevision != "" || !known && revision > 1 {
 		r.Rollback = undoCommand("deployment/"+object.Name, r.PreviousRevision)
+		if deployment.Spec.Paused {
+			r.BeforeRollback = []string{"kubectl", "rollout", "resume", "deployment/" + object.Name}
+		}
 	}
 	// A rollback reuses a ReplicaSet and leaves the condition about the other one in place.
 	if progressing.Reason == "ProgressDeadlineExceeded" && (named == "" || named == current) {

@@ -42,8 +42,8 @@ type Reading struct {
 	PreviousRevision string
 	// Rollback holds the words of a command that restores the previous revision, less the namespace and context.
 	Rollback []string
-	// AfterRollback is a second such command, where the first is not enough.
-	AfterRollback []string
+	// BeforeRollback and AfterRollback are further such commands, where Rollback alone is not enough.
+	BeforeRollback, AfterRollback []string
 	// Causes are those that only this kind can tell. They come after Fault and before the pods' own.
 	Causes   []result.Cause
 	Warnings []string

@@ -25,6 +25,8 @@ type Target struct {
 	PreviousRevision string `json:"previousRevision,omitempty"`
 	// RollbackCommand restores the previous revision. The gate never runs it.
 	RollbackCommand string `json:"rollbackCommand,omitempty"`
+	// BeforeRollbackCommand must precede RollbackCommand where a pause would make that one fail.
+	BeforeRollbackCommand string `json:"beforeRollbackCommand,omitempty"`
 	// AfterRollbackCommand must follow RollbackCommand where that alone leaves a stuck pod in place.
 	AfterRollbackCommand string `json:"afterRollbackCommand,omitempty"`
 	// Causes explain a verdict other than success, the most actionable first.

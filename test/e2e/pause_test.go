@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -59,6 +61,17 @@ func TestPauseDoesNotClearATimeout(t *testing.T) {
 			s.wait("deploy/web", "--on-pause="+policy, "--progress-deadline=1h", "--fault-grace=1h").ends(result.DeadlineExceeded)
 		})
 	}
+}
+
+func TestAPausedDeploymentsRollbackCommandsRun(t *testing.T) {
+	s := newScene(t)
+	s.pause(s.timedOutDeployment())
+	run := s.wait("deploy/web").ends(result.DeadlineExceeded)
+	for _, command := range []string{run.Target("web").BeforeRollbackCommand, run.Target("web").RollbackCommand} {
+		require.Contains(t, run.Summary, command)
+		s.Kubectl(strings.Fields(strings.TrimPrefix(command, "kubectl "))...)
+	}
+	s.wait("deploy/web").ends(result.Succeeded)
 }
 
 func TestOnPause(t *testing.T) {

@@ -43,7 +43,7 @@ var reasonAdvice = []struct {
 	{[]string{"Deleted"}, "Find out what deleted the target, such as a GitOps prune or another pipeline."},
 	{[]string{"Forbidden"}, "Grant the gate's identity the verb and resource that the message names."},
 	{[]string{"Unauthorized"}, "Renew the credentials in the kubeconfig."},
-	{[]string{"NotFound"}, "Check the name, namespace and context. If the object is created later, set `--appear-timeout`."},
+	{[]string{"NotFound"}, "Check the name, namespace and context. If a target is created later, set `--appear-timeout`."},
 	{[]string{"NoMatch"}, "Check the selector or the manifests, the namespace and the context."},
 	{[]string{"CommandFailed"}, "Find out from its output why the deploy command failed, then run the fleet again."},
 	{[]string{"NoData"}, "Run the query by hand: check its labels, and that the new version gets traffic."},
@@ -122,15 +122,21 @@ func adviceOn(reason string) string {
 
 const rollbackLead = "Nothing was rolled back. To restore the previous revision:"
 
-// canRollBack is false for a superseded rollout, where the command would undo someone else's.
+// noRollback holds the outcomes after which a rollback would undo someone else's rollout, or one that was never judged.
+var noRollback = []result.Outcome{result.Superseded, result.Unreachable, result.Error}
+
 func canRollBack(target *result.Target) bool {
 	// Half a command is worse than none, so one that is too long is left to the result file.
-	return target.RollbackCommand != "" && len(target.RollbackCommand+target.AfterRollbackCommand) <= maxLogLine && target.Outcome != result.Superseded
+	whole := target.BeforeRollbackCommand + target.RollbackCommand + target.AfterRollbackCommand
+	return target.RollbackCommand != "" && len(whole) <= maxLogLine && !slices.Contains(noRollback, target.Outcome)
 }
 
 // rollback is the lines of a script that restores one target.
 func rollback(target *result.Target) []string {
 	lines := []string{safe.Visible(target.RollbackCommand)}
+	if before := target.BeforeRollbackCommand; before != "" {
+		lines = slices.Insert(lines, 0, "# A paused rollout cannot be undone until it is resumed:", safe.Visible(before))
+	}
 	if after := target.AfterRollbackCommand; after != "" {
 		lines = append(lines, "# That replaces nothing until the stuck pod is deleted:", safe.Visible(after))
 	}
@@ -141,7 +147,7 @@ func rollback(target *result.Target) []string {
 func (s story) rollbacks(limit int) []string {
 	var commands []string
 	for _, t := range s.subjects {
-		if (t.analysisFailed || t.tone() == words.Bad && t.Outcome != result.Unreachable) && canRollBack(t.Target) {
+		if (t.analysisFailed || t.tone() == words.Bad) && canRollBack(t.Target) {
 			if limit--; limit < 0 {
 				return append(commands, "# The rest are in the result, as rollbackCommand.")
 			}

@@ -60,10 +60,12 @@ func TestTheCauseIsInTheFirstTwoLinesEvenIfTheMessageLacksIt(t *testing.T) {
 	assert.Contains(t, lines[1], "deployment/web: CrashLoopBackOff: container app exited with code 1")
 }
 
-func TestNoRollbackIsOfferedForSomeoneElsesRevision(t *testing.T) {
-	r := sample(t, "crash")
-	r.Outcome, r.Targets[0].Outcome = result.Superseded, result.Superseded
-	assert.NotContains(t, summaryOf(r), "rollout undo")
+func TestNoRollbackIsOfferedForARevisionThatWasNotJudged(t *testing.T) {
+	for _, outcome := range []result.Outcome{result.Superseded, result.Unreachable, result.Error} {
+		r := sample(t, "crash")
+		r.Outcome, r.Targets[0].Outcome = outcome, outcome
+		assert.NotContains(t, summaryOf(r), "rollout undo", outcome)
+	}
 }
 
 func TestARollbackThatNeedsASecondCommandShowsBoth(t *testing.T) {
