@@ -21,15 +21,16 @@ var ErrCutOff = errors.New("the recording is cut off in mid-line")
 
 // Reader reads a recording line by line.
 type Reader struct {
-	Header  Header
-	scanner *bufio.Scanner
-	number  int
+	Header Header
+	source *io.LimitedReader
+	lines  *bufio.Reader
+	number int
 }
 
 // NewReader reads and checks the header.
 func NewReader(from io.Reader) (*Reader, error) {
-	r := &Reader{scanner: bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))}
-	r.scanner.Buffer(nil, maxLine)
+	source := &io.LimitedReader{R: transform.NewReader(from, unicode.BOMOverride(transform.Nop))}
+	r := &Reader{source: source, lines: bufio.NewReader(source)}
 	text, err := r.scan()
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("the recording is empty")
@@ -73,18 +74,23 @@ func (r *Reader) Next() (Line, error) {
 	return line, nil
 }
 
+// scan returns the next line that is not blank. A bufio.Scanner would search a long line anew after every read.
 func (r *Reader) scan() ([]byte, error) {
-	for r.scanner.Scan() {
+	for {
+		r.source.N = maxLine + 1
+		text, err := r.lines.ReadBytes('\n')
 		r.number++
-		if text := bytes.TrimSpace(r.scanner.Bytes()); len(text) > 0 {
+		if len(text) > maxLine {
+			return nil, fmt.Errorf("line %d of the recording is longer than the limit of %d MiB", r.number, maxLine>>20)
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, fmt.Errorf("the recording cannot be read: %w", err)
+		}
+		if text = bytes.TrimSpace(text); len(text) > 0 {
 			return text, nil
 		}
+		if err != nil {
+			return nil, io.EOF
+		}
 	}
-	switch err := r.scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d of the recording is longer than the limit of %d MiB", r.number+1, maxLine>>20)
-	case err != nil:
-		return nil, fmt.Errorf("the recording cannot be read: %w", err)
-	}
-	return nil, io.EOF
 }
