@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"syscall"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,8 +86,12 @@ func testClusterModeRunsAnotherProvider(t *testing.T, s scene) {
 
 func testClusterModeRunsAJob(t *testing.T, s scene) {
 	least := s.WithRole("least", testbed.Rule("create,get,delete", "argoproj.io", "analysisruns"))
-	least.Gate("analyze", clusterMode, jobAnalysis(t, "test:v1")).Require(result.Succeeded)
-	assert.Regexp(t, `Job \S+ failed`, least.Gate("analyze", clusterMode, jobAnalysis(t, "test:exit.1")).Require(result.AnalysisFailed).Result.Message)
+	// The controller, unlike the gate, loses a Job that is deleted the moment that it ends.
+	lasting := func(image string) string {
+		return analysisFlag(t, "metrics: ["+strings.Replace(jobMetric("smoke", image, ""), "ttlSecondsAfterFinished: 0, ", "", 1)+"]")
+	}
+	least.Gate("analyze", clusterMode, lasting("test:v1")).Require(result.Succeeded)
+	assert.Regexp(t, `Job \S+ failed`, least.Gate("analyze", clusterMode, lasting("test:exit.1")).Require(result.AnalysisFailed).Result.Message)
 	s.Eventually(func(context.Context) error {
 		if len(testbed.List(s.Namespace, testbed.Job("", ""), "")) > 0 {
 			return errors.New("the controller's Jobs are still there")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -137,6 +138,13 @@ func kueueRejection(t *testing.T, ns *testbed.Namespace) {
 	assert.Contains(t, run.Result.Message, "no such machine in this zone")
 
 	testbed.Await(ns, kueueAwait(ns, kueueAPI, "Workload"), kindStatusSays("Reset to Pending"))
+	// The message is now in an event alone, which Kueue writes in its own time.
+	ns.Eventually(func(context.Context) error {
+		if !strings.Contains(ns.Kubectl("get", "events"), "AdmissionCheckRejected") {
+			return errors.New("the rejection has no event yet")
+		}
+		return nil
+	})
 	assert.Contains(t, ns.Gate("status", "job/train").Require(result.Failed).Result.Message, "no such machine in this zone")
 }
 
