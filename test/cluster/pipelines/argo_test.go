@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,10 @@ spec:
 	"cancel": func(t *testing.T, s *scene) {
 		run := startTemplate(s, s.endlessWait())
 		s.awaitGate("main")
+		// Argo collects outputs only from a pod that it has seen run, and whose sidecar has announced them.
+		awaitStatus(s, run, func(status workflowStatus) bool {
+			return slices.ContainsFunc(status.attempts(), func(pod workflowNode) bool { return pod.Phase == "Running" && pod.TaskResultSynced != nil })
+		})
 		s.Patch(run, `{"spec": {"shutdown": "Stop"}}`)
 		status := awaitWorkflow(s, run)
 		assert.Equal(t, "Cancelled", status.attempts()[0].Outputs.Parameters.byName()["outcome"])
@@ -72,6 +77,7 @@ type argoOutputs struct{ Parameters namedValues }
 
 type workflowNode struct {
 	DisplayName, Type, Phase, Message string
+	TaskResultSynced                  *bool
 	Outputs                           argoOutputs
 }
 
