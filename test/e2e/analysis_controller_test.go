@@ -3,8 +3,8 @@ package e2e
 import (
 	"context"
 	"errors"
-	"syscall"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -60,7 +61,11 @@ func TestDaemonSetThatSurges(t *testing.T) {
 	agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{
 		MaxSurge: new(intstr.FromString("100%")), MaxUnavailable: new(intstr.FromInt32(0)),
 	}
-	s.update(agent, "agent:v2-unready")
+	s.Roll(agent)
+	// The status describes each node's oldest pod, and creation times are in whole seconds.
+	time.Sleep(time.Second)
+	s.SetImage(agent, "agent:v2-unready")
+	s.AwaitPods(2, testbed.WithImage("agent:v2-unready"))
 	assert.True(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded).Target("agent").Serving)
 	s.heal(2, "agent:v2-unready")
 	s.wait("ds/agent").ends(result.Succeeded)
