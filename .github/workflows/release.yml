@@ -27,6 +27,8 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
+          # The standard library is linked in, so a release needs its latest security fixes.
+          check-latest: true
           cache: false
       - name: Check that the wrappers name this release's image
         run: |
