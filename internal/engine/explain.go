@@ -69,7 +69,8 @@ func (f *follow) explain() {
 	f.believePods()
 	f.phase, f.wake = finished, never
 	f.release(func(hold) bool { return true })
-	f.object, f.reading.Members, f.reading.Pods, f.tracker, f.departed = nil, nil, nil, nil, nil
+	f.object, f.reading.Members, f.reading.Pods, f.tracker = nil, nil, nil, nil
+	f.departed, f.crashLogs = nil, crashLogs{}
 	f.publish()
 }
 

@@ -45,11 +45,12 @@ type follow struct {
 	// statusDueAt is when a new object must have a status that can be judged.
 	statusDueAt time.Duration
 
-	object   *kube.Object
-	reading  workload.Reading
-	status   progress.Status
-	report   report
-	departed departed
+	object    *kube.Object
+	reading   workload.Reading
+	status    progress.Status
+	report    report
+	departed  departed
+	crashLogs crashLogs
 }
 
 func newFollow(e *Engine, t target.Target, catalog workload.Catalog) *follow {
@@ -69,6 +70,7 @@ func newFollow(e *Engine, t target.Target, catalog workload.Catalog) *follow {
 
 // step is called whenever anything that the target depends on has changed, the time included.
 func (f *follow) step() {
+	f.keepCrashLog()
 	switch {
 	case f.phase == finished:
 	case f.phase == explaining:
@@ -146,6 +148,7 @@ func (f *follow) carryOn(v *view) {
 	// If a fresh read overturned a verdict, the watches had missed something.
 	overturned := f.phase == confirming && !v.fetching()
 	f.watch(v, overturned)
+	f.readCrashLog()
 	f.phase, f.waited, f.passing = watching, true, false
 	if next := f.status.Next; !next.IsZero() {
 		f.wake = min(f.wake, after(f.engine.now, next.Sub(instant(f.engine.now))))

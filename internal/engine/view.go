@@ -43,7 +43,13 @@ func (v *view) Detail(q kube.Query) ([]*kube.Object, bool) {
 	return v.Require(q)
 }
 
-func (v *view) Log(q kube.Query) string { return v.lookUp(q).log }
+func (v *view) Log(q kube.Query) string {
+	log := v.lookUp(q).log
+	if q.Log.Previous && (log == "" || kube.LogGone(log)) {
+		return v.follow.crashLogs.of(q)
+	}
+	return log
+}
 
 func (v *view) Brief() bool { return v.brief }
 

@@ -5,7 +5,6 @@ package kube
 import (
 	"net/url"
 	"path"
-	"strconv"
 )
 
 // Resource names a collection of the API.
@@ -60,13 +59,6 @@ type Query struct {
 	Log LogTail `json:"log,omitzero"`
 }
 
-// LogTail picks the end of a container's log.
-type LogTail struct {
-	Container string `json:"container"`
-	Previous  bool   `json:"previous,omitempty"`
-	Lines     int    `json:"lines"`
-}
-
 // IsLog reports whether the query asks for a log.
 func (q Query) IsLog() bool { return q.Log.Container != "" }
 
@@ -91,12 +83,4 @@ func (q Query) selectors() url.Values {
 		values.Set("fieldSelector", q.Fields)
 	}
 	return values
-}
-
-func (l LogTail) values() url.Values {
-	return url.Values{
-		"container": {l.Container},
-		"previous":  {strconv.FormatBool(l.Previous)},
-		"tailLines": {strconv.Itoa(l.Lines)},
-	}
 }

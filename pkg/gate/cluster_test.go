@@ -40,6 +40,8 @@ type cluster struct {
 	// muted watches stay open and deliver nothing.
 	muted int
 	epoch int
+	// logs are those of every container, by whether the previous run is asked for.
+	logs map[bool]string
 }
 
 // Answers of interfere, besides status codes.
@@ -152,6 +154,8 @@ func (c *cluster) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, request.Context().Err()
 	case code != 0:
 		return c.reply(code, map[string]any{"kind": "Status"}), nil
+	case strings.HasSuffix(r.name, "/log"):
+		return c.log(request), nil
 	case r.verb == "watch":
 		from, _ := strconv.Atoi(request.URL.Query().Get("resourceVersion"))
 		reader, writer := io.Pipe()
@@ -167,6 +171,20 @@ func (c *cluster) RoundTrip(request *http.Request) (*http.Response, error) {
 		return c.reply(http.StatusNotFound, map[string]any{"kind": "Status"}), nil
 	}
 	return c.reply(http.StatusOK, current[r.name]), nil
+}
+
+func (c *cluster) setLogs(current, previous string) {
+	c.locked(func() { c.logs = map[bool]string{false: current, true: previous} })
+}
+
+func (c *cluster) log(request *http.Request) *http.Response {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	text := c.logs[request.URL.Query().Get("previous") == "true"]
+	if text == "" {
+		return c.reply(http.StatusNotFound, map[string]any{"kind": "Status"})
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(text))}
 }
 
 func (c *cluster) reply(code int, body any) *http.Response {

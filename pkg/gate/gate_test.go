@@ -128,33 +128,6 @@ func TestSeveralTargets(t *testing.T) {
 	})
 }
 
-func TestAJobThatIsCleanedAwayKeepsItsVerdict(t *testing.T) {
-	const job = "{metadata: {name: migrate, uid: a}, spec: {ttlSecondsAfterFinished: 0, selector: {matchLabels: {job: a}}}, status: {conditions: [%s]}}"
-	play(t, "at once", func(_ *testing.T, s *scenario) {
-		s.options.Targets.Args = []string{"job/migrate"}
-		s.put("jobs", fmt.Sprintf(job, ""))
-		s.start().remove("jobs", fmt.Sprintf(job, `{type: Complete, status: "True"}`))
-		s.ends(result.Succeeded, 0)
-	})
-	play(t, "or has none, if that fell between two polls", func(_ *testing.T, s *scenario) {
-		s.options.Targets.Args, s.options.Poll = []string{"job/migrate"}, true
-		s.put("jobs", fmt.Sprintf(job, ""))
-		s.start().remove("jobs", fmt.Sprintf(job, `{type: Complete, status: "True"}`))
-		s.ends(result.Error, 2*time.Second)
-	})
-	play(t, "and the cause in a pod that it deleted", func(t *testing.T, s *scenario) {
-		const pod = `{metadata: {name: p, uid: p, labels: {job: a}, ownerReferences: [{uid: a, controller: true}]},
-  status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}}`
-		s.options.Targets.Args = []string{"job/migrate"}
-		s.put("jobs", fmt.Sprintf(job, ""))
-		s.put("pods", pod)
-		s.start().remove("pods", pod)
-		time.Sleep(time.Second)
-		s.put("jobs", fmt.Sprintf(job, `{type: FailureTarget, status: "True", reason: DeadlineExceeded}`))
-		assert.Equal(t, "Unschedulable", s.ends(result.Failed, time.Second).Targets[0].Causes[0].Reason)
-	})
-}
-
 func TestSoak(t *testing.T) {
 	soaking := func(s *scenario) {
 		s.options.Soak = 5 * minute

@@ -172,3 +172,13 @@ func TestJobThatFailsShowsItsLog(t *testing.T) {
 	assert.Contains(t, run.Headline(), "exited with code 3")
 	assert.Contains(t, run.Summary, "bad schema")
 }
+
+// The controller deletes such a pod when it gives up, just as the next run starts.
+func TestJobThatRestartsInPlaceShowsTheLogOfItsCrash(t *testing.T) {
+	t.Parallel()
+	migrate := job(shell(t, "echo connecting; sleep 3; echo bad schema; exit 3"))
+	migrate.Spec.BackoffLimit, migrate.Spec.Template.Spec.RestartPolicy = new(int32(2)), corev1.RestartPolicyOnFailure
+	run := release(t, migrate, "job/migrate").Require(result.Failed)
+	assert.Contains(t, run.Headline(), "exited with code 3")
+	assert.Contains(t, run.Summary, "bad schema")
+}

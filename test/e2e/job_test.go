@@ -116,7 +116,10 @@ func TestFailedJobKeepsItsCauseAfterItsPodsAreRemoved(t *testing.T) {
 		s, job := newScene(t), testbed.Job("migrate", "migrate:v1-crash.3s-exit.3")
 		job.Spec.BackoffLimit, job.Spec.Template.Spec.RestartPolicy = new(int32(3)), corev1.RestartPolicyOnFailure
 		s.Apply(job)
-		assert.Contains(t, s.wait("job/migrate").ends(result.Failed).Summary, "exited with code 3")
+		gate := s.wait("job/migrate")
+		run := gate.ends(result.Failed)
+		assert.Contains(t, run.Summary, "exited with code 3")
+		assert.Contains(t, leadingCause(t, run).LogTail, kubelet.CrashLine)
 	})
 	for image, cause := range map[string]string{"migrate:v1-unschedulable": "Insufficient cpu", "migrate:v1-missing": "not found"} {
 		t.Run(image, func(t *testing.T) {

@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -24,8 +26,12 @@ type jobTrail struct {
 	podsErr  error
 	sawPod   bool
 	holdUp   string
-	// crash describes the latest run that ended badly, which crashID identifies.
-	crash, crashID string
+	// crash describes the latest run that ended badly and left a log, or else the latest that ended badly.
+	crash string
+	// hasLog says that crash ends with its log.
+	hasLog bool
+	// seenID identifies the latest run that ended badly.
+	seenID string
 }
 
 // update looks at the pods, and returns them.
@@ -50,32 +56,48 @@ func (t *jobTrail) update(ctx context.Context, current *batchv1.Job) jobPods {
 
 func (t *jobTrail) noteCrash(ctx context.Context, pods jobPods) {
 	pod, container := pods.crashed(t.job.settings.Spec.Template.Spec)
-	if pod == nil {
+	// The run that the controller kills on giving up says less than any crash before it.
+	if pod == nil || pod.DeletionTimestamp != nil && t.crash != "" {
 		return
 	}
-	exit := badExit(container)
+	exit := kube.BadExit(container)
 	id := fmt.Sprint(pod.Name, container.Name, exit.FinishedAt)
-	if id == t.crashID {
+	if id == t.seenID {
 		return
 	}
-	t.crashID, t.crash = id, fmt.Sprintf("container %s exited with code %d", container.Name, exit.ExitCode)
+	t.seenID = id
+	crash := fmt.Sprintf("container %s exited with code %d", container.Name, exit.ExitCode)
 	if exit.Reason != "" && exit.Reason != "Error" {
-		t.crash += " (" + exit.Reason + ")"
+		crash += " (" + exit.Reason + ")"
 	}
-	if lines := t.job.LogLines; lines > 0 {
-		t.crash += "\n" + t.log(ctx, pod, kube.LogTail{Container: container.Name, Previous: container.State.Terminated == nil, Lines: lines})
+	if t.job.LogLines == 0 {
+		t.crash = crash
+		return
+	}
+	switch log, err := t.log(ctx, pod, kube.FinishedRun(container, t.job.LogLines)); {
+	case err == nil:
+		t.crash, t.hasLog = crash+"\n"+log, true
+	case !t.hasLog:
+		t.crash = crash + "\nno log, since " + err.Error()
 	}
 }
 
-func (t *jobTrail) log(ctx context.Context, pod *corev1.Pod, tail kube.LogTail) (log string) {
-	// It is tried once, as a node that does not answer must not hold up the verdict.
-	_ = t.job.Site.Do(ctx, func(client *kube.Client) (err error) {
-		if log, err = client.Log(ctx, kube.Query{Resource: kube.Pods, Namespace: pod.Namespace, Name: pod.Name, Log: tail}); err != nil {
-			log = "no log, since " + err.Error()
+var errLogGone = errors.New("the node has removed it")
+
+// log turns to the container's other run if the wanted one is gone, since its status may be a run behind.
+func (t *jobTrail) log(ctx context.Context, pod *corev1.Pod, tail kube.LogTail) (log string, err error) {
+	// The error is kept from Do, which would try again: a node that does not answer must not hold up the verdict.
+	unusable := t.job.Site.Do(ctx, func(client *kube.Client) error {
+		if log, err = client.Log(ctx, kube.LogOf(pod, tail)); kube.LogGone(log) && tail.Previous {
+			tail.Previous = false
+			log, err = client.Log(ctx, kube.LogOf(pod, tail))
 		}
 		return nil
 	})
-	return log
+	if kube.LogGone(log) {
+		return "", errLogGone
+	}
+	return log, cmp.Or(unusable, err)
 }
 
 // whyFailed continues the message of a failed Job.

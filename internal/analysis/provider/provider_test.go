@@ -80,6 +80,10 @@ func withSecrets(t *testing.T, secrets map[string]map[string][]byte) Env {
 		}
 		assert.NoError(t, json.NewEncoder(w).Encode(map[string]any{"data": data}))
 	})
+	return inCluster(server)
+}
+
+func inCluster(server *stub) Env {
 	client := func() (*kube.Client, error) { return kube.NewClient(&rest.Config{Host: server.URL}) }
 	return Env{Mask: new(secret.Mask), Site: site.New(client, func() (string, error) { return "shop", nil }, 0)}
 }
