@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -41,6 +42,7 @@ func (p *Plan) Start(ctx context.Context, subject Subject, emit func(Event)) *Ru
 	r.closeDone = sync.OnceFunc(func() { close(r.rolloutDone) })
 	go func() {
 		defer close(r.exited)
+		defer guard.Catch(ctx)
 		if err := r.run(measuring, subject); err != nil && measuring.Err() == nil {
 			r.abort(err)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -96,7 +97,10 @@ func (s *scheduler) launchDue(ctx context.Context, inFlight *sync.WaitGroup) <-c
 			waits = append(waits, wait)
 		default:
 			g.busy, g.started = true, time.Now()
-			inFlight.Go(func() { s.answers <- answer{g, measure(ctx, g.Metric, g.provider, s.plan.mask)} })
+			inFlight.Go(func() {
+				defer guard.Catch(ctx)
+				s.answers <- answer{g, measure(ctx, g.Metric, g.provider, s.plan.mask)}
+			})
 		}
 	}
 	if len(waits) == 0 {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/report"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -118,14 +118,13 @@ func (in *invocation) judgeOrCancel(ctx context.Context, started time.Time) resu
 	return outcome
 }
 
-func (in *invocation) judgeSafely(ctx context.Context, started time.Time) (outcome result.Result) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			fmt.Fprintf(in.Stderr, "%s", debug.Stack())
-			outcome = conclude(result.Error, "InternalError", fmt.Sprintf("a bug in %s stopped the run: %v", program, fault), started)
-		}
-	}()
-	return in.runJudge(ctx, in)
+func (in *invocation) judgeSafely(ctx context.Context, started time.Time) result.Result {
+	outcome, bug := guard.Run(ctx, func(ctx context.Context) result.Result { return in.runJudge(ctx, in) })
+	if bug == nil {
+		return outcome
+	}
+	fmt.Fprintf(in.Stderr, "%s", bug.Stack)
+	return result.New(bug.Verdict(), started, time.Now())
 }
 
 func conclude(outcome result.Outcome, reason, message string, started time.Time) result.Result {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -38,7 +39,8 @@ func (r *run) confirmEarlierWork(ctx context.Context) {
 		}
 		looks.Go(func() {
 			defer func() { <-slots }()
-			seen := r.safely(c.Name, func() result.Result { return r.look(ctx, c.Member) })
+			defer guard.Catch(ctx)
+			seen := r.safely(ctx, c.Name, func(ctx context.Context) result.Result { return r.look(ctx, c.Member) })
 			if ctx.Err() == nil {
 				r.locked(func() { r.confirm(c, seen) })
 			}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/fleet/deploy"
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -30,24 +30,23 @@ func (r *run) begin(ctx context.Context, c *cluster, now time.Time) {
 	}
 	r.publish(c)
 	go func() {
-		gated := r.safely(c.Name, func() result.Result { return r.takeTurn(ctx, c, deploys) })
+		defer guard.Catch(ctx)
+		gated := r.safely(ctx, c.Name, func(ctx context.Context) result.Result { return r.takeTurn(ctx, c, deploys) })
 		r.locked(func() { r.end(ctx, c, gated) })
 		r.wake()
 	}()
 }
 
-// safely turns a bug into one cluster's Error. A crash would write no result, and exit with the code of Invalid.
-func (r *run) safely(cluster string, work func() result.Result) (gated result.Result) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			output := r.output(cluster)
-			defer output.Close()
-			_, _ = output.Write(debug.Stack())
-			verdict := result.Verdict{Outcome: result.Error, Reason: "InternalError", Message: fmt.Sprintf("a bug in rollout-gate stopped its turn: %v", fault)}
-			gated = result.Result{Verdict: verdict, ExitCode: verdict.Outcome.ExitCode()}
-		}
-	}()
-	return work()
+// safely turns a bug into one cluster's Error.
+func (r *run) safely(ctx context.Context, cluster string, work func(context.Context) result.Result) result.Result {
+	gated, bug := guard.Run(ctx, work)
+	if bug == nil {
+		return gated
+	}
+	output := r.output(cluster)
+	defer output.Close()
+	_, _ = output.Write(bug.Stack)
+	return result.Result{Verdict: bug.Verdict(), ExitCode: result.Error.ExitCode()}
 }
 
 func (r *run) output(cluster string) io.WriteCloser { return r.options.Output("[" + cluster + "] ") }

@@ -16,6 +16,8 @@ import (
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 )
 
 const (
@@ -238,6 +240,7 @@ func (c *Client) roundTrip(req *http.Request) (*http.Response, error) {
 	}
 	replies := make(chan reply)
 	go func() {
+		defer guard.Catch(req.Context())
 		response, err := c.http.Do(req)
 		select {
 		case replies <- reply{response, err}:

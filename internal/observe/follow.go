@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -25,7 +26,10 @@ type follower struct {
 func (o *Observer) follow(ctx context.Context, members []kube.Query) {
 	f := &follower{Observer: o, scope: newScope(members), polling: o.options.Poll}
 	f.byName = f.polling && f.scope.query.Name != ""
-	o.running.Go(func() { f.run(ctx) })
+	o.running.Go(func() {
+		defer guard.Catch(ctx)
+		f.run(ctx)
+	})
 }
 
 func (f *follower) run(ctx context.Context) {

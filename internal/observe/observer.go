@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -36,9 +37,9 @@ type Observer struct {
 	allowed sync.Map
 }
 
-// New returns an observer that runs until Close.
-func New(client *kube.Client, options Options) *Observer {
-	ctx, stop := context.WithCancel(context.Background())
+// New returns an observer that runs until Close, even if ctx ends: a cancelled run still looks for causes.
+func New(ctx context.Context, client *kube.Client, options Options) *Observer {
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	return &Observer{ctx: ctx, stop: stop, client: client, options: options, events: make(chan Event, 64), streams: map[kube.Query]*stream{}}
 }
 
@@ -62,6 +63,7 @@ func (o *Observer) Fetch(queries []kube.Query) {
 	close(queue)
 	for range min(workers, len(queries)) {
 		o.running.Go(func() {
+			defer guard.Catch(o.ctx)
 			for q := range queue {
 				event, _ := o.load(o.ctx, q, []kube.Query{q}, q.Name != "")
 				event.Fetched = true

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -115,6 +116,7 @@ func (r *resolver) survey(ctx context.Context, groups []kube.Group) error {
 	var asking sync.WaitGroup
 	for i, group := range groups {
 		asking.Go(func() {
+			defer guard.Catch(ctx)
 			failures[i] = r.client.Retry(ctx, surveyPatience, func() (err error) {
 				served[i], err = r.client.Resources(ctx, group.Name)
 				return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -98,6 +99,7 @@ func (r *resolver) list(ctx context.Context, q *Request, kinds []kube.APIResourc
 			listed.query.Namespace = r.namespaceOf(api, "")
 		}
 		asking.Go(func() {
+			defer guard.Catch(ctx)
 			var objects []*kube.Object
 			listed.err = r.retry(ctx, func() (err error) {
 				objects, _, err = r.client.List(ctx, listed.query)

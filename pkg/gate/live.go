@@ -29,7 +29,7 @@ func (r *run) follow(ctx context.Context) result.Result {
 	l := &live{
 		run:          r,
 		engine:       engine.New(header.Settings, r.catalog, header.At, r.OnUpdate),
-		observer:     observe.New(r.client, observe.Options{Poll: r.Poll, PollInterval: r.PollInterval}),
+		observer:     observe.New(ctx, r.client, observe.Options{Poll: r.Poll, PollInterval: r.PollInterval}),
 		recorder:     record.NewWriter(r.Record, header),
 		measurements: make(chan analysis.Event),
 		done:         make(chan struct{}),

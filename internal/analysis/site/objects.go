@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -95,6 +96,7 @@ func (s *Site) createOnce(ctx context.Context, client *kube.Client, q kube.Query
 	go func() {
 		defer close(request.answered)
 		defer cancel()
+		defer guard.Catch(ctx)
 		_, err = client.Create(detached, q, object)
 	}()
 	select {
@@ -147,6 +149,7 @@ func (s *Site) CleanUp(ctx context.Context) []string {
 	for q, request := range left {
 		go func() {
 			defer context.AfterFunc(ctx, request.cancel)()
+			defer guard.Catch(ctx)
 			<-request.answered
 			warning := ""
 			if err := s.remove(ctx, q); err != nil {
