@@ -204,7 +204,7 @@ func TestRuns(t *testing.T) {
 		},
 		"a bug fails its own cluster, and the others go on": {
 			plan: planText(all, "ab", ""), steps: steps{"a": "Panic", "b": "Rolling:1m"}, starts: "a@0 b@0", statuses: "Failed Succeeded",
-			verdict: "Error 9: cluster a: a bug in rollout-gate stopped its turn: as scripted (the strategy All tolerates no failure)",
+			verdict: "Error 9: cluster a: stopped by a bug in rollout-gate: as scripted (the strategy All tolerates no failure)",
 		},
 		"the timeout covers the whole run": {
 			plan: planText(perGroup, "a/b/c", "maxFailures: 1"), steps: steps{"a": "Rolling:3m", "b": "Paused:3m"}, timeout: 5 * time.Minute,

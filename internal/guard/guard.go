@@ -23,7 +23,7 @@ type Bug struct {
 }
 
 func (b *Bug) Error() string {
-	return fmt.Sprintf("a bug in rollout-gate stopped the run: %v", b.value)
+	return fmt.Sprintf("stopped by a bug in rollout-gate: %v", b.value)
 }
 
 // Verdict is what the run ends with.
