@@ -19,6 +19,13 @@ const webTemplate = `template: {metadata: {labels: {app: web}}, spec: {container
 // readWeb reads a workload named web, at generation 2, given the rest of its spec and its status.
 func readWeb(t *testing.T, view *workloadtest.View, kind, spec, status string) workload.Reading {
 	t.Helper()
+	reading, err := tryWeb(t, view, kind, spec, status)
+	require.NoError(t, err)
+	return reading
+}
+
+func tryWeb(t *testing.T, view *workloadtest.View, kind, spec, status string) (workload.Reading, error) {
+	t.Helper()
 	if !strings.Contains(spec, "template:") {
 		spec += ", " + webTemplate
 	}
@@ -30,13 +37,10 @@ spec: {selector: {matchLabels: {app: web}}, %s}
 status: {%s}`, strings.TrimPrefix(spec, ", "), status))
 	for _, known := range workload.NewCatalog() {
 		if known.Kind == kind && known.Version != "" {
-			reading, err := known.Read(view, object)
-			require.NoError(t, err)
-			return reading
+			return known.Read(view, object)
 		}
 	}
-	require.FailNow(t, "no such kind")
-	return workload.Reading{}
+	return workload.Reading{}, fmt.Errorf("no such kind: %s", kind)
 }
 
 // webPod is a pod that the named owner controls. The workload's own UID goes with the name web.

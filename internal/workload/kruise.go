@@ -22,12 +22,14 @@ const kruiseGroup = "apps.kruise.io"
 // kruiseWorkload holds the fields of OpenKruise's three workloads, in v1alpha1 and v1beta1.
 type kruiseWorkload struct {
 	Spec struct {
-		Replicas                *int32                 `json:"replicas"`
-		Selector                *metav1.LabelSelector  `json:"selector"`
-		Template                corev1.PodTemplateSpec `json:"template"`
-		MinReadySeconds         int32                  `json:"minReadySeconds"`
-		ProgressDeadlineSeconds *int32                 `json:"progressDeadlineSeconds"`
-		UpdateStrategy          kruiseStrategy         `json:"updateStrategy"`
+		Replicas                *int32                      `json:"replicas"`
+		Selector                *metav1.LabelSelector       `json:"selector"`
+		Template                corev1.PodTemplateSpec      `json:"template"`
+		MinReadySeconds         int32                       `json:"minReadySeconds"`
+		ProgressDeadlineSeconds *int32                      `json:"progressDeadlineSeconds"`
+		UpdateStrategy          kruiseStrategy              `json:"updateStrategy"`
+		Ordinals                *appsv1.StatefulSetOrdinals `json:"ordinals"`
+		ReserveOrdinals         []intstr.IntOrString        `json:"reserveOrdinals"`
 		ScaleStrategy           struct {
 			PartitionedScaling bool `json:"partitionedScaling"`
 		} `json:"scaleStrategy"`

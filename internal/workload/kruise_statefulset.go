@@ -3,6 +3,10 @@ package workload
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/pkg/progress"
@@ -25,16 +29,26 @@ func readAdvancedStatefulSet(view View, object *kube.Object) (Reading, error) {
 	r := set.outline(object)
 	r.countKruiseReplicas(set)
 	kept, err := strategy.podsKept(r.Replicas.Desired, math.Floor)
-	if err != nil || !r.Fresh {
+	// The status does not show that a reservation has just been taken away, so the pods are always asked.
+	if err != nil || !r.Fresh || view.Brief() {
 		return r, err
 	}
 	pods, err := r.readKruisePods(view, object, set, nil)
+	if err == nil && (set.Spec.Ordinals != nil || len(set.Spec.ReserveOrdinals) > 0) {
+		err = r.requirePodsOfChosenOrdinals(object)
+	}
 	if err != nil {
 		return r, err
 	}
 	r.discountSurplus()
+	wanted := newOrdinals(object.Name, set.Spec.Ordinals, r.Replicas.Desired, reservedOrdinals(set.Spec.ReserveOrdinals))
+	if slices.ContainsFunc(pods, func(pod *kube.Object) bool { return wanted.surplus(pod.Name) }) {
+		r.leaveOutSurplusPods(wanted)
+		filling := slices.DeleteFunc(slices.Clone(r.Pods), func(p progress.Pod) bool { return !p.Updated || !p.Ready || p.Terminating })
+		r.Counts.UpdatedAvailable = min(r.Counts.UpdatedAvailable, len(filling))
+	}
 	// Status counts a terminating pod as old whatever its revision, so ask the pods where that is possible.
-	hasOld := r.Replicas.Old > 0 && (len(r.Pods) == 0 || slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return !p.Updated && !p.Terminating }))
+	hasOld := r.Replicas.Old > 0 && (len(r.Pods) == 0 || slices.ContainsFunc(r.Pods, wanted.outdated))
 	// Going back in order replaces the pods above the partition, which are the old ones, and so leaves none.
 	replacesAll := set.goingBack() && strategy.RollingUpdate.UnorderedUpdate == nil && kept < r.Replicas.Desired
 	if hasOld && !replacesAll {
@@ -42,4 +56,22 @@ func readAdvancedStatefulSet(view View, object *kube.Object) (Reading, error) {
 	}
 	r.judgeKruise(set, hasOld)
 	return r, r.explainKruise(view, object, set, advancedStatefulSets, pods)
+}
+
+// reservedOrdinals reads numbers and ranges such as "3-5". The controller reserves none if any is malformed.
+func reservedOrdinals(entries []intstr.IntOrString) []span {
+	var reserved []span
+	for _, entry := range entries {
+		first, last := entry.String(), entry.String()
+		if entry.Type == intstr.String {
+			first, last, _ = strings.Cut(entry.StrVal, "-")
+		}
+		from, fromErr := strconv.ParseInt(first, 10, 32)
+		to, toErr := strconv.ParseInt(last, 10, 32)
+		if fromErr != nil || toErr != nil || from > to {
+			return nil
+		}
+		reserved = append(reserved, span{int(from), int(to) + 1})
+	}
+	return reserved
 }

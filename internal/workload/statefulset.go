@@ -39,14 +39,15 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 		return r, nil
 	}
 	r.discountSurplus()
-	if err := r.readStatefulSetDetail(view, object, set); err != nil {
+	wanted := newOrdinals(object.Name, spec.Ordinals, r.Replicas.Desired, nil)
+	if err := r.readStatefulSetDetail(view, object, set, wanted); err != nil {
 		return r, err
 	}
 
 	// Status counts a terminating pod as old whatever its revision, so ask the pods where that is possible.
 	hasOld := r.Replicas.Old > 0 && r.Replicas.Updated < r.Replicas.Desired && status.CurrentRevision != status.UpdateRevision
 	if len(r.Pods) > 0 {
-		hasOld = r.Replicas.Old > 0 && slices.ContainsFunc(r.Pods, ordinalsOf(set).outdated)
+		hasOld = r.Replicas.Old > 0 && slices.ContainsFunc(r.Pods, wanted.outdated)
 	}
 	if hasOld && status.CurrentRevision == status.UpdateRevision {
 		// This is itself a rollback, and the revision before it is the one that never finished.
@@ -54,7 +55,7 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	}
 	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && hasOld {
 		r.Counts.Partition = min(int(ptr.Deref(rolling.Partition, 0)), r.Replicas.Desired)
-		r.leaveOutKeptPods(ordinalsOf(set))
+		r.leaveOutKeptPods(wanted)
 	}
 	goal := r.Replicas.Desired - r.Counts.Partition
 	switch {
@@ -70,7 +71,7 @@ func readStatefulSet(view View, object *kube.Object) (Reading, error) {
 	return r, nil
 }
 
-func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *appsv1.StatefulSet) error {
+func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *appsv1.StatefulSet, wanted ordinals) error {
 	selector, err := selectorText(set.Spec.Selector)
 	if err != nil {
 		return err
@@ -83,14 +84,17 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 		owns: ownedBy(object), updated: labelled(appsv1.ControllerRevisionHashLabelKey, set.Status.UpdateRevision),
 		slot: func(pod *corev1.Pod) string { return pod.Name },
 	})
+	if err == nil && set.Spec.Ordinals != nil {
+		err = r.requirePodsOfChosenOrdinals(object)
+	}
 	if err != nil {
 		return err
 	}
-	surplus, err := r.leaveOutSurplusPods(view, set, pods)
+	surplus, err := r.countWithoutSurplus(view, set, wanted, pods)
 	if err != nil {
 		return err
 	}
-	wanted, ordered := ordinalsOf(set), set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	ordered := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	r.nameOverduePod(pods, view.Now(), func(pod string) bool { return ordered || !wanted.surplus(pod) })
 	if stuck := find(r.Pods, func(p progress.Pod) bool { return wanted.outdated(p) && !p.Ready }); ordered && stuck.Name != "" {
 		r.Causes = append(r.Causes, result.Cause{

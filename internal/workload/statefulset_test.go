@@ -26,6 +26,7 @@ func deletedAt(at, pod string) string {
 }
 
 func TestSurplusPodsFillNoPlace(t *testing.T) {
+	const unknowable progress.Phase = -1
 	ready := func(ordinal int) string { return ordinalPod(ordinal, "b", readyStatus) }
 	for _, c := range []struct {
 		name, spec, status string
@@ -43,15 +44,20 @@ func TestSurplusPodsFillNoPlace(t *testing.T) {
 		{"an old surplus pod goes under OnDelete too", "replicas: 1, updateStrategy: {type: OnDelete}", "replicas: 2, updatedReplicas: 1, availableReplicas: 2",
 			[]string{ready(0), ordinalPod(1, "a", readyStatus)}, progress.Rolling, progress.Rolling},
 		{"the start has moved", "replicas: 1, ordinals: {start: 5}", "replicas: 2, updatedReplicas: 2, availableReplicas: 1",
-			[]string{ready(0), ordinalPod(5, "b", "")}, progress.Rolling, progress.Rolling},
+			[]string{ready(0), ordinalPod(5, "b", "")}, progress.Rolling, unknowable},
 		{"the start has moved and no pod can be created", "replicas: 1, ordinals: {start: 5}", "replicas: 1, updatedReplicas: 1, availableReplicas: 1",
-			[]string{ready(0)}, progress.Rolling, progress.Complete},
+			[]string{ready(0)}, progress.Rolling, unknowable},
 		{"the start has moved back to 0", "replicas: 1, ordinals: {start: 0}", "replicas: 1, updatedReplicas: 1, availableReplicas: 1",
-			[]string{ordinalPod(0, "b", ""), ready(5)}, progress.Rolling, progress.Complete},
+			[]string{ordinalPod(0, "b", ""), ready(5)}, progress.Rolling, unknowable},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			phase := func(view *workloadtest.View) progress.Phase {
-				return readWeb(t, view.Add(t, "pods", c.pods...), "StatefulSet", c.spec, updatingToB+c.status).Phase
+				reading, err := tryWeb(t, view.Add(t, "pods", c.pods...), "StatefulSet", c.spec, updatingToB+c.status)
+				if err != nil {
+					assert.ErrorContains(t, err, "allow the gate to list pods")
+					return unknowable
+				}
+				return reading.Phase
 			}
 			assert.Equal(t, c.phase, phase(&workloadtest.View{}))
 			assert.Equal(t, c.withoutPods, phase(&workloadtest.View{Denied: []string{"pods"}}))

@@ -94,6 +94,11 @@ parts:
 - &shrinking {<<: *done, currentRevision: db-b, replicas: 6}
 - &surplus
   metadata: {name: db-5, deletionTimestamp: "2026-01-01T12:00:30Z", labels: {app: db, controller-revision-hash: db-b}, ownerReferences: [{uid: asts, controller: true}]}
+- &owned {labels: {app: db, controller-revision-hash: db-b}, ownerReferences: [{uid: asts, controller: true}]}
+- &ready {conditions: [{type: Ready, status: "True"}]}
+- &two {replicas: 2, readyReplicas: 2, availableReplicas: 2, updatedReplicas: 2, updatedAvailableReplicas: 2}
+- &oneAndFive
+  pods: [{metadata: {<<: *owned, name: db-1}, status: *ready}, {metadata: {<<: *owned, name: db-5}, status: *ready}]
 cases:
 - {name: rolling, want: {phase: Rolling, facts: {unprobed: true}}}
 - {name: another is ready, status: {updatedReadyReplicas: 3}, want: {phase: Rolling, beats: rolling}}
@@ -127,6 +132,35 @@ cases:
   status: *shrinking
   cluster: {pods: [*surplus]}
   want: {phase: Rolling}
+- name: the ordinals around the reserved ones
+  spec: {replicas: 2, reserveOrdinals: ["3-4", 0, "2-3", "6-2000000000"]}
+  status: *two
+  cluster: *oneAndFive
+  want: {phase: Complete}
+- name: a pod of a reserved ordinal fills no place
+  spec: {replicas: 2, reserveOrdinals: ["0-3"]}
+  status: *two
+  cluster: *oneAndFive
+  want: {phase: Rolling, facts: {members: [db-5]}}
+- {name: nor does one whose reservations were taken away, spec: {replicas: 2}, status: *two, cluster: *oneAndFive, want: {phase: Rolling}}
+- {name: nor one below the start, spec: {replicas: 2, ordinals: {start: 4}}, status: *two, cluster: *oneAndFive, want: {phase: Rolling}}
+- name: reservations count from the start
+  spec: {replicas: 2, ordinals: {start: 1}, reserveOrdinals: [0, "2-4"]}
+  status: *two
+  cluster: *oneAndFive
+  want: {phase: Complete}
+- name: a malformed range reserves nothing
+  spec: {replicas: 2, reserveOrdinals: [0, "2-4", "7"]}
+  status: *two
+  cluster: *oneAndFive
+  want: {phase: Rolling}
+- {name: reservations with no right to the pods, spec: {reserveOrdinals: [1]}, status: *done, denied: [pods], want: {error: allow the gate to list pods}}
+- name: reservations that were never edited
+  metadata: {generation: 1}
+  spec: {reserveOrdinals: [1]}
+  status: *done
+  denied: [pods]
+  want: {phase: Complete}
 - {name: minReadySeconds, spec: {updateStrategy: {rollingUpdate: {minReadySeconds: 20}}}, want: {phase: Rolling, facts: {budget: 20s, unprobed: false}}}
 - {name: an error, status: {conditions: [{type: FailedCreatePod, status: "True", message: denied}]}, want: {phase: Rolling, says: [FailedCreatePod, denied]}}
 ---
