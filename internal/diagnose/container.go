@@ -106,7 +106,7 @@ func (c container) crash(ended *corev1.ContainerStateTerminated, logs []bool) *f
 		f.Reason = "ContainerFailed"
 	}
 	if ended != nil {
-		f.ExitCode, f.group = new(int(ended.ExitCode)), strconv.Itoa(int(ended.ExitCode))
+		f.ExitCode, f.group, f.endedAt = new(int(ended.ExitCode)), strconv.Itoa(int(ended.ExitCode)), ended.FinishedAt.Unix()
 		switch ended.Reason {
 		case "OOMKilled":
 			f.rank, f.Reason, f.refine = rankOutOfMemory, ended.Reason, nil

@@ -52,6 +52,8 @@ type finding struct {
 	pod   *corev1.Pod
 	// logs are the runs whose log would help, in order of preference: true is the previous one.
 	logs []bool
+	// endedAt, in Unix seconds, tells a crash from the container's others.
+	endedAt int64
 	// refine improves the finding from the pod's warnings, the latest first.
 	refine func(f *finding, warnings []*corev1.Event)
 }
@@ -105,7 +107,9 @@ func Causes(view View, owner *kube.Object, reading *workload.Reading, logLines i
 // groupPods makes one finding of the pods that share a cause, with the newest as their sample.
 func groupPods(reading *workload.Reading, now time.Time) []*finding {
 	members := slices.Clone(reading.Members)
-	slices.SortStableFunc(members, func(a, b *kube.Object) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	slices.SortFunc(members, func(a, b *kube.Object) int {
+		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
 	type key struct{ reason, container, group string }
 	known := map[key]*finding{}
 	var groups []*finding

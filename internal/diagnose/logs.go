@@ -1,11 +1,10 @@
 package diagnose
 
 import (
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // logTail reads both runs at once, since the container may have restarted since its status was written.
@@ -15,7 +14,7 @@ func logTail(view View, f *finding, lines int) string {
 		if lines == 0 {
 			break
 		}
-		log := view.Log(kube.LogOf(f.pod, kube.LogTail{Container: f.Container, Previous: previous, Lines: lines}))
+		log := view.Log(f.logQuery(previous, lines))
 		if tail == "" && !kube.LogGone(log) {
 			tail = log
 		}
@@ -25,27 +24,23 @@ func logTail(view View, f *finding, lines int) string {
 
 // Crash is a container's run that ended badly.
 type Crash struct {
-	Log kube.Query
-	// endedAt, in Unix seconds, tells it from the container's other runs.
+	Log     kube.Query
 	endedAt int64
 }
 
-// LatestCrash leaves out pods that are being deleted, since their containers are killed.
-func LatestCrash(pods []*kube.Object, logLines int) (latest Crash, found bool) {
-	for _, object := range pods {
-		pod, err := kube.Decode[corev1.Pod](object)
-		if err != nil || pod.DeletionTimestamp != nil {
-			continue
-		}
-		for i, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			exit := kube.BadExit(status)
-			if exit == nil || found && exit.FinishedAt.Unix() < latest.endedAt {
-				continue
-			}
-			if c := (container{pod, &status, i < len(pod.Status.InitContainerStatuses)}); status.State.Terminated == nil || !c.dismissed() {
-				latest, found = Crash{kube.LogOf(pod, kube.FinishedRun(status, logLines)), exit.FinishedAt.Unix()}, true
-			}
+// Crashes returns the runs whose logs [Causes] would show now. A pod that is being deleted is left out,
+// since its containers are killed.
+func Crashes(reading *workload.Reading, now time.Time, logLines int) []Crash {
+	var crashes []Crash
+	groups := groupPods(reading, now)
+	for _, f := range groups[:min(len(groups), maxSamples)] {
+		if f.ExitCode != nil && len(f.logs) > 0 && f.pod.DeletionTimestamp == nil {
+			crashes = append(crashes, Crash{f.logQuery(f.logs[0], logLines), f.endedAt})
 		}
 	}
-	return latest, found
+	return crashes
+}
+
+func (f *finding) logQuery(previous bool, lines int) kube.Query {
+	return kube.LogOf(f.pod, kube.LogTail{Container: f.Container, Previous: previous, Lines: lines})
 }

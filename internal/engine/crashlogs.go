@@ -10,8 +10,9 @@ import (
 // crashLogs holds the logs of a Job's latest crashes, read as they happened. They go with their pods, which
 // may be before the verdict.
 type crashLogs struct {
-	latest  diagnose.Crash
-	reading bool
+	asked []diagnose.Crash
+	// pending is the log that is on its way, if it names a container.
+	pending kube.Query
 	kept    []crashLog
 }
 
@@ -33,27 +34,30 @@ func (f *follow) readCrashLog() {
 	if !f.reading.Batch || lines == 0 {
 		return
 	}
-	if !c.reading {
-		crash, found := diagnose.LatestCrash(f.reading.Members, lines)
-		if !found || crash == c.latest {
+	v := &view{follow: f}
+	if !c.pending.IsLog() {
+		crashes := diagnose.Crashes(&f.reading, v.Now(), lines)
+		i := slices.IndexFunc(crashes, func(crash diagnose.Crash) bool { return !slices.Contains(c.asked, crash) })
+		if i < 0 {
 			return
 		}
-		c.latest, c.reading = crash, true
+		c.asked, c.pending = remember(c.asked, crashes[i]), crashes[i].Log
 	}
-	v := &view{used: []*entry{f.engine.store.entry(c.latest.Log)}}
+	// Not by lookUp, since a refusal is worth a warning only if the log is needed in the end.
+	v.used = []*entry{f.engine.store.entry(c.pending)}
 	f.subscribe(v)
 	f.load(v)
 }
 
 // keepCrashLog takes in the answer, if it has come.
 func (f *follow) keepCrashLog() {
-	c, q := &f.crashLogs, f.crashLogs.latest.Log
-	if !c.reading || !f.engine.Known(q) {
+	c, q := &f.crashLogs, f.crashLogs.pending
+	if !q.IsLog() || !f.engine.Known(q) {
 		return
 	}
-	c.reading = false
+	c.pending = kube.Query{}
 	if text := f.engine.store.entry(q).log; text != "" && !kube.LogGone(text) {
-		c.kept = append(c.kept[max(len(c.kept)-maxDeparted+1, 0):], crashLog{q.Name, q.Log.Container, text})
+		c.kept = remember(c.kept, crashLog{q.Name, q.Log.Container, text})
 	}
 	// After the next restart, the same query means another run.
 	f.release(func(h hold) bool { return h.entry.query == q })

@@ -8,7 +8,11 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/progress"
 )
 
-const maxDeparted = 20
+// remember appends to a list of which only the end is of use.
+func remember[T any](latest []T, item T) []T {
+	const limit = 20
+	return append(latest[max(len(latest)-limit+1, 0):], item)
+}
 
 // departed holds a Job's latest deleted pods as they last were before that. A Job that gives up deletes
 // the very pods that show why.
@@ -24,7 +28,7 @@ func (d *departed) note(before, after *workload.Reading) {
 	}
 	for _, pod := range before.Members {
 		if pod.DeletionTimestamp == nil && !staying[string(pod.UID)] {
-			*d = append((*d)[max(len(*d)-maxDeparted+1, 0):], pod)
+			*d = remember(*d, pod)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
@@ -31,16 +30,3 @@ func LogOf(pod *corev1.Pod, tail LogTail) Query {
 
 // LogGone reports whether text is what the kubelet sends, with status 200, for a run that it has removed.
 func LogGone(text string) bool { return strings.HasPrefix(text, "unable to retrieve container logs") }
-
-// BadExit returns how a container's latest finished run ended, if that was not with 0.
-func BadExit(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
-	if exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); exit != nil && exit.ExitCode != 0 {
-		return exit
-	}
-	return nil
-}
-
-// FinishedRun picks the log of a container's latest finished run.
-func FinishedRun(status corev1.ContainerStatus, lines int) LogTail {
-	return LogTail{Container: status.Name, Previous: status.State.Terminated == nil, Lines: lines}
-}

@@ -42,11 +42,10 @@ func readAdvancedStatefulSet(view View, object *kube.Object) (Reading, error) {
 	}
 	r.discountSurplus()
 	wanted := newOrdinals(object.Name, set.Spec.Ordinals, r.Replicas.Desired, reservedOrdinals(set.Spec.ReserveOrdinals))
-	if slices.ContainsFunc(pods, func(pod *kube.Object) bool { return wanted.surplus(pod.Name) }) {
-		r.leaveOutSurplusPods(wanted)
-		filling := slices.DeleteFunc(slices.Clone(r.Pods), func(p progress.Pod) bool { return !p.Updated || !p.Ready || p.Terminating })
-		r.Counts.UpdatedAvailable = min(r.Counts.UpdatedAvailable, len(filling))
+	if object.APIVersion == kruiseGroup+"/v1alpha1" {
+		wanted.end = math.MaxInt // That version hides which ordinals were chosen.
 	}
+	r.discountKruiseSurplus(wanted)
 	// Status counts a terminating pod as old whatever its revision, so ask the pods where that is possible.
 	hasOld := r.Replicas.Old > 0 && (len(r.Pods) == 0 || slices.ContainsFunc(r.Pods, wanted.outdated))
 	// Going back in order replaces the pods above the partition, which are the old ones, and so leaves none.
@@ -56,6 +55,19 @@ func readAdvancedStatefulSet(view View, object *kube.Object) (Reading, error) {
 	}
 	r.judgeKruise(set, hasOld)
 	return r, r.explainKruise(view, object, set, advancedStatefulSets, pods)
+}
+
+// discountKruiseSurplus only lowers the count, since a pod that is updated in place looks ready too soon.
+func (r *Reading) discountKruiseSurplus(wanted ordinals) {
+	if !slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return wanted.surplus(p.Name) }) {
+		return
+	}
+	r.leaveOutSurplusPods(wanted)
+	filling := slices.DeleteFunc(slices.Clone(r.Pods), func(p progress.Pod) bool { return !p.Updated || !p.Ready || p.Terminating })
+	r.Counts.UpdatedAvailable = min(r.Counts.UpdatedAvailable, len(filling))
+	if wanted.first > 0 && len(r.Pods) == r.Replicas.Desired {
+		r.addCause("OrdinalsNotMoved", "the pods are not numbered from spec.ordinals.start, which OpenKruise ignores unless its feature gate StatefulSetStartOrdinal is on")
+	}
 }
 
 // reservedOrdinals reads numbers and ranges such as "3-5". The controller reserves none if any is malformed.

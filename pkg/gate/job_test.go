@@ -73,3 +73,24 @@ func TestAJobKeepsTheLogOfItsLastCrash(t *testing.T) {
 		})
 	}
 }
+
+func TestAParallelJobKeepsTheLogOfThePodThatItsCauseShows(t *testing.T) {
+	const pod = `{metadata: {name: %s, uid: %[1]s, labels: {job: a}, ownerReferences: [{uid: a, controller: true}]},
+  spec: {nodeName: a, restartPolicy: OnFailure},
+  status: {containerStatuses: [{name: app, restartCount: 1, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 3}}}]}}`
+	play(t, "whichever goes first", func(t *testing.T, s *scenario) {
+		s.options.Targets.Args = []string{"job/migrate"}
+		s.setLogs("", "crash")
+		s.put("jobs", fmt.Sprintf(job, ""))
+		s.put("pods", fmt.Sprintf(pod, "p"))
+		s.put("pods", fmt.Sprintf(pod, "q"))
+		s.start()
+		assert.Equal(t, 1, s.count("get", "pods"), "pods that crash alike share one log")
+		s.setLogs("", "")
+		s.remove("pods", fmt.Sprintf(pod, "q"))
+		s.remove("pods", fmt.Sprintf(pod, "p"))
+		time.Sleep(time.Second)
+		s.put("jobs", fmt.Sprintf(job, `{type: FailureTarget, status: "True", reason: BackoffLimitExceeded}`))
+		assert.Equal(t, "crash", s.ends(result.Failed, time.Second).Targets[0].Causes[0].LogTail)
+	})
+}

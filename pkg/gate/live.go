@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
@@ -34,6 +35,9 @@ func (r *run) follow(ctx context.Context) result.Result {
 		measurements: make(chan analysis.Event),
 		done:         make(chan struct{}),
 	}
+	// Deferred too, so that a panic leaves no watch running and no Job behind.
+	stop := sync.OnceValue(l.stop)
+	defer stop()
 	l.carryOut(ctx, header.At)
 	for i, found := range r.resolution.Targets {
 		if found.Object != nil {
@@ -45,7 +49,7 @@ func (r *run) follow(ctx context.Context) result.Result {
 		}
 	}
 	l.loop(ctx)
-	return l.finish()
+	return l.finish(stop())
 }
 
 func (l *live) loop(ctx context.Context) {
@@ -117,13 +121,17 @@ func (l *live) carryOut(ctx context.Context, now time.Duration) {
 	}
 }
 
-func (l *live) finish() result.Result {
+// stop ends the watches and the analysis, and returns the analysis's warnings.
+func (l *live) stop() []string {
 	close(l.done)
 	l.observer.Close()
-	var warnings []string
-	if l.runner != nil {
-		warnings = l.runner.Close()
+	if l.runner == nil {
+		return nil
 	}
+	return l.runner.Close()
+}
+
+func (l *live) finish(warnings []string) result.Result {
 	l.recorder.Write(record.Line{At: time.Since(l.started), Warnings: warnings, End: true})
 	if err := l.recorder.Err(); err != nil {
 		warnings = append(warnings, "the recording is not whole: "+err.Error())

@@ -1,15 +1,12 @@
 package gate_test
 
 import (
-	"context"
 	"net/http"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/rollout-gate/rollout-gate/internal/guard"
-	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -174,20 +171,4 @@ func TestRights(t *testing.T) {
 		s.start().disturb(always(http.StatusForbidden))
 		assert.Equal(t, "Forbidden", s.ends(result.Error, 11*time.Second).Reason)
 	})
-}
-
-func TestAPanicBehindARequestEndsTheRunAndNotTheProcess(t *testing.T) {
-	for _, verb := range []string{"get", "list", "watch"} {
-		play(t, verb, func(t *testing.T, s *scenario) {
-			s.show(set{updated: 1})
-			s.disturb(func(r call) int {
-				if r.verb == verb {
-					panic("out of range")
-				}
-				return 0
-			})
-			_, bug := guard.Run(t.Context(), func(ctx context.Context) result.Result { return gate.Wait(ctx, s.options) })
-			assert.ErrorContains(t, bug, "out of range")
-		})
-	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/engine"
+	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/record"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
@@ -108,6 +109,9 @@ func invalid(err error) result.Verdict {
 }
 
 func cancelled(ctx context.Context) result.Verdict {
+	if bug, ok := errors.AsType[*guard.Bug](context.Cause(ctx)); ok {
+		return bug.Verdict()
+	}
 	return result.Verdict{Outcome: result.Cancelled, Reason: "Cancelled", Message: context.Cause(ctx).Error()}
 }
 

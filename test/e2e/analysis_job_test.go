@@ -64,7 +64,7 @@ func TestAnalysisJobIsExplainedThoughItsPodsAreGone(t *testing.T) {
 	full := scene{testbed.Shared(t).Namespace(t), t}
 	full.ApplyYAML(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: "0"}}}`)
 	const deadline = "activeDeadlineSeconds: 8"
-	restarted, unplaced, refused := start(s, "test:exit.3", "backoffLimit: 0", "backoffLimit: 3"),
+	restarted, unplaced, refused := start(s, "test:crash.3s-exit.3", "backoffLimit: 0", "backoffLimit: 3"),
 		start(s, "test:unschedulable", "backoffLimit: 0", deadline), start(full, "test:v1", "backoffLimit: 0", deadline)
 
 	run := restarted.ends(result.AnalysisFailed)
@@ -82,7 +82,7 @@ func TestAnalysisJobWithNoImageIsInconclusive(t *testing.T) {
 }
 
 func TestAnalysisJobIsDeletedOnCancel(t *testing.T) {
-	s := newScene(t)
+	s := newQuietScene(t)
 	gate := s.start("analyze", jobAnalysis(t, "test:forever"))
 	s.podOf("test:forever")
 	require.Len(t, testbed.List(s.Namespace, testbed.Job("", ""), "app.kubernetes.io/managed-by=rollout-gate,team=shop"), 1)

@@ -119,7 +119,7 @@ func TestCLIBesideKubectlWithAWholeManifestOrFewRights(t *testing.T) {
 		args, kubectlError string
 	}{
 		{ns, "-f " + cliFile(t, "app.yaml", ns.Kubectl("get", "configmap/settings", "deploy/web", "-o", "yaml")), "no status viewer"},
-		{ns.WithRole("reader", testbed.Rule("get", "apps", "deployments")), "deploy/web --timeout=3s", "forbidden"},
+		{ns.WithRole("reader", testbed.Rule("get", "apps", "deployments")), "deploy/web --timeout=" + roomyLimit.String(), "forbidden"},
 	} {
 		output, err := kubectlRolloutStatus(t, c.ns, c.args).CombinedOutput()
 		require.Error(t, err)

@@ -99,6 +99,7 @@ func TestStalledRolloutEndsAtTheDeadline(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
 			pod := s.update(c.workload, "web:v2-unready")
+			s.awaitEvent(pod, "Unhealthy")
 			run := s.wait(c.target, shortDeadline).ends(result.DeadlineExceeded)
 
 			target := run.Target("web")

@@ -102,6 +102,16 @@ func TestPartitionCountsFromTheFirstOrdinal(t *testing.T) {
 	assert.Equal(t, "PartitionReached", gate.ends(result.Succeeded).Result.Reason)
 }
 
+func TestPodOfAnAbandonedOrdinalFillsNoPlace(t *testing.T) {
+	s, db := newScene(t), testbed.StatefulSet("db", 1, "db:v1")
+	s.Roll(db)
+	s.limitPods(1)
+	s.Patch(db, `{"spec": {"ordinals": {"start": 5}}}`)
+	s.awaitEvent(testbed.Await(s.Namespace, db, func(set *appsv1.StatefulSet) bool { return set.Status.ObservedGeneration == set.Generation }), "FailedCreate")
+	assert.Contains(t, s.wait("sts/db", shortGrace).ends(result.Failed).Headline(), "exceeded quota")
+	assert.Contains(t, s.getOnly().wait("sts/db").ends(result.Error).Headline(), "allow the gate to list pods")
+}
+
 func TestPodOfALowerOrdinalDoesNotFillThePartition(t *testing.T) {
 	s, db := newScene(t), partitionedSet(2)
 	s.update(db, "db:v2-unready")

@@ -54,7 +54,7 @@ func TestSelectorThatMatchesNothingIsAnError(t *testing.T) {
 func TestSignalDuringTheWaitLeavesTheFiles(t *testing.T) {
 	for signal, exitCode := range map[syscall.Signal]int{syscall.SIGTERM: 143, syscall.SIGINT: 130} {
 		t.Run(signal.String(), func(t *testing.T) {
-			s := newScene(t)
+			s := newQuietScene(t)
 			s.update(webDeployment(2), "web:v2-unready")
 			gate := s.wait("deploy/web").after(seenRolling)
 			gate.Signal(signal)

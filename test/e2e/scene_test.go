@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"context"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -43,6 +46,12 @@ type scene struct {
 func newScene(t *testing.T) scene {
 	t.Helper()
 	t.Parallel()
+	return newQuietScene(t)
+}
+
+// newQuietScene runs beside no other test, for what the gate must do in the second or so after a signal.
+func newQuietScene(t *testing.T) scene {
+	t.Helper()
 	return scene{testbed.Shared(t).Namespace(t), t}
 }
 
@@ -106,6 +115,18 @@ func (s scene) update(workload api.Object, image string) (newPod *corev1.Pod) {
 func (s scene) podOf(image string) *corev1.Pod {
 	s.t.Helper()
 	return s.AwaitPods(1, testbed.WithImage(image))[0]
+}
+
+// awaitEvent returns once an object has an event with this reason.
+func (s scene) awaitEvent(object api.Object, reason string) {
+	s.t.Helper()
+	s.Eventually(func(context.Context) error {
+		events := testbed.List(s.Namespace, &corev1.Event{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Event"}}, "")
+		if !slices.ContainsFunc(events, func(e *corev1.Event) bool { return e.InvolvedObject.UID == object.GetUID() && e.Reason == reason }) {
+			return fmt.Errorf("%s has no %s event", object.GetName(), reason)
+		}
+		return nil
+	})
 }
 
 // heal turns pods of an image ready, one after another.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,10 +50,18 @@ func (pods jobPods) working(template corev1.PodSpec) bool {
 
 // crashed finds a container that ended badly. A main one comes first, as sidecars are killed when it ends.
 func (pods jobPods) crashed(template corev1.PodSpec) (*corev1.Pod, corev1.ContainerStatus) {
-	if pod, container := pods.find(func(c corev1.ContainerStatus) bool { return kube.BadExit(c) != nil && isMain(template, c.Name) }); pod != nil {
+	if pod, container := pods.find(func(c corev1.ContainerStatus) bool { return badExit(c) != nil && isMain(template, c.Name) }); pod != nil {
 		return pod, container
 	}
-	return pods.find(func(c corev1.ContainerStatus) bool { return kube.BadExit(c) != nil })
+	return pods.find(func(c corev1.ContainerStatus) bool { return badExit(c) != nil })
+}
+
+// badExit returns how the container's latest finished run ended, if that was not with 0.
+func badExit(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	if exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); exit != nil && exit.ExitCode != 0 {
+		return exit
+	}
+	return nil
 }
 
 // unpullable describes a container whose image cannot be had, which Argo Rollouts calls inconclusive.

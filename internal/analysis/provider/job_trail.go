@@ -60,7 +60,7 @@ func (t *jobTrail) noteCrash(ctx context.Context, pods jobPods) {
 	if pod == nil || pod.DeletionTimestamp != nil && t.crash != "" {
 		return
 	}
-	exit := kube.BadExit(container)
+	exit := badExit(container)
 	id := fmt.Sprint(pod.Name, container.Name, exit.FinishedAt)
 	if id == t.seenID {
 		return
@@ -74,24 +74,28 @@ func (t *jobTrail) noteCrash(ctx context.Context, pods jobPods) {
 		t.crash = crash
 		return
 	}
-	switch log, err := t.log(ctx, pod, kube.FinishedRun(container, t.job.LogLines)); {
-	case err == nil:
-		t.crash, t.hasLog = crash+"\n"+log, true
-	case !t.hasLog:
+	tail := kube.LogTail{Container: container.Name, Previous: container.State.Terminated == nil, Lines: t.job.LogLines}
+	log, err := t.log(ctx, pod, tail)
+	// The status may be a run behind. If not, this is the start of the next run, which is better than nothing.
+	if errors.Is(err, errLogGone) && tail.Previous && !t.hasLog {
+		tail.Previous = false
+		log, err = t.log(ctx, pod, tail)
+	}
+	switch {
+	case t.hasLog && (err != nil || log == ""):
+	case err != nil:
 		t.crash = crash + "\nno log, since " + err.Error()
+	default:
+		t.crash, t.hasLog = crash+"\n"+log, log != ""
 	}
 }
 
 var errLogGone = errors.New("the node has removed it")
 
-// log turns to the container's other run if the wanted one is gone, since its status may be a run behind.
 func (t *jobTrail) log(ctx context.Context, pod *corev1.Pod, tail kube.LogTail) (log string, err error) {
 	// The error is kept from Do, which would try again: a node that does not answer must not hold up the verdict.
 	unusable := t.job.Site.Do(ctx, func(client *kube.Client) error {
-		if log, err = client.Log(ctx, kube.LogOf(pod, tail)); kube.LogGone(log) && tail.Previous {
-			tail.Previous = false
-			log, err = client.Log(ctx, kube.LogOf(pod, tail))
-		}
+		log, err = client.Log(ctx, kube.LogOf(pod, tail))
 		return nil
 	})
 	if kube.LogGone(log) {

@@ -55,6 +55,8 @@ func TestAJobIsExplainedByTheBestCrashThatWasSeen(t *testing.T) {
 			[]glimpse{first, {container: `"state": ` + exited(3, 2)}}, "code 3\ngot 500$"},
 		"the node has dropped the next log": {
 			[]glimpse{first, {container: `"state": ` + exited(3, 2), log: apology, previousLog: apology}}, "code 3\ngot 500$"},
+		"only the start of the next run is left": {
+			[]glimpse{first, {container: `"lastState": ` + exited(3, 2), log: "starting", previousLog: apology}}, "code 3\ngot 500$"},
 		"the controller kills the next run": {
 			[]glimpse{first, {metadata: deleted, container: `"state": ` + exited(137, 2), log: "starting"}}, "code 3\ngot 500$"},
 		"the only run is killed": {

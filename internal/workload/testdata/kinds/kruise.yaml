@@ -143,7 +143,11 @@ cases:
   cluster: *oneAndFive
   want: {phase: Rolling, facts: {members: [db-5]}}
 - {name: nor does one whose reservations were taken away, spec: {replicas: 2}, status: *two, cluster: *oneAndFive, want: {phase: Rolling}}
-- {name: nor one below the start, spec: {replicas: 2, ordinals: {start: 4}}, status: *two, cluster: *oneAndFive, want: {phase: Rolling}}
+- name: nor one below the start
+  spec: {replicas: 2, ordinals: {start: 4}}
+  status: *two
+  cluster: *oneAndFive
+  want: {phase: Rolling, says: [StatefulSetStartOrdinal]}
 - name: reservations count from the start
   spec: {replicas: 2, ordinals: {start: 1}, reserveOrdinals: [0, "2-4"]}
   status: *two
@@ -173,6 +177,14 @@ object:
 cases:
 - {name: v1alpha1 partition, spec: {updateStrategy: {rollingUpdate: {partition: 1}}}, want: {phase: Complete, reason: PartitionReached}}
 - {name: v1alpha1 complete, status: {updatedReplicas: 2}, want: {phase: Complete}}
+- name: v1alpha1 does not show what is reserved
+  metadata: {uid: asts}
+  spec: {selector: {matchLabels: {app: db}}}
+  status: {updatedReplicas: 2}
+  cluster:
+    pods:
+    - metadata: {name: db-5, labels: {app: db, controller-revision-hash: db-b}, ownerReferences: [{uid: asts, controller: true}]}
+  want: {phase: Complete, facts: {members: [db-5]}}
 ---
 object:
   apiVersion: apps.kruise.io/v1beta1
