@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -98,8 +98,8 @@ func (a *oneObjectAPI) analyse(t *testing.T, metric string, options Options) (ou
 	require.NoError(t, os.WriteFile(options.Templates[0], []byte(templateOf("t", "metrics: [{name: m, "+metric+"}]")), 0o600))
 	synctest.Test(t, func(t *testing.T) {
 		plan, err := Load(t.Context(), options, Env{
-			Client: func() (*kube.Client, error) {
-				return kube.NewClient(&rest.Config{Host: "http://cluster.invalid", Transport: a})
+			Client: func() (*apiserver.Client, error) {
+				return apiserver.NewClient(&rest.Config{Host: "http://cluster.invalid", Transport: a})
 			},
 			Namespace: func() (string, error) { return "shop", nil },
 		})

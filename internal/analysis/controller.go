@@ -14,6 +14,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -122,7 +123,7 @@ func (r *Runner) followRun(ctx context.Context, metrics []template.Metric, subje
 		return q, fmt.Errorf("cannot create an AnalysisRun: %w", err)
 	}
 	view := &runView{plan: r.plan, early: early, created: time.Now(), activity: map[string]activity{}}
-	for kube.Sleep(ctx, statusPoll) {
+	for apiserver.Sleep(ctx, statusPoll) {
 		run, err := site.Get[v1alpha1.AnalysisRun](ctx, r.plan.site, q)
 		if err != nil {
 			return q, fmt.Errorf("cannot follow AnalysisRun %s: %w", q.Name, err)
@@ -153,7 +154,7 @@ func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) 
 		r.publish(Event{Stopped: true})
 	case view.run.Spec.Terminate:
 		r.publish(Event{Aborted: &result.Verdict{
-			Outcome: result.Inconclusive, Reason: "AnalysisStopped", Message: "AnalysisRun " + view.run.Name + " was terminated before it had a verdict",
+			Outcome: result.Inconclusive, Reason: result.ReasonAnalysisStopped, Message: "AnalysisRun " + view.run.Name + " was terminated before it had a verdict",
 		}})
 	case !status.Phase.Completed():
 		return false, nil
@@ -162,10 +163,10 @@ func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) 
 	case view.early: // It found nothing that counts against a rollout under way.
 	case status.Phase == v1alpha1.AnalysisPhaseFailed && !r.ledger.waivedNoData():
 		// An overloaded controller can overwrite the counters that it failed the run for.
-		r.publish(Event{Aborted: &result.Verdict{Outcome: result.AnalysisFailed, Reason: "MetricFailed", Message: "the controller failed the analysis: " + view.text(status.Message)}})
+		r.publish(Event{Aborted: &result.Verdict{Outcome: result.AnalysisFailed, Reason: result.ReasonMetricFailed, Message: "the controller failed the analysis: " + view.text(status.Message)}})
 	default:
 		r.publish(Event{Aborted: &result.Verdict{
-			Outcome: result.Inconclusive, Reason: "AnalysisStopped", Message: "the controller ended the analysis before every metric had a verdict: " + view.text(status.Message),
+			Outcome: result.Inconclusive, Reason: result.ReasonAnalysisStopped, Message: "the controller ended the analysis before every metric had a verdict: " + view.text(status.Message),
 		}})
 	}
 	return true, nil

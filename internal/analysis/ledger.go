@@ -91,19 +91,19 @@ func (l *Ledger) Verdict() (result.Verdict, bool) {
 	case l.aborted != nil:
 		return *l.aborted, true
 	case l.stopped:
-		return result.Verdict{Outcome: result.Inconclusive, Reason: "AnalysisStopped", Message: "the analysis was stopped before it had a verdict"}, true
+		return result.Verdict{Outcome: result.Inconclusive, Reason: result.ReasonAnalysisStopped, Message: "the analysis was stopped before it had a verdict"}, true
 	default:
-		return result.Verdict{Outcome: result.Succeeded, Reason: "AnalysisPassed", Message: l.praise()}, true
+		return result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonAnalysisPassed, Message: l.praise()}, true
 	}
 }
 
 func blame(metric *result.Metric) result.Verdict {
-	verdict, what := result.Verdict{Outcome: result.Inconclusive, Reason: "MetricInconclusive"}, "is inconclusive"
+	verdict, what := result.Verdict{Outcome: result.Inconclusive, Reason: result.ReasonMetricInconclusive}, "is inconclusive"
 	if metric.Phase == result.PhaseFailed {
-		verdict, what = result.Verdict{Outcome: result.AnalysisFailed, Reason: "MetricFailed"}, "failed"
+		verdict, what = result.Verdict{Outcome: result.AnalysisFailed, Reason: result.ReasonMetricFailed}, "failed"
 	}
 	if metric.Phase == result.PhaseError {
-		verdict, what = result.Verdict{Outcome: result.Error, Reason: "MetricError"}, "could not be measured"
+		verdict, what = result.Verdict{Outcome: result.Error, Reason: result.ReasonMetricError}, "could not be measured"
 	}
 	if metric.Reason == reasonNoData || metric.Reason == reasonNotEvaluated {
 		verdict.Reason = metric.Reason

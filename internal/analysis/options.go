@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 )
 
 const (
@@ -35,7 +35,7 @@ type Options struct {
 // Env is what an analysis needs from the run that it is part of.
 type Env struct {
 	// Client is called only if something needs the cluster.
-	Client func() (*kube.Client, error)
+	Client func() (*apiserver.Client, error)
 	// Namespace holds the templates, Secrets, Jobs and AnalysisRuns.
 	Namespace func() (string, error)
 	// Patience is how long the API server may stay unreachable. Zero is no limit.

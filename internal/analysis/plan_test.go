@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 )
 
 // anyWeb is never asked: a test only loads it, puts a script in its place, or hands it to a fake controller.
@@ -34,7 +34,7 @@ func load(t *testing.T, text string, options Options) (*Plan, error) {
 	path := filepath.Join(t.TempDir(), "checks.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	options.Templates = append(options.Templates, path)
-	return Load(t.Context(), options, Env{HasTarget: true, Client: func() (*kube.Client, error) { return nil, errors.New("no cluster is configured") }})
+	return Load(t.Context(), options, Env{HasTarget: true, Client: func() (*apiserver.Client, error) { return nil, errors.New("no cluster is configured") }})
 }
 
 func TestBadMetricsAreRefusedByFileAndName(t *testing.T) {

@@ -99,7 +99,7 @@ func (r *Runner) publish(event Event) {
 }
 
 func (r *Runner) abort(err error) {
-	verdict := result.Verdict{Outcome: result.Error, Reason: "AnalysisError", Message: r.plan.mask.Text(err.Error())}
+	verdict := result.Verdict{Outcome: result.Error, Reason: result.ReasonAnalysisError, Message: r.plan.mask.Text(err.Error())}
 	if class := kube.ClassOf(err); class != "" {
 		verdict = class.Verdict(verdict.Message)
 	}

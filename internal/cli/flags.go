@@ -63,7 +63,7 @@ func (g *gateFlags) follow(ctx context.Context, in *invocation, run func(context
 	options.Targets.Stdin = stdin
 	outcome := run(ctx, options)
 	if stdin.interrupted && ctx.Err() == nil {
-		return conclude(result.TimedOut, "Timeout", outcome.Message, started)
+		return conclude(result.TimedOut, result.ReasonTimeout, outcome.Message, started)
 	}
 	return outcome
 }

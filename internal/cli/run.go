@@ -95,7 +95,7 @@ func (in *invocation) runToVerdict(ctx context.Context, inputErr error) int {
 	case inputErr != nil:
 		outcome = invalid(inputErr)
 	case outputErr != nil:
-		outcome = conclude(result.Invalid, "UnwritableOutput", outputErr.Error(), started)
+		outcome = conclude(result.Invalid, result.ReasonUnwritableOutput, outputErr.Error(), started)
 	default:
 		for _, warning := range in.warnings {
 			outputs.Update(result.Update{Warning: warning})
@@ -110,7 +110,7 @@ func (in *invocation) judgeOrCancel(ctx context.Context, started time.Time) resu
 	outcome, returned := outlast(ctx, cancelGrace, func() result.Result { return in.judgeSafely(ctx, started) })
 	// Input that was cut off by the signal is not bad input.
 	if !returned || ctx.Err() != nil && outcome.Outcome == result.Invalid {
-		outcome = conclude(result.Cancelled, "Cancelled", context.Cause(ctx).Error(), started)
+		outcome = conclude(result.Cancelled, result.ReasonCancelled, context.Cause(ctx).Error(), started)
 	}
 	if outcome.Outcome == result.Cancelled {
 		outcome.ExitCode = cancelledCode(ctx)
@@ -133,7 +133,7 @@ func conclude(outcome result.Outcome, reason, message string, started time.Time)
 
 // invalid is the result of a run that bad input stopped before it began.
 func invalid(err error) result.Result {
-	return conclude(result.Invalid, "InvalidInput", err.Error(), time.Now())
+	return conclude(result.Invalid, result.ReasonInvalidInput, err.Error(), time.Now())
 }
 
 // complain reports bad input to a command that has no result.

@@ -10,8 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -103,7 +103,7 @@ func (c container) crash(ended *corev1.ContainerStateTerminated, logs []bool) *f
 	f := &finding{rank: rankCrash, logs: logs, refine: c.blameProbe("Liveness", "Startup")}
 	f.Reason, f.Message = "CrashLoopBackOff", c.String()+" keeps stopping"
 	if c.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
-		f.Reason = "ContainerFailed"
+		f.Reason = result.ReasonContainerFailed
 	}
 	if ended != nil {
 		f.ExitCode, f.group, f.endedAt = new(int(ended.ExitCode)), strconv.Itoa(int(ended.ExitCode)), ended.FinishedAt.Unix()

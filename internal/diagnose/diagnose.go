@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -133,7 +133,7 @@ func groupPods(reading *workload.Reading, now time.Time) []*finding {
 
 func terminatingPods(reading *workload.Reading) *finding {
 	stuck := &finding{rank: rankWaiting, Cause: result.Cause{
-		Reason: "OldPodsTerminating", Message: "pods of an earlier revision are still terminating; check their finalizers, grace period and node",
+		Reason: result.ReasonOldPodsTerminating, Message: "pods of an earlier revision are still terminating; check their finalizers, grace period and node",
 	}}
 	for _, pod := range reading.Pods {
 		if pod.Terminating && !pod.Updated {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 )
 
 // remember appends to a list of which only the end is of use.

@@ -9,19 +9,17 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/observe"
-	"github.com/rollout-gate/rollout-gate/internal/target"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // Settings are all that decides a run besides its inputs. Recordings store them as JSON.
 type Settings struct {
-	StartedAt time.Time        `json:"startedAt"`
-	Targets   []target.Target  `json:"targets"`
-	Skipped   []result.Skipped `json:"skipped,omitempty"`
-	Warnings  []string         `json:"warnings,omitempty"`
+	StartedAt time.Time         `json:"startedAt"`
+	Targets   []workload.Target `json:"targets"`
+	Skipped   []result.Skipped  `json:"skipped,omitempty"`
+	Warnings  []string          `json:"warnings,omitempty"`
 	// Context is the kubeconfig context that a rollback command must name, if any.
 	Context string `json:"context,omitempty"`
 
@@ -39,8 +37,8 @@ type Settings struct {
 
 // Input is one thing that happened. Exactly one field is set.
 type Input struct {
-	Observed *observe.Event  `json:"observed,omitempty"`
-	Analysis *analysis.Event `json:"analysis,omitempty"`
+	Observed *kube.Observation `json:"observed,omitempty"`
+	Analysis *analysis.Event   `json:"analysis,omitempty"`
 	// Stop ends the run with this verdict, as a signal does.
 	Stop *result.Verdict `json:"stop,omitempty"`
 }
@@ -171,12 +169,12 @@ func (e *Engine) setTime(at time.Duration) {
 	e.now = at
 }
 
-func (e *Engine) observed(event *observe.Event) {
-	if event.Type == observe.Notice {
+func (e *Engine) observed(event *kube.Observation) {
+	if event.Type == kube.Notice {
 		e.warn(event.Message)
 		return
 	}
-	e.delayed = e.delayed || event.Type == observe.Lost
+	e.delayed = e.delayed || event.Type == kube.Lost
 	entry := e.store.apply(e.now, event)
 	if e.sighted {
 		for _, f := range entry.readersInOrder() {

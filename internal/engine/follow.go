@@ -4,9 +4,8 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/target"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -29,7 +28,7 @@ const (
 // follow takes one target to its verdict.
 type follow struct {
 	engine  *Engine
-	target  target.Target
+	target  workload.Target
 	reader  workload.Reader
 	tracker *progress.Tracker
 
@@ -53,7 +52,7 @@ type follow struct {
 	crashLogs crashLogs
 }
 
-func newFollow(e *Engine, t target.Target, catalog workload.Catalog) *follow {
+func newFollow(e *Engine, t workload.Target, catalog workload.Catalog) *follow {
 	f := &follow{engine: e, target: t, reader: workload.ReadConventions, wake: never, giveUpAt: never, statusDueAt: never}
 	f.target.Object = nil
 	for _, kind := range catalog {

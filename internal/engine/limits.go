@@ -18,7 +18,7 @@ func (e *Engine) worstOutage() (*entry, time.Duration) {
 	var worst *entry
 	end := never
 	for en := range e.store.lost {
-		patience := en.failure.Class.Patience(e.settings.OutageTimeout, e.store.contacted)
+		patience := en.failure.Class.RetryLimit(e.settings.OutageTimeout, e.store.contacted)
 		needed := false
 		for _, f := range en.readers {
 			needed = needed || f.phase < explaining
@@ -44,11 +44,11 @@ func (e *Engine) checkLimits() {
 		if worst != nil {
 			message = worst.failure.Message
 		}
-		e.stop(result.Verdict{Outcome: result.Unreachable, Reason: "APIUnreachable", Message: message}, result.Unreachable, 0)
+		e.stop(result.Verdict{Outcome: result.Unreachable, Reason: result.ReasonAPIUnreachable, Message: message}, result.Unreachable, 0)
 	default:
 		message := fmt.Sprintf("not finished within the --timeout of %s", e.settings.Timeout)
 		// The timeout is often a little short of the platform's own, so the causes cannot take long.
-		e.stop(result.Verdict{Outcome: result.TimedOut, Reason: "Timeout", Message: message}, result.TimedOut, 2*time.Second)
+		e.stop(result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: message}, result.TimedOut, 2*time.Second)
 	}
 }
 
@@ -60,7 +60,7 @@ func (e *Engine) stop(verdict result.Verdict, leftover result.Outcome, allowed t
 		e.verdict, e.checks.blamed = &verdict, e.checks.culprit != nil
 		e.checks.leftover = result.Verdict{Outcome: leftover, Reason: verdict.Reason, Message: verdict.Message}
 		if leftover == result.Progressing {
-			e.checks.leftover.Reason = "Unfinished"
+			e.checks.leftover.Reason = result.ReasonUnfinished
 		}
 	}
 	explained := 0

@@ -5,14 +5,13 @@ import (
 	"errors"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/observe"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // refusal is a target that may not be read.
-type refusal struct{ event *observe.Event }
+type refusal struct{ event *kube.Observation }
 
 func (r refusal) Error() string { return r.event.Message }
 
@@ -20,7 +19,7 @@ func verdictOf(err error) result.Verdict {
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return refused.event.Class.Verdict(refused.event.Message)
 	}
-	return result.Verdict{Outcome: result.Error, Reason: "CannotJudge", Message: err.Error()}
+	return result.Verdict{Outcome: result.Error, Reason: result.ReasonCannotJudge, Message: err.Error()}
 }
 
 // cannotJudge ends the target, unless its first status may still be on its way.

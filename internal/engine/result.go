@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -61,11 +61,11 @@ func (e *Engine) summary() result.Verdict {
 	case len(e.follows) == 1:
 		verdict = e.follows[0].headline()
 	case len(e.follows) > 1:
-		verdict = result.Verdict{Outcome: result.Succeeded, Reason: "Complete", Message: fmt.Sprintf("all %d targets are complete", len(e.follows))}
+		verdict = result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: fmt.Sprintf("all %d targets are complete", len(e.follows))}
 	case e.settings.Analysis:
 		return measured
 	default:
-		return result.Verdict{Outcome: result.Succeeded, Reason: "NoTargets", Message: "nothing matched, which --allow-empty accepts"}
+		return result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonNoTargets, Message: "nothing matched, which --allow-empty accepts"}
 	}
 	if e.settings.Analysis {
 		verdict.Message += "; " + measured.Message

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/observe"
 )
 
 // store is the engine's view of the cluster.
@@ -32,7 +31,7 @@ type entry struct {
 	last *kube.Object
 
 	// failure is the latest Lost or Refused event, until the next load.
-	failure *observe.Event
+	failure *kube.Observation
 	lostAt  time.Duration
 	heardAt time.Duration
 	// gap is the latest time that news is known to have been missed.
@@ -68,7 +67,7 @@ func (s *store) clusterTime(now time.Duration) time.Time {
 	return s.clusterStart.Add(now)
 }
 
-func (s *store) apply(now time.Duration, event *observe.Event) *entry {
+func (s *store) apply(now time.Duration, event *kube.Observation) *entry {
 	if !event.ServerTime.IsZero() {
 		s.clusterStart = event.ServerTime.Add(-now)
 	}
@@ -76,7 +75,7 @@ func (s *store) apply(now time.Duration, event *observe.Event) *entry {
 	en := s.entry(event.Query)
 	en.fetching = en.fetching && !event.Fetched
 	switch event.Type {
-	case observe.Lost:
+	case kube.Lost:
 		if len(en.readers) == 0 {
 			return en // Nothing is trying any more, so it would stay lost for good.
 		}
@@ -88,15 +87,15 @@ func (s *store) apply(now time.Duration, event *observe.Event) *entry {
 		}
 		en.failure = event
 		return en
-	case observe.Refused:
+	case kube.Refused:
 		delete(s.lost, en)
 		en.failure, en.objects, en.loaded, en.version = event, nil, false, 0
-	case observe.Loaded:
+	case kube.Loaded:
 		delete(s.lost, en)
 		en.load(now, event)
-	case observe.Changed, observe.Deleted:
+	case kube.Changed, kube.Deleted:
 		for _, object := range event.Objects {
-			en.change(object, event.Type == observe.Deleted)
+			en.change(object, event.Type == kube.Deleted)
 		}
 	default:
 		return en
@@ -105,7 +104,7 @@ func (s *store) apply(now time.Duration, event *observe.Event) *entry {
 	return en
 }
 
-func (en *entry) load(now time.Duration, event *observe.Event) {
+func (en *entry) load(now time.Duration, event *kube.Observation) {
 	en.failure = nil
 	version := parseVersion(event.Version)
 	if event.Fetched && en.loaded && version != 0 && version < en.version {
@@ -147,7 +146,7 @@ func (en *entry) noteGap(now time.Duration) {
 	en.gap = gap{max(en.heardAt, now-kube.SilenceLimit), now}
 }
 
-func (en *entry) refused() bool { return en.failure != nil && en.failure.Type == observe.Refused }
+func (en *entry) refused() bool { return en.failure != nil && en.failure.Type == kube.Refused }
 
 // dispensable lookups are not worth holding up a verdict, or stopping the clock, when they alone fail.
 func (en *entry) dispensable() bool {
@@ -155,7 +154,7 @@ func (en *entry) dispensable() bool {
 	return !en.isTarget && (q.Resource == kube.Events || q.Resource == kube.ControllerRevisions || q.Resource == kube.Nodes && q.Name != "")
 }
 
-func (en *entry) failing() bool { return en.failure != nil && en.failure.Type == observe.Lost }
+func (en *entry) failing() bool { return en.failure != nil && en.failure.Type == kube.Lost }
 
 func (en *entry) answered() bool { return en.loaded || en.refused() }
 

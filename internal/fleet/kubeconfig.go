@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
 )
 
@@ -26,7 +26,7 @@ type contexts struct {
 func loadContexts(source clientcmd.ClientConfig, overrides clientcmd.ConfigOverrides, plan *Plan) (*contexts, error) {
 	all, err := source.RawConfig()
 	if err != nil {
-		return nil, kube.ConfigError(err)
+		return nil, apiserver.ConfigError(err)
 	}
 	c := &contexts{all: all, overrides: overrides, files: source.ConfigAccess()}
 	return c, c.check(plan)

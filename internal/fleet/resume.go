@@ -59,7 +59,7 @@ func (r *run) confirm(c *cluster, seen result.Result) {
 	case c.status.finished():
 		c.adopt(seen)
 		c.tell(result.ClusterSucceeded, result.Verdict{
-			Outcome: seen.Outcome, Reason: "AlreadyDone", Message: "finished in an earlier run, and unchanged since",
+			Outcome: seen.Outcome, Reason: result.ReasonAlreadyDone, Message: "finished in an earlier run, and unchanged since",
 		})
 		return
 	default:

@@ -59,7 +59,7 @@ func (f *Fleet) Run(ctx context.Context) result.Result {
 	}
 	// Until this is written, the file may call a cluster done that is about to get another release.
 	if r.save(); r.saveErr != nil {
-		return r.result(result.Verdict{Outcome: result.Error, Reason: "StateUnwritable", Message: r.saveErr.Error()})
+		return r.result(result.Verdict{Outcome: result.Error, Reason: result.ReasonStateUnwritable, Message: r.saveErr.Error()})
 	}
 	decision := r.loop(ctx)
 	if r.saveErr != nil {

@@ -119,14 +119,14 @@ func (r *run) end(ctx context.Context, c *cluster, gated result.Result) {
 	switch cause := context.Cause(ctx); {
 	case c.status.Status == result.ClusterTimeOut:
 		c.cutShort(gated, result.ClusterTimeOut, result.Verdict{
-			Outcome: result.DeadlineExceeded, Reason: "ClusterDeadlineExceeded",
+			Outcome: result.DeadlineExceeded, Reason: result.ReasonClusterDeadlineExceeded,
 			Message: "not done within the plan's progressDeadline of " + words.Duration(r.Plan.deadline),
 		})
 	case gated.Outcome != result.Cancelled:
 		c.conclude(gated, time.Now())
 	case errors.Is(cause, errBreached):
 		c.cutShort(gated, result.ClusterSucceeded, result.Verdict{
-			Outcome: result.Succeeded, Reason: "SoakCutShort", Message: "passed; its soak ended early because " + cause.Error(),
+			Outcome: result.Succeeded, Reason: result.ReasonSoakCutShort, Message: "passed; its soak ended early because " + cause.Error(),
 		})
 	default:
 		c.cutShort(gated, result.ClusterProgressing, r.interruption(cause))

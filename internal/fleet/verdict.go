@@ -35,9 +35,9 @@ func (r *run) conclusion(ctx context.Context, decision Decision) result.Result {
 
 func (r *run) interruption(cause error) result.Verdict {
 	if errors.Is(cause, errTimeout) {
-		return result.Verdict{Outcome: result.TimedOut, Reason: "Timeout", Message: "not done within the --timeout of " + words.Duration(r.options.Gate.Timeout)}
+		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: "not done within the --timeout of " + words.Duration(r.options.Gate.Timeout)}
 	}
-	return result.Verdict{Outcome: result.Cancelled, Reason: "Cancelled", Message: cause.Error()}
+	return result.Verdict{Outcome: result.Cancelled, Reason: result.ReasonCancelled, Message: cause.Error()}
 }
 
 func (r *run) blame(culprit string) result.Verdict {
@@ -56,9 +56,9 @@ func (r *run) success(failed []string) result.Verdict {
 			paused = append(paused, c.Name)
 		}
 	}
-	verdict := result.Verdict{Outcome: result.Succeeded, Reason: "Complete", Message: r.tally()}
+	verdict := result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: r.tally()}
 	if len(failed) > 0 {
-		verdict.Reason = "FailuresTolerated"
+		verdict.Reason = result.ReasonFailuresTolerated
 		verdict.Message += "; maxFailures tolerates the failure of " + someOf(failed)
 	}
 	if len(paused) > 0 {

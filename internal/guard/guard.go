@@ -28,7 +28,7 @@ func (b *Bug) Error() string {
 
 // Verdict is what the run ends with.
 func (b *Bug) Verdict() result.Verdict {
-	return result.Verdict{Outcome: result.Error, Reason: "InternalError", Message: b.Error()}
+	return result.Verdict{Outcome: result.Error, Reason: result.ReasonInternalError, Message: b.Error()}
 }
 
 type guard struct {

@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"net/url"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,14 +11,6 @@ type LogTail struct {
 	Container string `json:"container"`
 	Previous  bool   `json:"previous,omitempty"`
 	Lines     int    `json:"lines"`
-}
-
-func (l LogTail) values() url.Values {
-	return url.Values{
-		"container": {l.Container},
-		"previous":  {strconv.FormatBool(l.Previous)},
-		"tailLines": {strconv.Itoa(l.Lines)},
-	}
 }
 
 // LogOf asks for a log of the pod's.

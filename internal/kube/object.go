@@ -23,16 +23,18 @@ type Object struct {
 
 // Meta is the part of an object's metadata that the gate uses.
 type Meta struct {
-	Name              string                  `json:"name"`
-	Namespace         string                  `json:"namespace"`
-	UID               types.UID               `json:"uid"`
-	ResourceVersion   string                  `json:"resourceVersion"`
-	Generation        int64                   `json:"generation"`
-	CreationTimestamp metav1.Time             `json:"creationTimestamp"`
-	DeletionTimestamp *metav1.Time            `json:"deletionTimestamp"`
-	Labels            map[string]string       `json:"labels"`
-	Annotations       map[string]string       `json:"annotations"`
-	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
+	Name              string       `json:"name"`
+	Namespace         string       `json:"namespace"`
+	UID               types.UID    `json:"uid"`
+	ResourceVersion   string       `json:"resourceVersion"`
+	Generation        int64        `json:"generation"`
+	CreationTimestamp metav1.Time  `json:"creationTimestamp"`
+	DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
+	// DeletionGracePeriodSeconds is how long before DeletionTimestamp the deletion was asked for.
+	DeletionGracePeriodSeconds *int64                  `json:"deletionGracePeriodSeconds"`
+	Labels                     map[string]string       `json:"labels"`
+	Annotations                map[string]string       `json:"annotations"`
+	OwnerReferences            []metav1.OwnerReference `json:"ownerReferences"`
 }
 
 // Key is unique among the objects of one resource.

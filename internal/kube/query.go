@@ -1,11 +1,8 @@
-// Package kube is a small JSON client for the Kubernetes API. It stands in for the typed clientset and
-// discovery, which would double the binary's size and start-up time.
+// Package kube holds the words in which the gate speaks of a cluster: resources, queries, objects and failures.
+// It does no I/O, so the packages that decide can import it.
 package kube
 
-import (
-	"net/url"
-	"path"
-)
+import "path"
 
 // Resource names a collection of the API.
 type Resource struct {
@@ -40,11 +37,13 @@ func (r Resource) String() string {
 	return r.Plural + "." + r.Group
 }
 
-func (r Resource) root() string {
-	if r.Group == "" {
-		return "/api/" + r.Version
-	}
-	return "/apis/" + r.APIVersion()
+// APIResource is a resource that the cluster serves, with the names that kubectl accepts for it.
+type APIResource struct {
+	Resource
+	Kind       string   `json:"kind"`
+	Singular   string   `json:"singular,omitempty"`
+	ShortNames []string `json:"shortNames,omitempty"`
+	Namespaced bool     `json:"namespaced,omitempty"`
 }
 
 // Query picks objects: one by name, or all that match the selectors. Equal queries share their requests.
@@ -62,25 +61,19 @@ type Query struct {
 // IsLog reports whether the query asks for a log.
 func (q Query) IsLog() bool { return q.Log.Container != "" }
 
-func (q Query) collectionPath() string {
-	if q.Namespace == "" {
-		return q.Resource.root() + "/" + q.Resource.Plural
+// Subject names what the query reads as a Role would, such as "pods/log in namespace shop".
+func (q Query) Subject() string {
+	subject := q.Resource.String()
+	if q.IsLog() {
+		subject += "/log"
 	}
-	return q.Resource.root() + "/namespaces/" + url.PathEscape(q.Namespace) + "/" + q.Resource.Plural
+	if q.Namespace != "" {
+		subject += " in namespace " + q.Namespace
+	}
+	return subject
 }
 
-func (q Query) objectPath() string { return q.collectionPath() + "/" + url.PathEscape(q.Name) }
-
-func (q Query) selectors() url.Values {
-	values := url.Values{}
-	if q.Labels != "" {
-		values.Set("labelSelector", q.Labels)
-	}
-	switch {
-	case q.Name != "":
-		values.Set("fieldSelector", "metadata.name="+q.Name)
-	case q.Fields != "":
-		values.Set("fieldSelector", q.Fields)
-	}
-	return values
+// BuiltIn reports whether every cluster serves the resource.
+func (r Resource) BuiltIn() bool {
+	return r.Plural != "" && (r.Group == "" || r.Group == "apps" || r.Group == "batch")
 }

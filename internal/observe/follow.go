@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
@@ -20,7 +21,7 @@ type follower struct {
 	// sent is the last load, so that a poll that finds nothing new says nothing.
 	sent     []string
 	silences int
-	backoff  kube.Backoff
+	backoff  apiserver.Backoff
 }
 
 func (o *Observer) follow(ctx context.Context, members []kube.Query) {
@@ -35,7 +36,7 @@ func (o *Observer) follow(ctx context.Context, members []kube.Query) {
 func (f *follower) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		loaded, troubled := f.load(ctx, f.scope.query, f.scope.members, f.byName)
-		if loaded.Type == Refused {
+		if loaded.Type == kube.Refused {
 			if !f.narrow(ctx, loaded) {
 				return
 			}
@@ -46,7 +47,7 @@ func (f *follower) run(ctx context.Context) {
 		}
 		f.deliver(ctx, loaded, troubled)
 		if f.polling {
-			kube.Sleep(ctx, f.options.PollInterval)
+			apiserver.Sleep(ctx, f.options.PollInterval)
 		} else {
 			f.watch(ctx, loaded.Version)
 		}
@@ -54,7 +55,7 @@ func (f *follower) run(ctx context.Context) {
 }
 
 // narrow falls back to what a smaller role allows, and reports whether this follower has more to do.
-func (f *follower) narrow(ctx context.Context, refusal Event) bool {
+func (f *follower) narrow(ctx context.Context, refusal kube.Observation) bool {
 	switch {
 	case len(f.scope.members) > 1:
 		for _, member := range f.scope.members {
@@ -71,11 +72,11 @@ func (f *follower) narrow(ctx context.Context, refusal Event) bool {
 
 func (f *follower) fallBackToPolling(ctx context.Context, why string) {
 	f.polling = true
-	f.emit(ctx, Event{Type: Notice, Query: f.scope.query,
+	f.emit(ctx, kube.Observation{Type: kube.Notice, Query: f.scope.query,
 		Message: fmt.Sprintf("%s %s; polling every %s instead", why, f.scope.query.Subject(), f.options.PollInterval)})
 }
 
-func (f *follower) deliver(ctx context.Context, loaded Event, troubled bool) {
+func (f *follower) deliver(ctx context.Context, loaded kube.Observation, troubled bool) {
 	versions := []string{}
 	for _, object := range loaded.Objects {
 		versions = append(versions, object.ResourceVersion)
@@ -98,7 +99,7 @@ func (f *follower) watch(ctx context.Context, version string) {
 		var opened time.Time
 		var err error
 		from := version
-		version, err = f.client.Watch(ctx, q, version, func() { opened = time.Now() }, func(change kube.Change) {
+		version, err = f.client.Watch(ctx, q, version, func() { opened = time.Now() }, func(change apiserver.Change) {
 			for _, event := range f.scope.route(change) {
 				f.emit(ctx, event)
 			}
@@ -115,7 +116,7 @@ func (f *follower) watch(ctx context.Context, version string) {
 			f.backoff.Wait(ctx, err)
 			return
 		case time.Since(opened) >= healthyLife || version != from:
-			broken, f.silences, f.backoff = 0, 0, kube.Backoff{}
+			broken, f.silences, f.backoff = 0, 0, apiserver.Backoff{}
 		default:
 			if broken++; !f.backoff.Wait(ctx, err) || broken > 1 {
 				return
@@ -126,7 +127,7 @@ func (f *follower) watch(ctx context.Context, version string) {
 
 func (f *follower) noteSilence(ctx context.Context, err error) {
 	for _, member := range f.scope.members {
-		f.emit(ctx, Event{Type: Lost, Query: member, Class: kube.Silent, Message: err.Error()})
+		f.emit(ctx, kube.Observation{Type: kube.Lost, Query: member, Class: kube.Silent, Message: err.Error()})
 	}
 	// Silent time is left out, so a proxy that swallows every watch would otherwise stop the clock for good.
 	if f.silences++; f.silences > 1 {

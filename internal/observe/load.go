@@ -3,14 +3,15 @@ package observe
 import (
 	"context"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
 // load reads a query until the answer is Loaded or Refused, and tells the members of each failure on the
 // way. It reports whether there was any.
-func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query, byName bool) (Event, bool) {
-	var backoff kube.Backoff
-	var doubt kube.Doubt
+func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query, byName bool) (kube.Observation, bool) {
+	var backoff apiserver.Backoff
+	var doubt apiserver.Doubt
 	// A list stands in for a get only as a saving, so its refusal needs no second opinion.
 	standIn := !byName && members[0].Name != ""
 	for troubled := false; ; troubled = true {
@@ -19,14 +20,14 @@ func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query,
 			o.allowed.Store(family(q), true)
 			return event, troubled
 		}
-		failure := Event{Type: Refused, Query: q, Class: kube.ClassOf(err), Message: err.Error()}
+		failure := kube.Observation{Type: kube.Refused, Query: q, Class: kube.ClassOf(err), Message: err.Error()}
 		_, wasAllowed := o.allowed.Load(family(q))
 		// A log is never worth waiting for.
 		if doubt.Final(failure.Class, wasAllowed && !standIn) || q.IsLog() {
 			return failure, troubled
 		}
 		for _, member := range members {
-			o.emit(ctx, Event{Type: Lost, Query: member, Class: failure.Class, Message: failure.Message})
+			o.emit(ctx, kube.Observation{Type: kube.Lost, Query: member, Class: failure.Class, Message: failure.Message})
 		}
 		if !backoff.Wait(ctx, err) {
 			return failure, troubled
@@ -34,8 +35,8 @@ func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query,
 	}
 }
 
-func (o *Observer) read(ctx context.Context, q kube.Query, byName bool) (Event, error) {
-	event := Event{Type: Loaded, Query: q}
+func (o *Observer) read(ctx context.Context, q kube.Query, byName bool) (kube.Observation, error) {
+	event := kube.Observation{Type: kube.Loaded, Query: q}
 	var err error
 	if q.Resource, err = o.client.WithVersion(ctx, q.Resource); err != nil {
 		return event, err

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
@@ -27,9 +28,9 @@ type Options struct {
 type Observer struct {
 	ctx     context.Context //nolint:containedctx // It bounds the goroutines, which outlive each call.
 	stop    context.CancelFunc
-	client  *kube.Client
+	client  *apiserver.Client
 	options Options
-	events  chan Event
+	events  chan kube.Observation
 	running sync.WaitGroup
 
 	streams map[kube.Query]*stream
@@ -38,13 +39,13 @@ type Observer struct {
 }
 
 // New returns an observer that runs until Close, even if ctx ends: a cancelled run still looks for causes.
-func New(ctx context.Context, client *kube.Client, options Options) *Observer {
+func New(ctx context.Context, client *apiserver.Client, options Options) *Observer {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	return &Observer{ctx: ctx, stop: stop, client: client, options: options, events: make(chan Event, 64), streams: map[kube.Query]*stream{}}
+	return &Observer{ctx: ctx, stop: stop, client: client, options: options, events: make(chan kube.Observation, 64), streams: map[kube.Query]*stream{}}
 }
 
 // Events delivers the news.
-func (o *Observer) Events() <-chan Event { return o.events }
+func (o *Observer) Events() <-chan kube.Observation { return o.events }
 
 // Close ends every request.
 func (o *Observer) Close() {
@@ -151,7 +152,7 @@ func (o *Observer) start(members []kube.Query) {
 	o.follow(ctx, members)
 }
 
-func (o *Observer) emit(ctx context.Context, event Event) {
+func (o *Observer) emit(ctx context.Context, event kube.Observation) {
 	if ctx.Err() != nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -97,9 +98,9 @@ func (s *scope) matching(object *kube.Object) []kube.Query {
 	return queries
 }
 
-func (s *scope) split(loaded Event) []Event {
+func (s *scope) split(loaded kube.Observation) []kube.Observation {
 	if len(s.members) == 1 {
-		return []Event{loaded}
+		return []kube.Observation{loaded}
 	}
 	shares := map[kube.Query][]*kube.Object{}
 	s.holders = map[string][]kube.Query{}
@@ -109,14 +110,14 @@ func (s *scope) split(loaded Event) []Event {
 			s.holders[object.Key()] = append(s.holders[object.Key()], q)
 		}
 	}
-	events := make([]Event, len(s.members))
+	events := make([]kube.Observation, len(s.members))
 	for i, q := range s.members {
-		events[i] = Event{Type: Loaded, Query: q, Objects: shares[q], Version: loaded.Version}
+		events[i] = kube.Observation{Type: kube.Loaded, Query: q, Objects: shares[q], Version: loaded.Version}
 	}
 	return events
 }
 
-func (s *scope) route(change kube.Change) []Event {
+func (s *scope) route(change apiserver.Change) []kube.Observation {
 	before, after := s.members, s.members
 	if len(s.members) > 1 {
 		before, after = s.holders[change.Object.Key()], s.matching(change.Object)
@@ -129,14 +130,14 @@ func (s *scope) route(change kube.Change) []Event {
 		after = nil
 	}
 	objects := []*kube.Object{change.Object}
-	var events []Event
+	var events []kube.Observation
 	for _, q := range before {
 		if !slices.Contains(after, q) {
-			events = append(events, Event{Type: Deleted, Query: q, Objects: objects})
+			events = append(events, kube.Observation{Type: kube.Deleted, Query: q, Objects: objects})
 		}
 	}
 	for _, q := range after {
-		events = append(events, Event{Type: Changed, Query: q, Objects: objects})
+		events = append(events, kube.Observation{Type: kube.Changed, Query: q, Objects: objects})
 	}
 	return events
 }

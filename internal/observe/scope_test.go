@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -36,16 +37,16 @@ func TestAPodThatIsRelabelledLeavesOneMemberAndJoinsAnother(t *testing.T) {
 	pod := func(app string) *kube.Object {
 		return &kube.Object{Meta: kube.Meta{Name: "p", Labels: map[string]string{"app": app}}}
 	}
-	describe := func(events []Event) (all []string) {
+	describe := func(events []kube.Observation) (all []string) {
 		for _, event := range events {
 			all = append(all, fmt.Sprint(event.Type, " ", event.Query.Labels, " ", len(event.Objects)))
 		}
 		return all
 	}
 	s := newScope(podQueries("app=a", "app=b"))
-	assert.Equal(t, []string{"loaded app=a 1", "loaded app=b 0"}, describe(s.split(Event{Type: Loaded, Objects: []*kube.Object{pod("a")}})))
-	assert.Equal(t, []string{"deleted app=a 1", "changed app=b 1"}, describe(s.route(kube.Change{Object: pod("b")})))
-	assert.Equal(t, []string{"deleted app=b 1"}, describe(s.route(kube.Change{Object: pod("b"), Deleted: true})))
+	assert.Equal(t, []string{"loaded app=a 1", "loaded app=b 0"}, describe(s.split(kube.Observation{Type: kube.Loaded, Objects: []*kube.Object{pod("a")}})))
+	assert.Equal(t, []string{"deleted app=a 1", "changed app=b 1"}, describe(s.route(apiserver.Change{Object: pod("b")})))
+	assert.Equal(t, []string{"deleted app=b 1"}, describe(s.route(apiserver.Change{Object: pod("b"), Deleted: true})))
 }
 
 func TestALogIsClippedToItsEnd(t *testing.T) {

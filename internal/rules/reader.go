@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -131,7 +132,7 @@ func (c *cluster) resolveIn(t *testing.T, scope target.Scope, spec target.Spec) 
 	t.Helper()
 	server := httptest.NewServer(c)
 	defer server.Close()
-	client, err := kube.NewClient(&rest.Config{Host: server.URL})
+	client, err := apiserver.NewClient(&rest.Config{Host: server.URL})
 	require.NoError(t, err)
 	request, err := target.Parse(spec)
 	require.NoError(t, err)

@@ -16,10 +16,10 @@ func invalid(reason, format string, args ...any) *Error {
 }
 
 func notInstalled(kind, group string) *Error {
-	return &Error{result.Verdict{Outcome: result.Error, Reason: "CRDNotInstalled", Message: fmt.Sprintf(
+	return &Error{result.Verdict{Outcome: result.Error, Reason: result.ReasonCRDNotInstalled, Message: fmt.Sprintf(
 		"this cluster does not serve %s (%s): its CRD is not installed, or this is the wrong cluster", kind, group)}}
 }
 
 func tooManyTargets() *Error {
-	return invalid("TooManyTargets", "more than the limit of %d targets: narrow the selection, or split it over several runs", MaxTargets)
+	return invalid(result.ReasonTooManyTargets, "more than the limit of %d targets: narrow the selection, or split it over several runs", MaxTargets)
 }

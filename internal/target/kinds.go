@@ -8,10 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // A search of every group meets aggregated APIs, which are often down for good. These bound what one costs.
@@ -95,11 +97,11 @@ func (r *resolver) amongCatalog(ctx context.Context, kind typeName) ([]kube.APIR
 }
 
 func (r *resolver) amongAll(ctx context.Context, kind typeName) ([]kube.APIResource, error) {
-	var groups []kube.Group
+	var groups []apiserver.Group
 	if err := r.retry(ctx, func() (err error) { groups, err = r.client.Groups(ctx); return err }); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(groups, func(g kube.Group) bool { return g.Name != "" && g.Name == kind.qualifier }); i >= 0 {
+	if i := slices.IndexFunc(groups, func(g apiserver.Group) bool { return g.Name != "" && g.Name == kind.qualifier }); i >= 0 {
 		served, err := r.served(ctx, groups[i].Name)
 		r.surveyed = served
 		return matching(kind, served), err
@@ -109,7 +111,7 @@ func (r *resolver) amongAll(ctx context.Context, kind typeName) ([]kube.APIResou
 }
 
 // survey asks every group at once. It fails only if most do not answer, which is an outage and not a broken API.
-func (r *resolver) survey(ctx context.Context, groups []kube.Group) error {
+func (r *resolver) survey(ctx context.Context, groups []apiserver.Group) error {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
 	served, failures := make([][]kube.APIResource, len(groups)), make([]error, len(groups))
@@ -190,7 +192,7 @@ func ambiguous(kind typeName, found []kube.APIResource) error {
 	for i, api := range found {
 		names[i] = api.String()
 	}
-	return invalid("AmbiguousKind", "%q means more than one kind in this cluster: write %s", kind.written, strings.Join(names, " or "))
+	return invalid(result.ReasonAmbiguousKind, "%q means more than one kind in this cluster: write %s", kind.written, strings.Join(names, " or "))
 }
 
 // unknownType says why nothing that was surveyed matches.
@@ -211,7 +213,7 @@ func (r *resolver) unknownType(kind typeName) error {
 	default:
 		message += "; a target is TYPE/NAME, with a type that kubectl api-resources lists"
 	}
-	return invalid("UnknownKind", "%s", message)
+	return invalid(result.ReasonUnknownKind, "%s", message)
 }
 
 func (r *resolver) closestType(kind typeName) string {

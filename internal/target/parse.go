@@ -1,3 +1,4 @@
+// Package target turns what the user asked for, in kubectl's terms, into a list of objects to follow.
 package target
 
 import (

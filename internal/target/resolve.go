@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -26,7 +27,7 @@ type Scope struct {
 // Resolution is what a request means in one cluster.
 type Resolution struct {
 	// Targets holds each object once, in the order in which they were asked for. It may be empty.
-	Targets  []Target
+	Targets  []workload.Target
 	Skipped  []result.Skipped
 	Warnings []string
 }
@@ -44,7 +45,7 @@ type candidate struct {
 
 type resolver struct {
 	Scope
-	client *kube.Client
+	client *apiserver.Client
 
 	types        map[typeName]kube.APIResource
 	surveyed     []kube.APIResource
@@ -54,9 +55,9 @@ type resolver struct {
 
 // Resolve finds the objects to follow. Built-in kinds that are named, or read from manifests, cost no request.
 // An error is an [*Error], or wraps a [*kube.Error].
-func (q *Request) Resolve(ctx context.Context, client *kube.Client, scope Scope) (Resolution, error) {
+func (q *Request) Resolve(ctx context.Context, client *apiserver.Client, scope Scope) (Resolution, error) {
 	if err := checkNamespace(scope.Namespace); err != nil {
-		return Resolution{}, invalid("InvalidNamespace", "%v", err)
+		return Resolution{}, invalid(result.ReasonInvalidNamespace, "%v", err)
 	}
 	r := &resolver{Scope: scope, client: client, types: map[typeName]kube.APIResource{}}
 	var candidates []candidate
@@ -96,7 +97,7 @@ func (r *resolver) checkMissedRules(candidates []candidate) error {
 		}
 		api := candidates[missed].api
 		if api.Group == known.Group {
-			return invalid("InvalidInput", "the rule for kind %s of group %q must spell it %s", known.Kind, known.Group, api.Kind)
+			return invalid(result.ReasonInvalidInput, "the rule for kind %s of group %q must spell it %s", known.Kind, known.Group, api.Kind)
 		}
 		r.warn("the rule for kind %s of group %q does not apply to kind %s of group %q", known.Kind, known.Group, api.Kind, api.Group)
 	}
@@ -155,7 +156,7 @@ func (r *resolver) fromDeclaration(ctx context.Context, declared declaration) (c
 	if !installed {
 		found.fault = notInstalled(declared.Kind, declared.Group)
 	} else if err := r.checkDeclaration(declared, found.meta.Namespace); err != nil {
-		found.fault = invalid("InvalidManifest", "%s: %v", declared.place, err)
+		found.fault = invalid(result.ReasonInvalidManifest, "%s: %v", declared.place, err)
 	}
 	return found, nil
 }
@@ -165,14 +166,14 @@ func (r *resolver) checkDeclaration(declared declaration, namespace string) erro
 	switch {
 	case name == "" && declared.generateName != "":
 		return fmt.Errorf("the %s has only a generateName, so its name is not known: pass what kubectl create -o yaml prints, "+
-			"or leave it out with --exclude %s", declared.Kind, Target{Kind: declared.Kind, Name: declared.generateName})
+			"or leave it out with --exclude %s", declared.Kind, workload.Target{Kind: declared.Kind, Name: declared.generateName})
 	case name == "":
 		return fmt.Errorf("the %s has no metadata.name", declared.Kind)
 	case namespace == "":
 		return checkName(name)
 	case r.NamespaceExplicit && namespace != r.Namespace:
 		return fmt.Errorf("%s is in namespace %q, but --namespace is %q: drop the flag, or make them agree",
-			Target{Kind: declared.Kind, Name: name}, namespace, r.Namespace)
+			workload.Target{Kind: declared.Kind, Name: name}, namespace, r.Namespace)
 	}
 	return cmp.Or(checkName(name), checkNamespace(namespace))
 }
@@ -194,7 +195,7 @@ func choose(candidates []candidate) (Resolution, error) {
 		case c.fault != nil:
 			return Resolution{}, c.fault
 		case first(c):
-			resolution.Targets = append(resolution.Targets, Target{
+			resolution.Targets = append(resolution.Targets, workload.Target{
 				Resource: c.api.Resource, Kind: c.api.Kind, Namespace: c.meta.Namespace, Name: c.meta.Name, Object: c.object,
 			})
 		}

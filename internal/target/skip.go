@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // Why an object is left out.
@@ -28,7 +29,7 @@ func notPartOfRollout(kind string, meta kube.Meta) string {
 	}
 	// Earlier rollouts leave these behind, with the pods' labels, which their owner may not have.
 	if owner := meta.Controller(); owner.Name != "" && (kind == "AnalysisRun" || kind == "Revision") {
-		return "controlled by " + Target{Kind: owner.Kind, Name: owner.Name}.String()
+		return "controlled by " + workload.Target{Kind: owner.Kind, Name: owner.Name}.String()
 	}
 	return ""
 }
@@ -36,10 +37,10 @@ func notPartOfRollout(kind string, meta kube.Meta) string {
 // skipControlled leaves an object to its controller. It does so even if that one is left out in turn, since
 // what is under a hook or an excluded object is not wanted either.
 func skipControlled(candidates []candidate) {
-	owners := map[types.UID]Target{}
+	owners := map[types.UID]workload.Target{}
 	for _, c := range candidates {
 		if c.meta.UID != "" && c.skip != skipNoReader {
-			owners[c.meta.UID] = Target{Kind: c.api.Kind, Name: c.meta.Name}
+			owners[c.meta.UID] = workload.Target{Kind: c.api.Kind, Name: c.meta.Name}
 		}
 	}
 	for i, c := range candidates {

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 )
 
 const webTemplate = `template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "web:2", readinessProbe: {}}]}}`

@@ -14,9 +14,9 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 )
 
 // A table is one document in testdata/kinds: an object, and cases that each change it.

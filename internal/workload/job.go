@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -108,7 +108,7 @@ func (r *Reading) readJobPods(job *batchv1.Job) (bool, error) {
 		other := find(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
 		if state.Terminated != nil && other.Name != "" && len(r.Causes) == 0 {
 			r.Causes = append(r.Causes, result.Cause{
-				Reason: "SidecarStillRunning", Count: 1, Pods: []string{pod.Name}, Container: other.Name,
+				Reason: result.ReasonSidecarStillRunning, Count: 1, Pods: []string{pod.Name}, Container: other.Name,
 				Message: fmt.Sprintf("container %s exited with code %d, but %s keeps running, so the pod does not finish",
 					main, state.Terminated.ExitCode, other.Name),
 			})

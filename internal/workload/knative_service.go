@@ -9,7 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 func init() {
@@ -146,7 +147,7 @@ func (r *Reading) readLatestRevision(view View, namespace, name string) (bool, e
 func (r *Reading) describeFailedRevision(configured condition) {
 	reason := cmp.Or(configured.Reason, "RevisionFailed")
 	if strings.Contains(configured.Message, "nodes are available") {
-		r.addCause("Unschedulable", configured.Message)
+		r.addCause(result.ReasonUnschedulable, configured.Message)
 	} else {
 		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: reason, Message: configured.text()}
 	}

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -58,7 +58,7 @@ func (r *Reading) excuseLostNodes(view View) error {
 		r.Phase = progress.Complete
 		r.Warnings = append(r.Warnings, fmt.Sprintf("node %s is not ready or has left, so its pod is not awaited", names))
 	case !slices.ContainsFunc(r.Pods, func(p progress.Pod) bool { return !p.Ready }):
-		r.Causes = append(r.Causes, result.Cause{Reason: "NodeNotReady", Count: len(lost), Message: fmt.Sprintf(
+		r.Causes = append(r.Causes, result.Cause{Reason: result.ReasonNodeNotReady, Count: len(lost), Message: fmt.Sprintf(
 			"node %s is not ready, and its pod uses up maxUnavailable, so no other is replaced; mend or remove the node, or raise maxUnavailable", names)})
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -98,7 +98,7 @@ func (r *Reading) readStatefulSetDetail(view View, object *kube.Object, set *app
 	r.nameOverduePod(pods, view.Now(), func(pod string) bool { return ordered || !wanted.surplus(pod) })
 	if stuck := find(r.Pods, func(p progress.Pod) bool { return wanted.outdated(p) && !p.Ready }); ordered && stuck.Name != "" {
 		r.Causes = append(r.Causes, result.Cause{
-			Reason: "OldPodNotReady", Count: 1, Pods: []string{stuck.Name},
+			Reason: result.ReasonOldPodNotReady, Count: 1, Pods: []string{stuck.Name},
 			Message: fmt.Sprintf("pod %s of an earlier revision is not ready, and a StatefulSet replaces nothing until it is; delete that pod", stuck.Name),
 		})
 	}
@@ -120,7 +120,7 @@ func (r *Reading) nameOverduePod(pods []*kube.Object, now time.Time, blocks func
 	})
 	if pod != nil {
 		r.Causes = append(r.Causes, result.Cause{
-			Reason: "PodStuckTerminating", Count: 1, Pods: []string{pod.Name},
+			Reason: result.ReasonPodStuckTerminating, Count: 1, Pods: []string{pod.Name},
 			Message: fmt.Sprintf("pod %s is still terminating after its grace period, and a StatefulSet waits until it is gone; check its finalizers and node", pod.Name),
 		})
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 )
 
 func (r *run) loadAnalysis(ctx context.Context) error {
@@ -37,7 +37,7 @@ func (r *run) checkAnalysisOffline(ctx context.Context) error {
 	offline := errors.New("the cluster is not to be asked")
 	needsCluster := false
 	_, err := analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
-		Client: func() (*kube.Client, error) {
+		Client: func() (*apiserver.Client, error) {
 			needsCluster = true
 			return nil, offline
 		},

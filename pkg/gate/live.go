@@ -41,8 +41,8 @@ func (r *run) follow(ctx context.Context) result.Result {
 	l.carryOut(ctx, header.At)
 	for i, found := range r.resolution.Targets {
 		if found.Object != nil {
-			l.handle(ctx, engine.Input{Observed: &observe.Event{
-				Type: observe.Loaded, Query: found.Query(), Objects: []*kube.Object{found.Object}, Version: found.Object.ResourceVersion,
+			l.handle(ctx, engine.Input{Observed: &kube.Observation{
+				Type: kube.Loaded, Query: found.Query(), Objects: []*kube.Object{found.Object}, Version: found.Object.ResourceVersion,
 				ServerTime: r.client.ServerTime(), Contacted: true,
 			}})
 			r.resolution.Targets[i].Object = nil

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -41,6 +41,8 @@ type Options struct {
 	Record io.Writer
 	// OnUpdate is called for each change, one call at a time. It must not block.
 	OnUpdate func(result.Update)
+	// OnMilestone is called for each turning point of the run, one call at a time. It must not block.
+	OnMilestone func(result.Milestone)
 }
 
 // Targets say which workloads to follow, in kubectl's terms.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/observe"
 	"github.com/rollout-gate/rollout-gate/internal/record"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -138,7 +137,7 @@ func (p *replay) play(line record.Line) {
 		p.coming[r] = true
 	}
 	p.now = max(p.now, line.At)
-	if event := line.Observed; event != nil && (event.Type == observe.Loaded || event.Type == observe.Refused) {
+	if event := line.Observed; event != nil && (event.Type == kube.Loaded || event.Type == kube.Refused) {
 		delete(p.coming, request{event.Query, event.Fetched})
 	}
 	if line.Input != (engine.Input{}) {
@@ -166,9 +165,9 @@ func (p *replay) answerTheRest() {
 		switch {
 		case p.coming[r] || !known && p.coming[request{r.query, !r.fetch}]:
 		case !known:
-			p.handle(engine.Input{Observed: &observe.Event{Type: observe.Refused, Query: r.query, Fetched: true, Class: kube.NotFound}})
+			p.handle(engine.Input{Observed: &kube.Observation{Type: kube.Refused, Query: r.query, Fetched: true, Class: kube.NotFound}})
 		case r.fetch:
-			p.handle(engine.Input{Observed: &observe.Event{Type: observe.Unchanged, Query: r.query, Fetched: true}})
+			p.handle(engine.Input{Observed: &kube.Observation{Type: kube.Unchanged, Query: r.query, Fetched: true}})
 		}
 	}
 }
@@ -177,7 +176,7 @@ func (p *replay) answerTheRest() {
 func (p *replay) finish() result.Result {
 	p.answerTheRest()
 	p.handle(engine.Input{Stop: &result.Verdict{
-		Outcome: result.Progressing, Reason: "RecordingEnded",
+		Outcome: result.Progressing, Reason: result.ReasonRecordingEnded,
 		Message: fmt.Sprintf("the recording ends after %s, before there is a verdict", p.now.Round(time.Millisecond)),
 	}})
 	for next, due := p.engine.Next(); due && !p.engine.Done(); next, due = p.engine.Next() {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -37,7 +38,7 @@ type run struct {
 	request    *target.Request
 	rules      rules.Set
 	catalog    workload.Catalog
-	client     *kube.Client
+	client     *apiserver.Client
 	resolution target.Resolution
 	plan       *analysis.Plan
 }
@@ -95,7 +96,7 @@ func (r *run) prepare(ctx context.Context) (result.Verdict, bool) {
 	case err == nil:
 		return result.Verdict{}, false
 	case limited.Err() != nil && r.client != nil && r.client.Contacted():
-		return result.Verdict{Outcome: result.TimedOut, Reason: "Timeout", Message: fmt.Sprintf("not started within the --timeout of %s: %v", r.Timeout, err)}, true
+		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: fmt.Sprintf("not started within the --timeout of %s: %v", r.Timeout, err)}, true
 	case isUnmet:
 		return unmet.Verdict, true
 	case class != "":
@@ -105,20 +106,20 @@ func (r *run) prepare(ctx context.Context) (result.Verdict, bool) {
 }
 
 func invalid(err error) result.Verdict {
-	return result.Verdict{Outcome: result.Invalid, Reason: "InvalidInput", Message: err.Error()}
+	return result.Verdict{Outcome: result.Invalid, Reason: result.ReasonInvalidInput, Message: err.Error()}
 }
 
 func cancelled(ctx context.Context) result.Verdict {
 	if bug, ok := errors.AsType[*guard.Bug](context.Cause(ctx)); ok {
 		return bug.Verdict()
 	}
-	return result.Verdict{Outcome: result.Cancelled, Reason: "Cancelled", Message: context.Cause(ctx).Error()}
+	return result.Verdict{Outcome: result.Cancelled, Reason: result.ReasonCancelled, Message: context.Cause(ctx).Error()}
 }
 
-func (r *run) connect() (*kube.Client, error) {
+func (r *run) connect() (*apiserver.Client, error) {
 	var err error
 	if r.client == nil {
-		r.client, err = kube.Connect(r.Cluster)
+		r.client, err = apiserver.Connect(r.Cluster)
 	}
 	return r.client, err
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -19,7 +19,7 @@ func (r *run) findTargets(ctx context.Context) error {
 	}
 	scope := target.Scope{Catalog: r.catalog, Patience: r.OutageTimeout}
 	if scope.Namespace, scope.NamespaceExplicit, err = r.Cluster.Namespace(); err != nil {
-		return kube.ConfigError(err)
+		return apiserver.ConfigError(err)
 	}
 	for {
 		if r.resolution, err = r.request.Resolve(ctx, client, scope); err != nil || len(r.resolution.Targets) > 0 {
@@ -30,7 +30,7 @@ func (r *run) findTargets(ctx context.Context) error {
 		if left <= 0 || r.mode == judgingOnce || len(r.Targets.Filenames) > 0 {
 			break
 		}
-		if !kube.Sleep(ctx, min(left, r.PollInterval)) {
+		if !apiserver.Sleep(ctx, min(left, r.PollInterval)) {
 			return r.noMatch(scope.Namespace)
 		}
 	}
@@ -59,5 +59,5 @@ func (r *run) noMatch(namespace string) error {
 	if skipped := len(r.resolution.Skipped); skipped > 0 {
 		message += fmt.Sprintf(" (%d skipped)", skipped)
 	}
-	return &target.Error{Verdict: result.Verdict{Outcome: result.Error, Reason: "NoMatch", Message: message + "; --allow-empty accepts that"}}
+	return &target.Error{Verdict: result.Verdict{Outcome: result.Error, Reason: result.ReasonNoMatch, Message: message + "; --allow-empty accepts that"}}
 }

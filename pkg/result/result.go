@@ -23,6 +23,27 @@ type Result struct {
 	Skipped  []Skipped `json:"skipped,omitempty"`
 	Analysis *Analysis `json:"analysis,omitempty"`
 	Clusters []Cluster `json:"clusters,omitempty"`
+	// Culprit is the target that decided a run that did not pass. It is nil where no target did.
+	Culprit *TargetRef `json:"culprit,omitempty"`
+	// Cluster is the cluster that was judged. It is nil for a fleet, and for a run that needed none.
+	Cluster *Connection `json:"cluster,omitempty"`
+}
+
+// Passed reports whether the pipeline may go on. That is so for Succeeded, and for a pause that was accepted.
+func (r Result) Passed() bool {
+	return r.ExitCode == 0 && (r.Outcome == Succeeded || r.Outcome == Paused)
+}
+
+// Connection names a cluster, and holds no credential.
+type Connection struct {
+	// Context is the kubeconfig context. It is empty where none was used, as inside a pod.
+	Context string `json:"context,omitempty"`
+	// Server is the API server's address.
+	Server string `json:"server"`
+	// Kubeconfig is the kubeconfig file, unless it is the one that kubectl reads by default.
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	// ServerOverridden says that Server was given by itself, and so does not follow from Context.
+	ServerOverridden bool `json:"serverOverridden,omitempty"`
 }
 
 // New returns a result with the verdict's usual exit code and no targets.

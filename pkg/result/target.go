@@ -33,6 +33,36 @@ type Target struct {
 	Causes []Cause `json:"causes"`
 	// Timeline holds the first and the latest changes, at most [MaxTimeline].
 	Timeline []Event `json:"timeline"`
+	// Parent is the target that named this one as its child.
+	Parent *TargetRef `json:"parent,omitempty"`
+	// Remedies are the steps, in order, that restore the last revision known to have served. There are none
+	// where this release did not change the template, or where no such revision is known.
+	Remedies []Remedy `json:"remedies,omitempty"`
+	// NoRollbackReason says why there are no remedies although this release changed the template.
+	NoRollbackReason string `json:"noRollbackReason,omitempty"`
+	// Images are those of the awaited revision.
+	Images []string `json:"images,omitempty"`
+	// Changes compare the awaited template with the previous one.
+	Changes []Change `json:"changes,omitempty"`
+	// Phases say where the time went.
+	Phases []PodPhase `json:"phases,omitempty"`
+	// Pods hold the timelines behind Phases, at most [MaxPodTimelines].
+	Pods []PodTimeline `json:"pods,omitempty"`
+}
+
+// TargetRef picks one target of a result.
+type TargetRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+	// Cluster names the target's cluster in a fleet.
+	Cluster string `json:"cluster,omitempty"`
+}
+
+// Ref returns what picks the target, with no cluster.
+func (t *Target) Ref() TargetRef {
+	return TargetRef{APIVersion: t.APIVersion, Kind: t.Kind, Namespace: t.Namespace, Name: t.Name}
 }
 
 // MaxTimeline is the most events that a target's timeline holds.

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -93,7 +94,7 @@ func (j *job) await(ctx context.Context, q kube.Query) (Reading, error) {
 	verdict := func(phase result.Phase, what string) (Reading, error) {
 		return Reading{Phase: phase, Message: "Job " + q.Name + " " + what}, nil
 	}
-	for pause := firstJobPoll; kube.Sleep(ctx, pause); pause = min(pause*3/2, slowestJobPoll) {
+	for pause := firstJobPoll; apiserver.Sleep(ctx, pause); pause = min(pause*3/2, slowestJobPoll) {
 		current, err := site.Get[batchv1.Job](ctx, j.Site, q)
 		if err != nil {
 			return Reading{}, fmt.Errorf("cannot follow Job %s: %w", q.Name, err)

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -94,7 +95,7 @@ var errLogGone = errors.New("the node has removed it")
 
 func (t *jobTrail) log(ctx context.Context, pod *corev1.Pod, tail kube.LogTail) (log string, err error) {
 	// The error is kept from Do, which would try again: a node that does not answer must not hold up the verdict.
-	unusable := t.job.Site.Do(ctx, func(client *kube.Client) error {
+	unusable := t.job.Site.Do(ctx, func(client *apiserver.Client) error {
 		log, err = client.Log(ctx, kube.LogOf(pod, tail))
 		return nil
 	})

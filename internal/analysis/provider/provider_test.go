@@ -20,7 +20,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 )
 
 // stub is a loopback server that remembers what it was asked.
@@ -66,7 +66,7 @@ func (s *stub) all() []seen {
 func (s *stub) last() seen { return s.all()[len(s.all())-1] }
 
 func offline() Env {
-	noCluster := func() (*kube.Client, error) { return nil, errors.New("no cluster is configured") }
+	noCluster := func() (*apiserver.Client, error) { return nil, errors.New("no cluster is configured") }
 	return Env{Mask: new(secret.Mask), Site: site.New(noCluster, nil, 0)}
 }
 
@@ -84,7 +84,7 @@ func withSecrets(t *testing.T, secrets map[string]map[string][]byte) Env {
 }
 
 func inCluster(server *stub) Env {
-	client := func() (*kube.Client, error) { return kube.NewClient(&rest.Config{Host: server.URL}) }
+	client := func() (*apiserver.Client, error) { return apiserver.NewClient(&rest.Config{Host: server.URL}) }
 	return Env{Mask: new(secret.Mask), Site: site.New(client, func() (string, error) { return "shop", nil }, 0)}
 }
 

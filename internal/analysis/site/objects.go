@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
@@ -50,7 +51,7 @@ func NewName(purpose string) string {
 
 // CheckUse finds out whether the object could be created, read and deleted. It changes nothing.
 func (s *Site) CheckUse(ctx context.Context, q kube.Query, object any) error {
-	err := s.Do(ctx, func(client *kube.Client) error { return client.CheckCreate(ctx, q, object) })
+	err := s.Do(ctx, func(client *apiserver.Client) error { return client.CheckCreate(ctx, q, object) })
 	if kube.ClassOf(err) == kube.Rejected {
 		return errors.New(err.Error()) // The fault is in the template, not in the cluster.
 	}
@@ -67,7 +68,7 @@ func (s *Site) CheckUse(ctx context.Context, q kube.Query, object any) error {
 // Create adds the object that q names, and remembers to remove it.
 func (s *Site) Create(ctx context.Context, q kube.Query, object any) error {
 	tries := 0
-	return s.Do(ctx, func(client *kube.Client) error {
+	return s.Do(ctx, func(client *apiserver.Client) error {
 		tries++
 		err := s.createOnce(ctx, client, q, object)
 		if !kube.ClassOf(err).Lasting() {
@@ -82,7 +83,7 @@ func (s *Site) Create(ctx context.Context, q kube.Query, object any) error {
 	})
 }
 
-func (s *Site) createOnce(ctx context.Context, client *kube.Client, q kube.Query, object any) error {
+func (s *Site) createOnce(ctx context.Context, client *apiserver.Client, q kube.Query, object any) error {
 	s.mu.Lock()
 	if ctx.Err() != nil { // CleanUp may have begun.
 		s.mu.Unlock()
@@ -127,7 +128,7 @@ func (s *Site) Remove(ctx context.Context, q kube.Query) {
 }
 
 func (s *Site) remove(ctx context.Context, q kube.Query) error {
-	err := s.Do(ctx, func(client *kube.Client) error { return client.Delete(ctx, q) })
+	err := s.Do(ctx, func(client *apiserver.Client) error { return client.Delete(ctx, q) })
 	if err != nil && kube.ClassOf(err) != kube.NotFound {
 		return err
 	}

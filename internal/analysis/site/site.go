@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -18,7 +19,7 @@ var ErrMissing = errors.New("does not exist")
 
 // Site is one namespace of one cluster.
 type Site struct {
-	client    func() (*kube.Client, error)
+	client    func() (*apiserver.Client, error)
 	namespace func() (string, error)
 	patience  time.Duration
 
@@ -27,7 +28,7 @@ type Site struct {
 }
 
 // New returns a site that calls each function once at most. Patience is how long an outage may last.
-func New(client func() (*kube.Client, error), namespace func() (string, error), patience time.Duration) *Site {
+func New(client func() (*apiserver.Client, error), namespace func() (string, error), patience time.Duration) *Site {
 	return &Site{client: sync.OnceValues(client), namespace: sync.OnceValues(namespace), patience: patience, created: map[kube.Query]creation{}}
 }
 
@@ -41,7 +42,7 @@ func (s *Site) Namespace() (string, error) {
 }
 
 // Do makes a request, and tries again through an outage.
-func (s *Site) Do(ctx context.Context, request func(*kube.Client) error) error {
+func (s *Site) Do(ctx context.Context, request func(*apiserver.Client) error) error {
 	client, err := s.client()
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func (s *Site) Do(ctx context.Context, request func(*kube.Client) error) error {
 // Get returns the object that q names, read as a T.
 func Get[T any](ctx context.Context, s *Site, q kube.Query) (*T, error) {
 	var object *kube.Object
-	err := s.Do(ctx, func(client *kube.Client) (err error) {
+	err := s.Do(ctx, func(client *apiserver.Client) (err error) {
 		object, err = client.Get(ctx, q)
 		return err
 	})
@@ -70,7 +71,7 @@ func Get[T any](ctx context.Context, s *Site, q kube.Query) (*T, error) {
 // List returns the objects that q selects, each read as a T.
 func List[T any](ctx context.Context, s *Site, q kube.Query) ([]*T, error) {
 	var objects []*kube.Object
-	err := s.Do(ctx, func(client *kube.Client) (err error) {
+	err := s.Do(ctx, func(client *apiserver.Client) (err error) {
 		objects, _, err = client.List(ctx, q)
 		return err
 	})

@@ -113,7 +113,7 @@ func isGateSetting(variable string) bool {
 }
 
 func (c Command) failure(err error, tail string) *result.Cause {
-	cause := result.Cause{Reason: "CommandFailed", Count: 1, Pods: []string{}, LogTail: tail}
+	cause := result.Cause{Reason: result.ReasonCommandFailed, Count: 1, Pods: []string{}, LogTail: tail}
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	switch {
 	case !ran:

@@ -100,7 +100,7 @@ func (t *Tracker) Unseen(now, since time.Time) Status {
 	t.clocks.rewind(now.Sub(since))
 	t.clocks.running = nil
 	t.clocks.unseen = true
-	return t.status(&look{now: now}, progressing("APIUnreachable", "it cannot be read from the API server; the clock is stopped"), result.StateUnseen)
+	return t.status(&look{now: now}, progressing(result.ReasonAPIUnreachable, "it cannot be read from the API server; the clock is stopped"), result.StateUnseen)
 }
 
 // Guard is for a workload that has passed and must stay well while other checks run. From here on, a
@@ -248,10 +248,10 @@ func (t *Tracker) beyondRepair(l *look) (result.Verdict, bool) {
 func (t *Tracker) awaitController(l *look) result.Verdict {
 	t.clocks.reset(completeClock)
 	if t.stalled(l) {
-		return deadlineExceeded("NotObserved", fmt.Sprintf(
+		return deadlineExceeded(result.ReasonNotObserved, fmt.Sprintf(
 			"the controller never answered: it has not observed the current generation in %s; check that it is running", t.deadline))
 	}
-	return progressing("NotObserved", "waiting for the controller to observe the change")
+	return progressing(result.ReasonNotObserved, "waiting for the controller to observe the change")
 }
 
 func (t *Tracker) keepRolling(l *look, reason, message string) result.Verdict {

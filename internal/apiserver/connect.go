@@ -1,4 +1,4 @@
-package kube
+package apiserver
 
 import (
 	"errors"
@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
 // Connect prepares a client from a kubeconfig, or from the pod's own credentials. It makes no request.
@@ -28,7 +30,7 @@ func checkPlugin(config *rest.Config) error {
 		return nil
 	}
 	if _, err := exec.LookPath(plugin.Command); err != nil {
-		return &Error{Class: Credentials, message: strings.TrimSpace(fmt.Sprintf(
+		return &kube.Error{Class: kube.Credentials, Message: strings.TrimSpace(fmt.Sprintf(
 			"the kubeconfig needs the credential plugin %q, which is not installed here. %s", plugin.Command, plugin.InstallHint))}
 	}
 	return nil

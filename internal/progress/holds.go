@@ -16,7 +16,7 @@ func (t *Tracker) waitOutPause(l *look) result.Verdict {
 	case t.policy.OnPause != PauseWait:
 		return result.Verdict{Outcome: result.Paused, Reason: reason, Message: "paused: " + l.describe()}
 	case limit > 0 && l.expired(length, limit):
-		return result.Verdict{Outcome: result.Paused, Reason: "PauseTimeout", Message: fmt.Sprintf("still paused after %s: %s", limit, l.describe())}
+		return result.Verdict{Outcome: result.Paused, Reason: result.ReasonPauseTimeout, Message: fmt.Sprintf("still paused after %s: %s", limit, l.describe())}
 	}
 	return progressing(reason, "paused: "+l.describe())
 }
@@ -24,7 +24,7 @@ func (t *Tracker) waitOutPause(l *look) result.Verdict {
 func (t *Tracker) waitInQueue(l *look) result.Verdict {
 	t.clocks.run(queuedTotal)
 	if length, limit := t.clocks.run(holdClock), t.policy.QueueTimeout; limit > 0 && l.expired(length, limit) {
-		return result.Verdict{Outcome: result.TimedOut, Reason: "QueueTimeout", Message: fmt.Sprintf("not admitted within %s: %s", limit, l.describe())}
+		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonQueueTimeout, Message: fmt.Sprintf("not admitted within %s: %s", limit, l.describe())}
 	}
 	return progressing(cmp.Or(l.Reason, "Queued"), "queued: "+l.describe())
 }

@@ -1,5 +1,4 @@
-// Package target turns what the user asked for, in kubectl's terms, into a list of objects to follow.
-package target
+package workload
 
 import (
 	"strings"
@@ -14,6 +13,11 @@ type Target struct {
 	Kind      string        `json:"kind"`
 	Namespace string        `json:"namespace,omitempty"`
 	Name      string        `json:"name"`
+	// ManifestImages are the images that the target's manifest names, if it came from one.
+	ManifestImages []string `json:"manifestImages,omitempty"`
+	// Optional marks a custom resource that is followed only because a manifest holds it. It is skipped if it
+	// turns out to report no readiness.
+	Optional bool `json:"optional,omitempty"`
 	// Object is set where a selector found the target, which saves reading it again.
 	Object *kube.Object `json:"-"`
 }

@@ -1,4 +1,4 @@
-package kube_test
+package apiserver_test
 
 import (
 	"os"
@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 )
 
 func TestABrokenKubeconfigIsExplainedWithoutItsValues(t *testing.T) {
@@ -24,7 +24,7 @@ func TestABrokenKubeconfigIsExplainedWithoutItsValues(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "config")
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-		_, err := kube.Connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}, nil))
+		_, err := apiserver.Connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}, nil))
 		require.ErrorContains(t, err, want)
 		assert.ErrorContains(t, err, path)
 		assert.NotContains(t, err.Error(), "hunter2")

@@ -1,4 +1,4 @@
-package kube_test
+package apiserver_test
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -19,11 +20,11 @@ const token = "very-secret-token"
 
 var web = kube.Query{Resource: kube.Deployments, Namespace: "shop", Name: "web"}
 
-func connect(t *testing.T, handler http.HandlerFunc) *kube.Client {
+func connect(t *testing.T, handler http.HandlerFunc) *apiserver.Client {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	client, err := kube.NewClient(&rest.Config{Host: server.URL + "/behind/a/proxy/", BearerToken: token})
+	client, err := apiserver.NewClient(&rest.Config{Host: server.URL + "/behind/a/proxy/", BearerToken: token})
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	return client
@@ -85,7 +86,7 @@ func TestAWatchResumesFromItsLastBookmark(t *testing.T) {
 {"type":"ERROR","object":{"kind":"Status","code":410}}`)
 	})
 	var seen []string
-	version, err := client.Watch(t.Context(), web, "1", func() {}, func(c kube.Change) { seen = append(seen, fmt.Sprint(c.Object.Name, " ", c.Deleted)) })
+	version, err := client.Watch(t.Context(), web, "1", func() {}, func(c apiserver.Change) { seen = append(seen, fmt.Sprint(c.Object.Name, " ", c.Deleted)) })
 	assert.Equal(t, kube.Expired, kube.ClassOf(err))
 	assert.Equal(t, "9", version)
 	assert.Equal(t, "web true", strings.Join(seen, ","))

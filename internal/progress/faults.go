@@ -146,7 +146,7 @@ func (t *Tracker) crashLoop(l *look) crashLoop {
 			loop.restarts += container.Restarts
 			loop.down = loop.down || !container.Running
 			loop.proofLeft = max(loop.proofLeft, t.recoveryLeft(container))
-			loop.fault = &Fault{Kind: FaultCrash, Reason: "CrashLoopBackOff"}
+			loop.fault = &Fault{Kind: FaultCrash, Reason: result.ReasonCrashLoopBackOff}
 		}
 	}
 	return loop

@@ -42,7 +42,7 @@ func (t *Tracker) checkSteadiness(l *look, reached bool) (result.Verdict, bool) 
 	switch {
 	case l.Batch || setback == "" || s.verdict.Outcome != "":
 	case t.guarding:
-		s.verdict = failed("Degraded", "degraded after it had rolled out: "+setback)
+		s.verdict = failed(result.ReasonDegraded, "degraded after it had rolled out: "+setback)
 	default:
 		t.restartStablePeriod(setback)
 	}
@@ -61,7 +61,7 @@ func (t *Tracker) restartStablePeriod(setback string) {
 	if s.setbacks++; s.setbacks <= crashLoopRestarts {
 		s.loopingAt = seen
 	} else if seen-s.loopingAt >= max(t.policy.FaultGrace, t.deadline) {
-		s.verdict = failed("Unstable", fmt.Sprintf("it never stays well for %s: %s, for setback number %d", *stableFor, setback, s.setbacks))
+		s.verdict = failed(result.ReasonUnstable, fmt.Sprintf("it never stays well for %s: %s, for setback number %d", *stableFor, setback, s.setbacks))
 	}
 }
 

@@ -21,11 +21,11 @@ func deadlineExceeded(reason, message string) result.Verdict {
 }
 
 func superseded(message string) result.Verdict {
-	return result.Verdict{Outcome: result.Superseded, Reason: "Superseded", Message: message}
+	return result.Verdict{Outcome: result.Superseded, Reason: result.ReasonSuperseded, Message: message}
 }
 
 func cannotVerify(flag string) result.Verdict {
-	return result.Verdict{Outcome: result.Error, Reason: "Forbidden", Message: flag + " cannot be verified without the right to list pods"}
+	return result.Verdict{Outcome: result.Error, Reason: result.ReasonForbidden, Message: flag + " cannot be verified without the right to list pods"}
 }
 
 // describe says where the workload stands.

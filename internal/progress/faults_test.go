@@ -3,7 +3,7 @@ package progress_test
 import (
 	"testing"
 
-	"github.com/rollout-gate/rollout-gate/pkg/progress"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 

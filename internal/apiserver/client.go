@@ -1,4 +1,5 @@
-package kube
+// Package apiserver is a small JSON client for the Kubernetes API, on client-go's transport and credentials.
+package apiserver
 
 import (
 	"bytes"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/rollout-gate/rollout-gate/internal/guard"
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
 const (
@@ -83,22 +85,22 @@ func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
 func (c *Client) Contacted() bool { return c.contacted.Load() }
 
 // Get returns the object that q names.
-func (c *Client) Get(ctx context.Context, q Query) (*Object, error) {
-	object := new(Object)
-	return object, c.call(ctx, request{verb: "get", about: q, path: q.objectPath()}, object)
+func (c *Client) Get(ctx context.Context, q kube.Query) (*kube.Object, error) {
+	object := new(kube.Object)
+	return object, c.call(ctx, request{verb: "get", about: q, path: objectPath(q)}, object)
 }
 
 // List returns the objects that match q, and the resource version from which to watch them.
-func (c *Client) List(ctx context.Context, q Query) ([]*Object, string, error) {
-	var objects []*Object
-	params := q.selectors()
+func (c *Client) List(ctx context.Context, q kube.Query) ([]*kube.Object, string, error) {
+	var objects []*kube.Object
+	params := selectors(q)
 	params.Set("limit", pageSize)
 	for {
 		var page struct {
 			Metadata struct{ ResourceVersion, Continue string }
-			Items    []*Object
+			Items    []*kube.Object
 		}
-		if err := c.call(ctx, request{verb: "list", about: q, path: q.collectionPath(), params: params}, &page); err != nil {
+		if err := c.call(ctx, request{verb: "list", about: q, path: collectionPath(q), params: params}, &page); err != nil {
 			return nil, "", err
 		}
 		for _, item := range page.Items {
@@ -114,9 +116,9 @@ func (c *Client) List(ctx context.Context, q Query) ([]*Object, string, error) {
 }
 
 // Log returns the log tail that q names.
-func (c *Client) Log(ctx context.Context, q Query) (string, error) {
+func (c *Client) Log(ctx context.Context, q kube.Query) (string, error) {
 	var text []byte
-	err := c.exchange(ctx, request{verb: "get", about: q, path: q.objectPath() + "/log", params: q.Log.values()},
+	err := c.exchange(ctx, request{verb: "get", about: q, path: objectPath(q) + "/log", params: logParameters(q.Log)},
 		func(body io.Reader) (err error) {
 			text, err = io.ReadAll(io.LimitReader(body, maxLogBytes))
 			return err
@@ -125,32 +127,27 @@ func (c *Client) Log(ctx context.Context, q Query) (string, error) {
 }
 
 // Create adds an object to q's collection.
-func (c *Client) Create(ctx context.Context, q Query, object any) (*Object, error) {
-	created := new(Object)
-	return created, c.call(ctx, request{verb: "create", method: http.MethodPost, about: q, path: q.collectionPath(), body: object}, created)
+func (c *Client) Create(ctx context.Context, q kube.Query, object any) (*kube.Object, error) {
+	created := new(kube.Object)
+	return created, c.call(ctx, request{verb: "create", method: http.MethodPost, about: q, path: collectionPath(q), body: object}, created)
 }
 
 // CheckCreate asks whether Create would succeed, with unknown fields refused, and creates nothing.
-func (c *Client) CheckCreate(ctx context.Context, q Query, object any) error {
+func (c *Client) CheckCreate(ctx context.Context, q kube.Query, object any) error {
 	params := url.Values{"dryRun": {"All"}, "fieldValidation": {"Strict"}}
-	return c.call(ctx, request{verb: "create", method: http.MethodPost, about: q, path: q.collectionPath(), params: params, body: object}, new(struct{}))
-}
-
-// Patch applies a JSON merge patch to the object that q names.
-func (c *Client) Patch(ctx context.Context, q Query, patch any) error {
-	return c.call(ctx, request{verb: "patch", method: http.MethodPatch, about: q, path: q.objectPath(), body: patch}, new(struct{}))
+	return c.call(ctx, request{verb: "create", method: http.MethodPost, about: q, path: collectionPath(q), params: params, body: object}, new(struct{}))
 }
 
 // Delete removes the object that q names, and what it owns.
-func (c *Client) Delete(ctx context.Context, q Query) error {
+func (c *Client) Delete(ctx context.Context, q kube.Query) error {
 	params := url.Values{"propagationPolicy": {"Background"}}
-	return c.call(ctx, request{verb: "delete", method: http.MethodDelete, about: q, path: q.objectPath(), params: params}, new(struct{}))
+	return c.call(ctx, request{verb: "delete", method: http.MethodDelete, about: q, path: objectPath(q), params: params}, new(struct{}))
 }
 
 type request struct {
 	// verb and about word an error as RBAC would.
 	verb   string
-	about  Query
+	about  kube.Query
 	method string
 	path   string
 	params url.Values
@@ -186,7 +183,7 @@ func (c *Client) exchange(ctx context.Context, r request, read func(io.Reader) e
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	req, err := c.build(ctx, r)
 	if err != nil {
-		return nil, &Error{Class: Rejected, message: c.redact(err.Error())}
+		return nil, &kube.Error{Class: kube.Rejected, Message: c.redact(err.Error())}
 	}
 	response, err := c.roundTrip(req)
 	if err != nil {
@@ -198,7 +195,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	defer response.Body.Close()
 	failure := c.responseError(r, response)
-	if failure.Class == NotFound || failure.Class == Forbidden || failure.Class == Throttled {
+	if failure.Class == kube.NotFound || failure.Class == kube.Forbidden || failure.Class == kube.Throttled {
 		c.contacted.Store(true)
 	}
 	return nil, failure
@@ -222,11 +219,8 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	if r.accept != "" {
 		req.Header.Set("Accept", r.accept)
 	}
-	switch r.method {
-	case http.MethodPost:
+	if r.body != nil {
 		req.Header.Set("Content-Type", "application/json")
-	case http.MethodPatch:
-		req.Header.Set("Content-Type", "application/merge-patch+json")
 	}
 	return req, nil
 }

@@ -51,11 +51,11 @@ func (t *Tracker) missing(l *look) result.Verdict {
 	case t.appeared: // It may be replaced by the awaited one.
 		return t.awaitArrival(l, "RevisionNotSeen", "the awaited revision", "the workload was deleted")
 	case limit == 0 || l.once:
-		return result.Verdict{Outcome: result.Error, Reason: "NotFound", Message: "not found"}
+		return result.Verdict{Outcome: result.Error, Reason: result.ReasonNotFound, Message: "not found"}
 	case l.expired(t.clocks.spent[seenClock], limit):
-		return result.Verdict{Outcome: result.Error, Reason: "NotFound", Message: fmt.Sprintf("did not appear within %s", limit)}
+		return result.Verdict{Outcome: result.Error, Reason: result.ReasonNotFound, Message: fmt.Sprintf("did not appear within %s", limit)}
 	}
-	return progressing("NotFound", "waiting for it to appear")
+	return progressing(result.ReasonNotFound, "waiting for it to appear")
 }
 
 // replacementWait is how long a workload that is followed may be gone between a delete and a create.
@@ -65,9 +65,9 @@ func (t *Tracker) deleted(l *look) result.Verdict {
 	r, seen := t.rollout, t.clocks.spent[seenClock]
 	r.missingAt = cmp.Or(r.missingAt, &seen)
 	if t.policy.OnSuperseded == SupersededFollow && !t.guarding && !l.expired(seen-*r.missingAt, replacementWait) {
-		return progressing("Deleted", "deleted; waiting for it to be created again")
+		return progressing(result.ReasonDeleted, "deleted; waiting for it to be created again")
 	}
-	return failed("Deleted", "was deleted during the wait")
+	return failed(result.ReasonDeleted, "was deleted during the wait")
 }
 
 // unmet names the first expectation that the snapshot does not meet.

@@ -1,4 +1,4 @@
-package kube
+package apiserver
 
 import (
 	"context"
@@ -6,16 +6,9 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-// APIResource is a resource that the cluster serves, with the names that kubectl accepts for it.
-type APIResource struct {
-	Resource
-	Kind       string   `json:"kind"`
-	Singular   string   `json:"singular,omitempty"`
-	ShortNames []string `json:"shortNames,omitempty"`
-	Namespaced bool     `json:"namespaced,omitempty"`
-}
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+)
 
 // Group is an API group with its versions, the preferred one first.
 type Group struct {
@@ -25,7 +18,7 @@ type Group struct {
 
 type discoveryCache struct {
 	groups    []Group
-	resources map[string][]APIResource
+	resources map[string][]kube.APIResource
 }
 
 // Groups returns the API groups that the cluster serves, the core group first. It asks once.
@@ -58,18 +51,18 @@ func (c *Client) Groups(ctx context.Context) ([]Group, error) {
 
 // Resources returns what a group serves, its preferred version first, or nothing if the cluster lacks the
 // group. A resource is listed once for each of its versions. It asks once for each version.
-func (c *Client) Resources(ctx context.Context, group string) ([]APIResource, error) {
+func (c *Client) Resources(ctx context.Context, group string) ([]kube.APIResource, error) {
 	groups, err := c.Groups(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var all []APIResource
+	var all []kube.APIResource
 	for _, served := range groups {
 		if served.Name != group {
 			continue
 		}
 		for _, version := range served.Versions {
-			resources, err := c.versionResources(ctx, Resource{Group: group, Version: version})
+			resources, err := c.versionResources(ctx, kube.Resource{Group: group, Version: version})
 			if err != nil {
 				return nil, err
 			}
@@ -79,21 +72,21 @@ func (c *Client) Resources(ctx context.Context, group string) ([]APIResource, er
 	return all, nil
 }
 
-func (c *Client) versionResources(ctx context.Context, version Resource) ([]APIResource, error) {
+func (c *Client) versionResources(ctx context.Context, version kube.Resource) ([]kube.APIResource, error) {
 	c.mu.Lock()
-	resources, known := c.discovery.resources[version.root()]
+	resources, known := c.discovery.resources[rootPath(version)]
 	c.mu.Unlock()
 	if known {
 		return resources, nil
 	}
 	var list metav1.APIResourceList
-	if err := c.call(ctx, request{verb: "get", path: version.root()}, &list); err != nil && ClassOf(err) != NotFound {
+	if err := c.call(ctx, request{verb: "get", path: rootPath(version)}, &list); err != nil && kube.ClassOf(err) != kube.NotFound {
 		return nil, err
 	}
 	for _, served := range list.APIResources {
 		if !strings.Contains(served.Name, "/") {
-			resources = append(resources, APIResource{
-				Resource: Resource{version.Group, version.Version, served.Name},
+			resources = append(resources, kube.APIResource{
+				Resource: kube.Resource{Group: version.Group, Version: version.Version, Plural: served.Name},
 				Kind:     served.Kind, Singular: served.SingularName, ShortNames: served.ShortNames, Namespaced: served.Namespaced,
 			})
 		}
@@ -101,14 +94,14 @@ func (c *Client) versionResources(ctx context.Context, version Resource) ([]APIR
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.discovery.resources == nil {
-		c.discovery.resources = map[string][]APIResource{}
+		c.discovery.resources = map[string][]kube.APIResource{}
 	}
-	c.discovery.resources[version.root()] = resources
+	c.discovery.resources[rootPath(version)] = resources
 	return resources, nil
 }
 
 // WithVersion fills in the version that the cluster prefers, where r has none.
-func (c *Client) WithVersion(ctx context.Context, r Resource) (Resource, error) {
+func (c *Client) WithVersion(ctx context.Context, r kube.Resource) (kube.Resource, error) {
 	if r.Version != "" {
 		return r, nil
 	}
@@ -121,5 +114,5 @@ func (c *Client) WithVersion(ctx context.Context, r Resource) (Resource, error) 
 			return served.Resource, nil
 		}
 	}
-	return r, &Error{Class: NotFound, message: "the cluster does not serve " + r.String() + ": its CRD is not installed"}
+	return r, &kube.Error{Class: kube.NotFound, Message: "the cluster does not serve " + r.String() + ": its CRD is not installed"}
 }

@@ -1,4 +1,4 @@
-package kube
+package apiserver
 
 import (
 	"context"
@@ -7,33 +7,31 @@ import (
 	"io"
 	"strconv"
 	"time"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
-const (
-	// watchSpan is how long the server keeps one watch open. Its renewal is the only sign of life in a
-	// wait where nothing changes.
-	watchSpan = time.Minute
-	// SilenceLimit is the longest that a dead watch can go unnoticed.
-	SilenceLimit = watchSpan + 10*time.Second
-)
+// watchSpan is how long the server keeps one watch open. Its renewal is the only sign of life in a
+// wait where nothing changes.
+const watchSpan = kube.SilenceLimit - 10*time.Second
 
 // Change is one event of a watch.
 type Change struct {
-	Object  *Object
+	Object  *kube.Object
 	Deleted bool
 }
 
 // Watch passes on the changes after a resource version, and calls opened once the server has accepted it.
 // It returns the version to resume from, with a nil error if the server ended the watch in good order.
-func (c *Client) Watch(ctx context.Context, q Query, version string, opened func(), changed func(Change)) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, SilenceLimit)
+func (c *Client) Watch(ctx context.Context, q kube.Query, version string, opened func(), changed func(Change)) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
 	defer cancel()
-	params := q.selectors()
+	params := selectors(q)
 	params.Set("watch", "true")
 	params.Set("allowWatchBookmarks", "true")
 	params.Set("resourceVersion", version)
 	params.Set("timeoutSeconds", strconv.Itoa(int(watchSpan.Seconds())))
-	r := request{verb: "watch", about: q, path: q.collectionPath(), params: params}
+	r := request{verb: "watch", about: q, path: collectionPath(q), params: params}
 	body, err := c.open(ctx, r)
 	if err != nil {
 		return version, err
@@ -43,7 +41,7 @@ func (c *Client) Watch(ctx context.Context, q Query, version string, opened func
 	for events := json.NewDecoder(body); ; {
 		var event struct {
 			Type   string
-			Object Object
+			Object kube.Object
 		}
 		switch err := events.Decode(&event); {
 		case errors.Is(err, io.EOF):
@@ -62,8 +60,8 @@ func (c *Client) Watch(ctx context.Context, q Query, version string, opened func
 	}
 }
 
-func (c *Client) watchError(r request, object *Object) *Error {
-	status, err := Decode[struct {
+func (c *Client) watchError(r request, object *kube.Object) *kube.Error {
+	status, err := kube.Decode[struct {
 		Code    int
 		Message string
 	}](object)

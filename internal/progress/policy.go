@@ -50,6 +50,12 @@ type Policy struct {
 	ExpectImages  []string
 	Revision      string
 	AfterRevision string
+	// FirstRevisionOnly is an --after-revision that was given empty: nothing ran before the deploy.
+	FirstRevisionOnly bool
+	// ExpectManifest holds a target that came from a manifest until its live images agree with the manifest's.
+	ExpectManifest bool
+	// AllowEmpty accepts a DaemonSet that no longer matches any node.
+	AllowEmpty    bool
 	OnSuperseded  SupersededAction
 	AppearTimeout time.Duration
 }
@@ -57,13 +63,14 @@ type Policy struct {
 // DefaultPolicy returns the command line's defaults.
 func DefaultPolicy() Policy {
 	return Policy{
-		OnPause:      PauseWait,
-		PauseTimeout: time.Hour,
-		QueueTimeout: time.Hour,
-		FailFast:     true,
-		FaultGrace:   3 * time.Minute,
-		MinAvailable: "100%",
-		OnSuperseded: SupersededFail,
+		OnPause:        PauseWait,
+		PauseTimeout:   time.Hour,
+		QueueTimeout:   time.Hour,
+		FailFast:       true,
+		FaultGrace:     3 * time.Minute,
+		MinAvailable:   "100%",
+		OnSuperseded:   SupersededFail,
+		ExpectManifest: true,
 	}
 }
 

@@ -1,4 +1,4 @@
-package kube
+package apiserver
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
 const (
@@ -13,9 +15,6 @@ const (
 	longestDelay = 2 * time.Second
 	// longestRetryAfter bounds what a server may ask for.
 	longestRetryAfter = 30 * time.Second
-	// FirstContactPatience is how long to keep trying a server that has never answered. A wrong address
-	// should fail quickly, and one dropped connection should not.
-	FirstContactPatience = 5 * time.Second
 	// refusalPatience is how long a doubted refusal must last to be believed.
 	refusalPatience = 10 * time.Second
 )
@@ -27,7 +26,7 @@ type Backoff struct{ last time.Duration }
 func (b *Backoff) Wait(ctx context.Context, cause error) bool {
 	b.last = min(max(2*b.last, firstDelay), longestDelay)
 	delay := b.last/2 + rand.N(b.last/2)
-	if failure, ok := errors.AsType[*Error](cause); ok {
+	if failure, ok := errors.AsType[*kube.Error](cause); ok {
 		delay = max(delay, min(failure.RetryAfter, longestRetryAfter))
 	}
 	return Sleep(ctx, delay)
@@ -51,9 +50,9 @@ type Doubt struct {
 }
 
 // Final takes in the latest failure, and reports whether trying again is pointless.
-func (d *Doubt) Final(class Class, wasAllowed bool) bool {
-	d.afterOutage = d.afterOutage || class == Unavailable || class == Silent
-	if class != Forbidden {
+func (d *Doubt) Final(class kube.Class, wasAllowed bool) bool {
+	d.afterOutage = d.afterOutage || class == kube.Unavailable || class == kube.Silent
+	if class != kube.Forbidden {
 		d.refusedAt = time.Time{}
 		return class.Lasting()
 	}
@@ -62,31 +61,19 @@ func (d *Doubt) Final(class Class, wasAllowed bool) bool {
 }
 
 // Retry calls try until it succeeds, fails for a lasting reason, or has failed for as long as patience,
-// where zero is no limit. A server that has never answered gets [FirstContactPatience] at most.
+// where zero is no limit. A server that has never answered gets a few seconds at most.
 func (c *Client) Retry(ctx context.Context, patience time.Duration, try func() error) error {
 	var backoff Backoff
 	var doubt Doubt
 	for start := time.Now(); ; {
 		err := try()
-		class := ClassOf(err)
+		class := kube.ClassOf(err)
 		if class == "" || doubt.Final(class, false) {
 			return err
 		}
-		limit := class.Patience(patience, c.Contacted())
+		limit := class.RetryLimit(patience, c.Contacted())
 		if limit > 0 && time.Since(start) >= limit || !backoff.Wait(ctx, err) {
 			return err
 		}
 	}
-}
-
-// Patience is how long such failures may go on, given the user's limit, where zero is no limit.
-func (c Class) Patience(limit time.Duration, contacted bool) time.Duration {
-	if contacted {
-		return limit
-	}
-	first := FirstContactPatience
-	if c == Unauthorized || c == Credentials || c == Untrusted {
-		first = time.Second
-	}
-	return min(first, cmp.Or(limit, first))
 }
