@@ -12,6 +12,8 @@ type Kind struct {
 	// APIResource has a version only for a built-in kind, which then needs no discovery.
 	kube.APIResource
 	Read Reader
+	// NotBySelector keeps a bare selector from taking the kind.
+	NotBySelector bool
 }
 
 var registered []Kind

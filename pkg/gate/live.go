@@ -10,6 +10,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/observe"
 	"github.com/rollout-gate/rollout-gate/internal/record"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -139,4 +140,16 @@ func (l *live) finish(warnings []string) result.Result {
 	r := l.engine.Result()
 	r.Warnings = append(r.Warnings, warnings...)
 	return r
+}
+
+// followAlone follows one object that the gate itself has created, such as an analysis Job, to its verdict.
+// Nothing of it is recorded or shown.
+func (r *run) followAlone(ctx context.Context, followed workload.Target) result.Target {
+	alone := &run{Options: DefaultOptions(), started: time.Now(), client: r.client, catalog: workload.NewCatalog()}
+	alone.LogLines = r.LogLines
+	alone.OutageTimeout = r.OutageTimeout
+	alone.Poll = r.Poll
+	alone.PollInterval = r.PollInterval
+	alone.resolution.Targets = []workload.Target{followed}
+	return alone.follow(ctx).Targets[0]
 }

@@ -40,6 +40,8 @@ type Metric struct {
 	Inconclusive int           `json:"inconclusive"`
 	Errors       int           `json:"errors"`
 	Measurements []Measurement `json:"measurements"`
+	// Causes say why the metric's last Job did not succeed.
+	Causes []Cause `json:"causes,omitempty"`
 }
 
 // Measurement is one answer from a metric's provider.

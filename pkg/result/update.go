@@ -2,14 +2,16 @@ package result
 
 import "time"
 
-// Update is news from a run that is still going. Exactly one of Target, Analysis, Cluster, Warning and
-// Note is set.
+// Update is news from a run that is still going. Exactly one of Target, Analysis, Cluster, Warning, Note
+// and Log is set.
 type Update struct {
 	// Elapsed counts from the start of the run.
 	Elapsed time.Duration
 	Stage   Stage
 
-	// Target is a target that changed, without causes or timeline. Its outcome is Progressing until it ends.
+	// Connection names the cluster. It comes with every update of a target.
+	Connection *Connection
+	// Target is a target that changed, with the causes known so far and no timeline. Its outcome is Progressing until it ends.
 	Target *Target
 	// State is what Target is doing.
 	State State
@@ -20,6 +22,15 @@ type Update struct {
 	Cluster  *Cluster
 	Warning  string
 	Note     string
+	// Log is one line of a pod's log, where logs are streamed.
+	Log *LogLine
+}
+
+// LogLine is one line of a container's log.
+type LogLine struct {
+	Pod       string
+	Container string
+	Text      string
 }
 
 // Stage is the part of a run that is under way.
