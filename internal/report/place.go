@@ -77,6 +77,9 @@ func (o *Outputs) claim(flag, path string) (place, bool) {
 	default:
 		at.file, err = sink.Prepare(path)
 		key = at.file.Path
+		if err == nil && !at.file.Device && slices.ContainsFunc(o.inputs, at.file.Is) {
+			err = errors.New("it is also an input of this run")
+		}
 	}
 	if other, taken := o.claims[key]; err == nil && taken && key != os.DevNull && key != stderrPath {
 		err = fmt.Errorf("%s writes there too", other)

@@ -28,7 +28,14 @@ const (
 
 // Destinations say where a run's outputs go. An empty path asks for nothing.
 type Destinations struct {
-	ResultFile, SummaryFile, JUnitFile, ResultsDir, RecordFile string
+	ResultFile  string
+	SummaryFile string
+	JUnitFile   string
+	HTMLFile    string
+	ResultsDir  string
+	RecordFile  string
+	// Inputs are the files that the run reads. An output that is one of them is refused and left as it is.
+	Inputs []string
 	// JSON puts the result on Stdout, in place of the summary.
 	JSON           bool
 	Stdout, Stderr io.Writer
@@ -47,6 +54,7 @@ type Outputs struct {
 	claims map[string]string
 	// redirects holds the files behind stdout and stderr.
 	redirects []redirect
+	inputs    []string
 	// refused holds what Open reported.
 	refused []error
 }
@@ -60,6 +68,7 @@ func Open(to Destinations) (*Outputs, error) {
 	o := &Outputs{
 		stdout: sink.NewStream(cmp.Or(to.Stdout, io.Discard)), stderr: sink.NewStream(cmp.Or(to.Stderr, io.Discard)),
 		github: findGitHub(to.Getenv), claims: map[string]string{}, redirects: redirectsOf(to),
+		inputs: to.Inputs,
 	}
 	if screen := terminal(to.Stdout, to.Getenv); screen != nil {
 		o.palette = screen.Palette

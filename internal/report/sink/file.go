@@ -42,6 +42,17 @@ func Prepare(path string) (File, error) {
 	return file, Cause(file.probe())
 }
 
+// Is reports whether path is another name of this file, by any spelling or link.
+func (f File) Is(path string) bool {
+	mine, myErr := os.Stat(f.Path)
+	other, otherErr := os.Stat(path)
+	if myErr == nil && otherErr == nil {
+		return os.SameFile(mine, other)
+	}
+	absolute, err := filepath.Abs(path)
+	return err == nil && absolute == f.Path
+}
+
 func isDescriptor(path string) bool {
 	return strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
 }
