@@ -6,65 +6,65 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
-// Object is an API object as the server sent it. It is never changed: a new version is a new Object.
+// Object is one version of an API object. It is never changed: a new version is a new Object.
 type Object struct {
 	Meta
 	// APIVersion is empty on the items of a list of a built-in kind.
 	APIVersion string
-	Raw        json.RawMessage
+	// Raw is the object as the server sent it, except that managedFields keeps only the two times in [Meta].
+	// It is nil on a pod that was found by a selector, which is kept as a [Pod] alone.
+	Raw json.RawMessage
 
+	pod     *Pod
 	decoded map[reflect.Type]any
 }
 
-// Meta is the part of an object's metadata that the gate uses.
-type Meta struct {
-	Name              string       `json:"name"`
-	Namespace         string       `json:"namespace"`
-	UID               types.UID    `json:"uid"`
-	ResourceVersion   string       `json:"resourceVersion"`
-	Generation        int64        `json:"generation"`
-	CreationTimestamp metav1.Time  `json:"creationTimestamp"`
-	DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
-	// DeletionGracePeriodSeconds is how long before DeletionTimestamp the deletion was asked for.
-	DeletionGracePeriodSeconds *int64                  `json:"deletionGracePeriodSeconds"`
-	Labels                     map[string]string       `json:"labels"`
-	Annotations                map[string]string       `json:"annotations"`
-	OwnerReferences            []metav1.OwnerReference `json:"ownerReferences"`
-}
-
-// Key is unique among the objects of one resource.
-func (m *Meta) Key() string { return m.Namespace + "/" + m.Name }
-
-// Controller returns the owner that manages the object, or the zero value.
-func (m *Meta) Controller() metav1.OwnerReference {
-	for _, owner := range m.OwnerReferences {
-		if owner.Controller != nil && *owner.Controller {
-			return owner
-		}
-	}
-	return metav1.OwnerReference{}
-}
+// PodObject wraps a pod that is already decoded.
+func PodObject(pod *Pod) *Object { return &Object{Meta: pod.Meta, pod: pod} }
 
 // UnmarshalJSON reads the metadata and keeps the rest for [Decode].
 func (o *Object) UnmarshalJSON(data []byte) error {
 	var head struct {
 		APIVersion string `json:"apiVersion"`
-		Metadata   Meta   `json:"metadata"`
+		Metadata   struct {
+			Meta
+			ManagedFields json.RawMessage `json:"managedFields"`
+		} `json:"metadata"`
 	}
 	if err := json.Unmarshal(data, &head); err != nil {
 		return err
 	}
-	*o = Object{Meta: head.Metadata, APIVersion: head.APIVersion, Raw: bytes.Clone(data)}
+	*o = Object{Meta: head.Metadata.Meta, APIVersion: head.APIVersion}
+	managedFields := head.Metadata.ManagedFields
+	if len(managedFields) <= len("null") {
+		o.Raw = bytes.Clone(data)
+		return nil
+	}
+	summary, err := o.readManagedFields(managedFields)
+	if err != nil {
+		return err
+	}
+	o.Raw = bytes.Replace(data, managedFields, summary, 1)
 	return nil
 }
 
-// MarshalJSON returns the object as the server sent it.
-func (o *Object) MarshalJSON() ([]byte, error) { return o.Raw, nil }
+// MarshalJSON returns all that is kept of the object.
+func (o *Object) MarshalJSON() ([]byte, error) {
+	if o.Raw == nil && o.pod != nil {
+		return json.Marshal(o.pod)
+	}
+	return o.Raw, nil
+}
+
+// Pod reads the object as a pod, on the same terms as [Decode].
+func (o *Object) Pod() (*Pod, error) {
+	if o.pod != nil {
+		return o.pod, nil
+	}
+	return Decode[Pod](o)
+}
 
 // Decode reads the object as a T. The value is kept for the next call, so callers must not change it,
 // and one object must not be decoded from two goroutines.
@@ -73,16 +73,30 @@ func Decode[T any](o *Object) (*T, error) {
 	if kept, ok := o.decoded[kind].(*T); ok {
 		return kept, nil
 	}
+	data, err := o.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
 	value := new(T)
-	if err := json.Unmarshal(o.Raw, value); err != nil {
-		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return nil, fmt.Errorf("%s has an unexpected shape: %s cannot be a JSON %s", o.Name, mismatch.Field, mismatch.Value)
-		}
-		return nil, fmt.Errorf("%s has an unexpected shape: %w", o.Name, err)
+	if err := json.Unmarshal(data, value); err != nil {
+		return nil, fmt.Errorf("%s has an unexpected shape: %s", o.Name, DescribeShape(err))
 	}
 	if o.decoded == nil {
 		o.decoded = map[reflect.Type]any{}
 	}
 	o.decoded[kind] = value
 	return value, nil
+}
+
+// DescribeShape words a decoding error by the field's path, without the names of Go types.
+func DescribeShape(err error) string {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case !ok:
+		return err.Error()
+	case mismatch.Field == "":
+		return "it cannot be a JSON " + mismatch.Value
+	default:
+		return fmt.Sprintf("%s cannot be a JSON %s", mismatch.Field, mismatch.Value)
+	}
 }

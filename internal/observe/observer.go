@@ -47,6 +47,10 @@ func New(ctx context.Context, client *apiserver.Client, options Options) *Observ
 // Events delivers the news.
 func (o *Observer) Events() <-chan kube.Observation { return o.events }
 
+// Behind reports whether news has reached the gate that the caller has not yet taken from Events. It can
+// turn false without a further event, so a caller that waits for that must ask again every few milliseconds.
+func (o *Observer) Behind() bool { return len(o.events) > 0 }
+
 // Close ends every request.
 func (o *Observer) Close() {
 	o.stop()
