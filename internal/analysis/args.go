@@ -23,7 +23,7 @@ type argument struct {
 }
 
 // field returns what an argument of this name defaults to, if it is one of the three that do.
-func (s Subject) field(name string) (string, bool) {
+func subjectField(s Subject, name string) (string, bool) {
 	value, known := map[string]string{"namespace": s.Namespace, "name": s.Name, "revision": s.Revision}[name]
 	return value, known
 }
@@ -54,7 +54,7 @@ func (p *Plan) bindArguments(ctx context.Context, supplied map[string]string) er
 		if value, given := supplied[arg.Name]; given {
 			bound.value, bound.supplied = &value, true
 		}
-		if _, fromSubject := (Subject{}).field(arg.Name); bound.value == nil && arg.Secret() == nil && (!fromSubject || !p.env.HasTarget) {
+		if _, fromSubject := subjectField(Subject{}, arg.Name); bound.value == nil && arg.Secret() == nil && (!fromSubject || !p.env.HasTarget) {
 			missing = append(missing, arg.Name)
 		}
 		p.args = append(p.args, bound)
@@ -89,7 +89,7 @@ func (p *Plan) missingArguments(names []string) error {
 	if metric := p.set.FirstUser(first.Name); metric != "" {
 		user = fmt.Sprintf(", which metric %q uses,", metric)
 	}
-	if _, fromSubject := (Subject{}).field(first.Name); fromSubject {
+	if _, fromSubject := subjectField(Subject{}, first.Name); fromSubject {
 		hint = " (it has a default only when there is exactly one target)"
 	}
 	return fmt.Errorf("%s: argument %q%s has no value%s: add --arg %s=VALUE", first.Origin, first.Name, user, hint, strings.Join(names, "=VALUE --arg "))
@@ -146,7 +146,7 @@ func (p *Plan) values(subject Subject) ([]v1alpha1.Argument, error) {
 	for i, arg := range p.args {
 		values[i] = v1alpha1.Argument{Name: arg.Name, Value: arg.value}
 		if arg.value == nil {
-			value, _ := subject.field(arg.Name)
+			value, _ := subjectField(subject, arg.Name)
 			if value == "" {
 				return nil, fmt.Errorf("%s: argument %q has no value, and the target has none to give: add --arg %[2]s=VALUE", arg.Origin, arg.Name)
 			}
@@ -160,7 +160,7 @@ func (p *Plan) values(subject Subject) ([]v1alpha1.Argument, error) {
 func (p *Plan) overshadowed(subject Subject) []string {
 	var warnings []string
 	for _, arg := range p.args {
-		if value, _ := subject.field(arg.Name); value != "" && !arg.supplied && arg.Value != nil && *arg.Value != value {
+		if value, _ := subjectField(subject, arg.Name); value != "" && !arg.supplied && arg.Value != nil && *arg.Value != value {
 			warnings = append(warnings, fmt.Sprintf("%s: argument %q keeps the template's value %q, though the target's is %q; --arg overrides it",
 				arg.Origin, arg.Name, *arg.Value, value))
 		}

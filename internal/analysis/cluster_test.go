@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -217,7 +218,7 @@ func TestAControllersToleratedFailureDoesNotPassTheFinishedRollout(t *testing.T)
 }
 
 func TestAControllersPassOnNoDataFollowsThePolicy(t *testing.T) {
-	for policy, want := range map[string]result.Outcome{"": result.Inconclusive, noDataPass: result.Succeeded, noDataFail: result.AnalysisFailed} {
+	for policy, want := range map[string]result.Outcome{"": result.Inconclusive, verdict.NoDataPass: result.Succeeded, verdict.NoDataFail: result.AnalysisFailed} {
 		api := &oneObjectAPI{status: always(runStatus("Successful", 1, "[NaN]"))}
 		outcome := api.analyse(t, "failureCondition: 'result[0] > 1', provider: {wavefront: {query: q}}", Options{Mode: modeCluster, OnNoData: policy})
 		assert.Equal(t, want, outcome.Outcome, policy)

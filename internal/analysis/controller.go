@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -104,7 +106,7 @@ func (r *Runner) followController(ctx context.Context, metrics []template.Metric
 			}
 		}()
 		q, err := r.followRun(early, metrics, subject, true)
-		if err != nil && early.Err() == nil || r.ledger.over() {
+		if err != nil && early.Err() == nil || r.ledger.Done() {
 			return err
 		}
 		<-early.Done()
@@ -142,15 +144,16 @@ func (r *Runner) followRun(ctx context.Context, metrics []template.Metric, subje
 
 // mirror publishes what has changed in the run, and reports whether there is no more to learn from it.
 func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) {
+	specs := r.plan.terms(metrics).Metrics
+	known := r.ledger.Report().Metrics
 	for i, metric := range metrics {
-		account := r.ledger.accounts[i]
-		if state := view.metric(metric, account.terms); !finished(account.metric.Phase) && !reflect.DeepEqual(state, account.metric) {
+		if state := view.metric(metric, specs[i]); !verdict.Finished(known[i].Phase) && !reflect.DeepEqual(state, known[i]) {
 			r.publish(Event{Reported: &state})
 		}
 	}
 	status := view.run.Status
 	switch {
-	case r.ledger.over() || r.ledger.culprit() != nil:
+	case r.ledger.Done() || r.ledger.CannotPass():
 		r.publish(Event{Stopped: true})
 	case view.run.Spec.Terminate:
 		r.publish(Event{Aborted: &result.Verdict{
@@ -161,7 +164,9 @@ func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) 
 	case status.Phase == v1alpha1.AnalysisPhaseError && status.RunSummary.Error == 0:
 		return true, errors.New("the controller could not run the analysis: " + view.text(status.Message))
 	case view.early: // It found nothing that counts against a rollout under way.
-	case status.Phase == v1alpha1.AnalysisPhaseFailed && !r.ledger.waivedNoData():
+	case status.Phase == v1alpha1.AnalysisPhaseFailed && !slices.ContainsFunc(r.ledger.Report().Metrics, func(m result.Metric) bool {
+		return m.Phase == result.PhaseSuccessful && m.Reason == result.ReasonNoData
+	}):
 		// An overloaded controller can overwrite the counters that it failed the run for.
 		r.publish(Event{Aborted: &result.Verdict{Outcome: result.AnalysisFailed, Reason: result.ReasonMetricFailed, Message: "the controller failed the analysis: " + view.text(status.Message)}})
 	default:

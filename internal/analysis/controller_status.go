@@ -11,6 +11,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -62,11 +63,11 @@ func (v *runView) abandoned(metrics []template.Metric) bool {
 // timeUp reports whether a metric with no count may end. It may not on measurements that have stopped coming.
 func (v *runView) timeUp(metric template.Metric) bool {
 	return metric.Limits.Endless() && !v.early && !v.run.Spec.Terminate && time.Since(v.created) >= v.plan.options.Duration &&
-		time.Since(v.activity[metric.Name].at) <= metric.Schedule.Interval+errorRetry
+		time.Since(v.activity[metric.Name].at) <= metric.Schedule.Interval+verdict.ErrorRetryInterval
 }
 
 func (v *runView) metric(metric template.Metric, terms MetricTerms) result.Metric {
-	state := terms.pending()
+	state := terms.Pending()
 	i := slices.IndexFunc(v.run.Status.MetricResults, func(r v1alpha1.MetricResult) bool { return r.Name == metric.Name })
 	if i < 0 {
 		return state
@@ -77,37 +78,37 @@ func (v *runView) metric(metric template.Metric, terms MetricTerms) result.Metri
 	taken := slices.DeleteFunc(slices.Clone(status.Measurements), func(m v1alpha1.Measurement) bool { return !m.Phase.Completed() })
 	for _, measurement := range taken {
 		state.Measurements = append(state.Measurements, v.measurement(measurement))
-		state.Message = interim(state.Measurements[len(state.Measurements)-1])
+		state.Message = verdict.RunningMessage(state.Measurements[len(state.Measurements)-1])
 	}
 	// The controller gives a verdict of its own to a measurement that it cut short.
 	if len(taken) == 0 || taken[len(taken)-1].Message == "Metric Terminated" {
 		return state
 	}
 	if ending, decided := v.assess(metric, terms, status, taken[len(taken)-1]); decided {
-		state.Phase, state.Reason, state.Message = ending.phase, ending.reason, ending.message
+		ending.ApplyTo(&state)
 	}
 	return state
 }
 
 // assess goes by the counters, because the controller also calls a metric successful when it only stops it.
-func (v *runView) assess(metric template.Metric, terms MetricTerms, status v1alpha1.MetricResult, latest v1alpha1.Measurement) (ending, bool) {
-	counts := tally{
-		successful: int(status.Successful), failed: int(status.Failed), inconclusive: int(status.Inconclusive),
-		consecutiveErrors: int(status.ConsecutiveError), consecutiveSuccesses: int(status.ConsecutiveSuccess),
+func (v *runView) assess(metric template.Metric, terms MetricTerms, status v1alpha1.MetricResult, latest v1alpha1.Measurement) (verdict.Decision, bool) {
+	counts := verdict.Counts{
+		Successful: int(status.Successful), Failed: int(status.Failed), Inconclusive: int(status.Inconclusive),
+		ConsecutiveErrors: int(status.ConsecutiveError), ConsecutiveSuccesses: int(status.ConsecutiveSuccess),
 	}
 	shown := v.measurement(latest)
 	timeUp := v.timeUp(metric) && !v.plan.overruns(metric.Limits, Measured{Measurement: shown})
-	end, decided := terms.assess(counts, shown, timeUp)
+	end, decided := terms.Assess(counts, shown, timeUp)
 	switch {
 	case !decided:
-		return ending{}, false
+		return verdict.Decision{}, false
 	case hadNoData(metric, latest):
-		return terms.noData(v.plan.options.OnNoData, shown), !v.early
-	case end.phase != result.PhaseSuccessful:
+		return terms.NoData(v.plan.options.OnNoData, shown), !v.early
+	case !end.WithinLimits():
 		return end, true
 	case metric.Spec.Provider.Web != nil && metric.Conditions.Given() && !json.Valid([]byte(latest.Value)):
 		message := "the reply was not JSON, which the controller passes without evaluating the conditions"
-		return ending{result.PhaseInconclusive, reasonNotEvaluated, message}, !v.early
+		return verdict.Decision{Phase: result.PhaseInconclusive, Reason: verdict.ReasonNotEvaluated, Message: message}, !v.early
 	default:
 		return end, !v.early
 	}

@@ -10,16 +10,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 )
 
 const (
 	modeLocal   = "local"
 	modeCluster = "cluster"
-
-	noDataInconclusive = "inconclusive"
-	noDataPass         = "pass"
-	noDataFail         = "fail"
 )
 
 // Options have the fields of gate.Analysis.
@@ -46,14 +43,11 @@ type Env struct {
 	LogLines int
 }
 
-// Subject is the workload that is analysed.
-type Subject struct{ Namespace, Name, Revision string }
-
 func (o Options) check() error {
 	switch {
 	case !slices.Contains([]string{"", modeLocal, modeCluster}, o.Mode):
 		return fmt.Errorf("--analysis-mode must be local or cluster, not %q", o.Mode)
-	case !slices.Contains([]string{"", noDataInconclusive, noDataPass, noDataFail}, o.OnNoData):
+	case !slices.Contains([]string{"", verdict.NoDataInconclusive, verdict.NoDataPass, verdict.NoDataFail}, o.OnNoData):
 		return fmt.Errorf("--on-no-data must be inconclusive, pass or fail, not %q", o.OnNoData)
 	case o.Duration < 0:
 		return errors.New("--analysis-duration must not be negative")

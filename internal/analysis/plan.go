@@ -13,6 +13,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -154,11 +155,11 @@ func (p *Plan) checkProviders(ctx context.Context, metrics []template.Metric) er
 }
 
 func (p *Plan) terms(metrics []template.Metric) *Terms {
-	terms := &Terms{OnNoData: cmp.Or(p.options.OnNoData, noDataInconclusive), During: p.options.During}
+	terms := &Terms{OnNoData: cmp.Or(p.options.OnNoData, verdict.NoDataInconclusive), During: p.options.During}
 	for _, metric := range metrics {
 		described := MetricTerms{
 			Name: p.mask.Text(metric.Name), Provider: metric.Provider, Query: shorten(p.mask.Text(provider.Query(metric)), longestQuery),
-			DryRun: metric.DryRun, Outlook: outlook(metric), Retention: metric.Retention, Limits: metric.Limits,
+			DryRun: metric.DryRun, PendingMessage: outlook(metric), Retention: metric.Retention, Limits: metric.Limits,
 		}
 		// Masking may have made two names one.
 		if slices.ContainsFunc(terms.Metrics, func(known MetricTerms) bool { return known.Name == described.Name }) {

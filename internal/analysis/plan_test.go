@@ -122,7 +122,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"--analysis is empty":                      {Templates: []string{""}},
 		"absent.yaml: no such file":                {Templates: []string{"absent.yaml"}},
 		"write analysistemplate/absent":            {Templates: []string{"absent"}},
-		"give each file":                           {Templates: []string{"testdata"}},
+		"give each file":                           {Templates: []string{"verdict"}},
 		"cannot read analysistemplate/x":           {Templates: []string{"AnalysisTemplate/x"}},
 		"needs a cluster":                          {Mode: modeCluster},
 		"and number 2 is not":                      {Args: []string{"limit=1", "hunter2"}},

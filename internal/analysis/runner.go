@@ -64,7 +64,7 @@ func (r *Runner) Close() (warnings []string) {
 	leftovers := r.cleanUp()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, warning := range slices.Concat(r.warnings, r.ledger.caveats(), leftovers) {
+	for _, warning := range slices.Concat(r.warnings, r.ledger.Warnings(), leftovers) {
 		warnings = append(warnings, r.plan.mask.Text(warning))
 	}
 	return warnings
@@ -89,7 +89,7 @@ func (r *Runner) run(ctx context.Context, subject Subject) error {
 }
 
 func (r *Runner) publish(event Event) {
-	if r.ledger.over() {
+	if r.ledger.Done() {
 		return
 	}
 	r.mu.Lock()

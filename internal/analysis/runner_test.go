@@ -16,6 +16,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -161,7 +162,7 @@ func TestSchedule(t *testing.T) {
 
 func TestNoData(t *testing.T) {
 	retries := []int{0, 10, 20, 30, 40}
-	pass, fail := Options{OnNoData: noDataPass}, Options{OnNoData: noDataFail}
+	pass, fail := Options{OnNoData: verdict.NoDataPass}, Options{OnNoData: verdict.NoDataFail}
 	runTrials(t, map[string]trial{
 		"empty":           {metrics: []string{"| empty"}, outcome: result.Inconclusive, reason: "NoData", starts: retries, ends: 40 * second},
 		"NaN":             {metrics: []string{"consecutiveErrorLimit: 0 | NaN"}, outcome: result.Inconclusive, reason: "NoData", starts: []int{0}},
@@ -216,7 +217,7 @@ func TestDuringTheRollout(t *testing.T) {
 			metrics: []string{"interval: 1m, consecutiveSuccessLimit: 3 | 1"}, options: during, rollout: second, outcome: result.Succeeded, starts: []int{0, 1, 61, 121}, ends: 121 * second,
 		},
 		"also of those that --on-no-data=pass grants": {
-			metrics: []string{"interval: 1m, consecutiveSuccessLimit: 2, consecutiveErrorLimit: 0 | empty"}, options: Options{During: true, OnNoData: noDataPass},
+			metrics: []string{"interval: 1m, consecutiveSuccessLimit: 2, consecutiveErrorLimit: 0 | empty"}, options: Options{During: true, OnNoData: verdict.NoDataPass},
 			rollout: second, outcome: result.Succeeded, starts: []int{0, 1, 61}, ends: 61 * second,
 		},
 		"the old revision's successes are no part of that run": {
@@ -244,7 +245,7 @@ func TestMessages(t *testing.T) {
 	}.run(t)
 	report := ledger.Report()
 	assert.Equal(t, "metric a failed: [-2] meets failureCondition `result[0] <= 0` (2 failures; failureLimit is 1)", report.Message)
-	assert.Equal(t, reasonStopped, report.Metrics[1].Reason)
+	assert.Equal(t, verdict.ReasonStopped, report.Metrics[1].Reason)
 	assert.Equal(t, []string{"dry-run metric c is inconclusive: [0.5] meets neither successCondition `result[0] >= 1` nor failureCondition `result[0] <= 0`"}, warnings)
 
 	ledger, _ = trial{metrics: []string{"consecutiveErrorLimit: 0 | empty"}, outcome: result.Inconclusive, starts: []int{0}}.run(t)
@@ -254,7 +255,7 @@ func TestMessages(t *testing.T) {
 func TestAPassThatEndsOnAFailureGetsAWarning(t *testing.T) {
 	for words, want := range map[string][]string{
 		"0 1": nil,
-		"0 0": {"metric a passed within its limits, but its last measurement did not: [0] meets failureCondition `result[0] <= 0`"},
+		"1 0": {"metric a passed within its limits, but its last measurement did not: [0] meets failureCondition `result[0] <= 0`"},
 	} {
 		_, warnings := trial{
 			metrics: []string{"interval: 5m, failureLimit: 3 | " + words}, options: Options{Duration: time.Minute},

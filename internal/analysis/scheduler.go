@@ -8,13 +8,12 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 const (
-	// errorRetry is Argo's pause after an error, whatever the interval.
-	errorRetry = 10 * time.Second
 	// settleTime is how long queries in flight may take once a metric has ended the run. The worst metric
 	// gives the verdict, so that must not depend on which answer came first.
 	settleTime = 2 * time.Second
@@ -33,7 +32,8 @@ type scheduler struct {
 type gauge struct {
 	template.Metric
 	provider provider.Provider
-	account  *account
+	index    int
+	name     string
 	due      time.Time
 	busy     bool
 	// started is when the latest measurement began. It is zero before the first.
@@ -49,7 +49,7 @@ func newScheduler(r *Runner, metrics []template.Metric, providers []provider.Pro
 	s := &scheduler{Runner: r, answers: make(chan answer, len(metrics))}
 	now := time.Now()
 	for i, metric := range metrics {
-		s.gauges = append(s.gauges, &gauge{Metric: metric, provider: providers[i], account: r.ledger.accounts[i], due: now.Add(metric.Schedule.InitialDelay)})
+		s.gauges = append(s.gauges, &gauge{Metric: metric, provider: providers[i], index: i, name: r.ledger.Report().Metrics[i].Name, due: now.Add(metric.Schedule.InitialDelay)})
 	}
 	if !r.plan.options.During {
 		s.end = now.Add(r.plan.options.Duration)
@@ -62,7 +62,7 @@ func (s *scheduler) run(ctx context.Context) {
 	defer inFlight.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for !s.ledger.over() && s.ledger.culprit() == nil {
+	for !s.ledger.Done() && !s.ledger.CannotPass() {
 		var rolloutDone <-chan struct{}
 		if s.end.IsZero() {
 			rolloutDone = s.rolloutDone
@@ -85,14 +85,14 @@ func (s *scheduler) run(ctx context.Context) {
 func (s *scheduler) launchDue(ctx context.Context, inFlight *sync.WaitGroup) <-chan time.Time {
 	var waits []time.Duration
 	for _, g := range s.gauges {
-		if g.busy || finished(g.account.metric.Phase) {
+		if g.busy || s.ledger.Status(g.index).Finished {
 			continue
 		}
-		if g.account.early && !s.end.IsZero() {
+		if s.ledger.Status(g.index).DuringRollout && !s.end.IsZero() {
 			s.restart(g)
 		}
 		switch wait := time.Until(s.nextTime(g)); {
-		case g.account.resting:
+		case s.ledger.Status(g.index).Idle:
 		case wait > 0:
 			waits = append(waits, wait)
 		default:
@@ -110,7 +110,7 @@ func (s *scheduler) launchDue(ctx context.Context, inFlight *sync.WaitGroup) <-c
 }
 
 func (s *scheduler) restart(g *gauge) {
-	s.publish(Event{Restarted: g.account.terms.Name})
+	s.publish(Event{Restarted: g.name})
 	if !g.Limits.Endless() {
 		g.due = time.Now().Add(g.Schedule.InitialDelay)
 	}
@@ -131,23 +131,23 @@ func (s *scheduler) take(ctx context.Context, answer answer) {
 	if ctx.Err() != nil {
 		return // What a cancelled request returned says nothing of the metric.
 	}
-	measured.Metric = g.account.terms.Name
+	measured.Metric = g.name
 	measured.Last = g.Limits.Endless() && !s.end.IsZero() && !g.started.Before(s.end) && !s.plan.overruns(g.Limits, measured)
 	s.publish(Event{Measured: &measured})
 	g.due = time.Now().Add(g.Schedule.Interval)
-	if measured.Phase == result.PhaseError && !g.account.waiving {
-		g.due = time.Now().Add(errorRetry)
+	if measured.Phase == result.PhaseError && !s.ledger.Status(g.index).AcceptsNoData {
+		g.due = time.Now().Add(verdict.ErrorRetryInterval)
 	}
 }
 
 // overruns reports whether a metric with no count goes on past the end of the rollout. With no duration of its
 // own, one measurement is all that it has of the new revision. That must not leave a run of successes unfinished,
 // nor pass because a limit tolerates one bad result.
-func (p *Plan) overruns(limits template.Limits, latest Measured) bool {
+func (p *Plan) overruns(limits verdict.Limits, latest Measured) bool {
 	switch {
 	case p.options.Duration > 0:
 		return false
-	case latest.Phase == result.PhaseSuccessful, latest.NoData && p.options.OnNoData == noDataPass:
+	case latest.Phase == result.PhaseSuccessful, latest.NoData && p.options.OnNoData == verdict.NoDataPass:
 		return limits.ConsecutiveSuccesses > 0
 	default:
 		return limits.Failures >= 0 // Otherwise nothing would end it.

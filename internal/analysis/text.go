@@ -4,11 +4,10 @@ import "strings"
 
 // The lengths, in bytes, at which text from a provider is cut.
 const (
-	longestValue       = 2000
-	longestQuotedValue = 120
-	longestError       = 500
-	longestLog         = 8000
-	longestQuery       = 4000
+	longestValue = 2000
+	longestError = 500
+	longestLog   = 8000
+	longestQuery = 4000
 )
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

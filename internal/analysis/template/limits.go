@@ -8,6 +8,8 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 )
 
 // Schedule says when a metric is measured.
@@ -17,30 +19,15 @@ type Schedule struct {
 	Interval time.Duration
 }
 
-// Limits decide a metric from its measurements. Recordings hold them.
-type Limits struct {
-	// Count is zero for a metric that goes on until it is ended.
-	Count int `json:"count"`
-	// Failures is -1 where any number is tolerated.
-	Failures          int `json:"failureLimit"`
-	Inconclusive      int `json:"inconclusiveLimit"`
-	ConsecutiveErrors int `json:"consecutiveErrorLimit"`
-	// ConsecutiveSuccesses is zero where no run of successes is needed.
-	ConsecutiveSuccesses int `json:"consecutiveSuccessLimit"`
-}
-
-// Endless reports whether the metric has an interval and no count.
-func (l Limits) Endless() bool { return l.Count == 0 }
-
 const defaultConsecutiveErrors = 4
 
-func readTiming(metric v1alpha1.Metric) (Schedule, Limits, error) {
+func readTiming(metric v1alpha1.Metric) (Schedule, verdict.Limits, error) {
 	var r fieldReader
 	schedule := Schedule{
 		InitialDelay: r.duration("initialDelay", metric.InitialDelay),
 		Interval:     r.duration("interval", metric.Interval),
 	}
-	limits := Limits{
+	limits := verdict.Limits{
 		Count:                r.number("count", metric.Count, 0, 0),
 		Failures:             r.number("failureLimit", metric.FailureLimit, 0, -1),
 		Inconclusive:         r.number("inconclusiveLimit", metric.InconclusiveLimit, 0, 0),
@@ -49,7 +36,7 @@ func readTiming(metric v1alpha1.Metric) (Schedule, Limits, error) {
 	}
 	err := r.err
 	if err == nil {
-		err = limits.check(metric.Interval != "", schedule.Interval)
+		err = checkLimits(limits, metric.Interval != "", schedule.Interval)
 	}
 	if limits.Count == 0 && metric.Interval == "" {
 		limits.Count = 1
@@ -57,7 +44,7 @@ func readTiming(metric v1alpha1.Metric) (Schedule, Limits, error) {
 	return schedule, limits, err
 }
 
-func (l Limits) check(hasInterval bool, interval time.Duration) error {
+func checkLimits(l verdict.Limits, hasInterval bool, interval time.Duration) error {
 	needed := max(l.Failures, 0) + l.ConsecutiveSuccesses
 	switch {
 	case l.Failures < 0 && l.ConsecutiveSuccesses == 0:

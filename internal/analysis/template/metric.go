@@ -12,6 +12,7 @@ import (
 	placeholders "github.com/argoproj/argo-rollouts/utils/template"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/condition"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/manifest"
 )
 
@@ -28,7 +29,7 @@ type Metric struct {
 	Provider   string
 	Conditions condition.Pair
 	Schedule   Schedule
-	Limits     Limits
+	Limits     verdict.Limits
 	DryRun     bool
 	// Retention is how many measurements are kept.
 	Retention int

@@ -1,4 +1,4 @@
-package analysis
+package verdict
 
 import (
 	"bufio"
@@ -12,32 +12,31 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // history is a random analysis. Its events need not be ones that a runner would send.
 type history struct {
-	terms  Terms
+	spec   Spec
 	events []Event
 }
 
 func randomHistory(random *rand.Rand) history {
-	h := history{terms: Terms{OnNoData: []string{noDataInconclusive, noDataPass, noDataFail}[random.IntN(3)], During: random.IntN(4) == 0}}
+	h := history{spec: Spec{OnNoData: []string{NoDataInconclusive, NoDataPass, NoDataFail}[random.IntN(3)], During: random.IntN(4) == 0}}
 	for _, name := range []string{"a", "b", "c"}[:1+random.IntN(3)] {
-		limits := template.Limits{Count: random.IntN(5), Failures: random.IntN(3), Inconclusive: random.IntN(2), ConsecutiveErrors: random.IntN(3)}
+		limits := Limits{Count: random.IntN(5), Failures: random.IntN(3), Inconclusive: random.IntN(2), ConsecutiveErrors: random.IntN(3)}
 		if random.IntN(3) == 0 {
 			limits.ConsecutiveSuccesses, limits.Failures = 1+random.IntN(3), random.IntN(3)-1
 		}
-		h.terms.Metrics = append(h.terms.Metrics, MetricTerms{Name: name, DryRun: random.IntN(5) == 0, Retention: 1 + random.IntN(4), Limits: limits})
+		h.spec.Metrics = append(h.spec.Metrics, MetricSpec{Name: name, DryRun: random.IntN(5) == 0, Retention: 1 + random.IntN(4), Limits: limits})
 	}
 	for range random.IntN(30) {
-		h.events = append(h.events, randomEvent(random, h.terms.Metrics[random.IntN(len(h.terms.Metrics))]))
+		h.events = append(h.events, randomEvent(random, h.spec.Metrics[random.IntN(len(h.spec.Metrics))]))
 	}
 	return h
 }
 
-func randomEvent(random *rand.Rand, metric MetricTerms) Event {
+func randomEvent(random *rand.Rand, metric MetricSpec) Event {
 	measured := &Measured{Metric: metric.Name, Last: metric.Limits.Endless() && random.IntN(4) == 0}
 	switch roll := random.IntN(40); {
 	case roll == 0:
@@ -56,13 +55,13 @@ func randomEvent(random *rand.Rand, metric MetricTerms) Event {
 	return Event{Measured: measured}
 }
 
-func (h history) fold(events []Event) *Ledger {
-	ledger := new(Ledger)
-	ledger.Apply(Event{Started: &h.terms})
+func (h history) fold(events []Event) *Evaluator {
+	evaluator := new(Evaluator)
+	evaluator.Apply(Event{Started: &h.spec})
 	for _, event := range events {
-		ledger.Apply(event)
+		evaluator.Apply(event)
 	}
-	return ledger
+	return evaluator
 }
 
 func forManyHistories(t *testing.T, check func(history)) {
@@ -75,11 +74,11 @@ func forManyHistories(t *testing.T, check func(history)) {
 func TestACertainVerdictNeverChanges(t *testing.T) {
 	forManyHistories(t, func(h history) {
 		final := h.fold(h.events).Report()
-		ledger := h.fold(nil)
+		evaluator := h.fold(nil)
 		for _, event := range h.events {
-			ledger.Apply(event)
-			if _, certain := ledger.Verdict(); certain {
-				assert.Equal(t, final, ledger.Report())
+			evaluator.Apply(event)
+			if _, certain := evaluator.Verdict(); certain {
+				assert.Equal(t, final, evaluator.Report())
 				return
 			}
 		}
@@ -99,12 +98,12 @@ func TestAPassRestsOnEvidence(t *testing.T) {
 				continue
 			}
 			assert.Equal(t, result.PhaseSuccessful, metric.Phase)
-			assert.True(t, h.terms.OnNoData == noDataPass || slices.ContainsFunc(h.events, func(e Event) bool {
-				return e.Measured != nil && e.Measured.Metric == metric.Name && e.Measured.Phase != result.PhaseError
-			}), "it was never evaluated")
-			assert.True(t, !h.terms.During || slices.Contains(h.events, Event{Restarted: metric.Name}), "it passed before the rollout had finished")
+			assert.True(t, h.spec.OnNoData == NoDataPass || slices.ContainsFunc(h.events, func(e Event) bool {
+				return e.Measured != nil && e.Measured.Metric == metric.Name && e.Measured.Phase == result.PhaseSuccessful
+			}), "it had no good measurement")
+			assert.True(t, !h.spec.During || slices.Contains(h.events, Event{Restarted: metric.Name}), "it passed before the rollout had finished")
 			assert.NotEqual(t, result.PhaseError, metric.Measurements[len(metric.Measurements)-1].Phase)
-			assert.LessOrEqual(t, len(metric.Measurements), h.terms.Metrics[i].Retention)
+			assert.LessOrEqual(t, len(metric.Measurements), h.spec.Metrics[i].Retention)
 		}
 	})
 	assert.Greater(t, passes, 200)
@@ -112,12 +111,12 @@ func TestAPassRestsOnEvidence(t *testing.T) {
 
 func TestAStoppedRunNeverPasses(t *testing.T) {
 	forManyHistories(t, func(h history) {
-		ledger := h.fold(h.events)
-		if _, certain := ledger.Verdict(); certain {
+		evaluator := h.fold(h.events)
+		if _, certain := evaluator.Verdict(); certain {
 			return
 		}
-		ledger.Apply(Event{Stopped: true})
-		verdict, certain := ledger.Verdict()
+		evaluator.Apply(Event{Stopped: true})
+		verdict, certain := evaluator.Verdict()
 		assert.True(t, certain)
 		assert.NotEqual(t, result.Succeeded, verdict.Outcome)
 	})
@@ -126,9 +125,9 @@ func TestAStoppedRunNeverPasses(t *testing.T) {
 func TestMetricsDoNotAffectEachOther(t *testing.T) {
 	forManyHistories(t, func(h history) {
 		together := h.fold(h.events).Report()
-		for i, terms := range h.terms.Metrics {
+		for i, spec := range h.spec.Metrics {
 			alone := h
-			alone.terms.Metrics = []MetricTerms{terms}
+			alone.spec.Metrics = []MetricSpec{spec}
 			assert.Equal(t, alone.fold(h.events).Report().Metrics[0], together.Metrics[i])
 		}
 	})
@@ -148,27 +147,27 @@ func TestTheWorstMetricThatCountsGivesTheVerdict(t *testing.T) {
 	})
 }
 
-func TestAnEmptyLedgerHasNoVerdict(t *testing.T) {
-	var ledger Ledger
-	ledger.Apply(Event{Started: &Terms{}})
-	_, certain := ledger.Verdict()
+func TestAnEmptyEvaluatorHasNoVerdict(t *testing.T) {
+	var evaluator Evaluator
+	evaluator.Apply(Event{Started: &Spec{}})
+	_, certain := evaluator.Verdict()
 	assert.False(t, certain)
-	assert.Equal(t, result.Analysis{Phase: result.PhasePending, Metrics: []result.Metric{}}, ledger.Report())
+	assert.Equal(t, result.Analysis{Phase: result.PhasePending, Metrics: []result.Metric{}}, evaluator.Report())
 }
 
 func TestEventsOfVersion1StillGiveTheirVerdict(t *testing.T) {
 	file, err := os.Open("testdata/events-v1.jsonl")
 	require.NoError(t, err)
 	defer file.Close()
-	var ledger Ledger
+	var evaluator Evaluator
 	for lines := bufio.NewScanner(file); lines.Scan(); {
 		var event Event
 		decoder := json.NewDecoder(strings.NewReader(lines.Text()))
 		decoder.DisallowUnknownFields()
 		require.NoError(t, decoder.Decode(&event))
-		ledger.Apply(event)
+		evaluator.Apply(event)
 	}
-	report := ledger.Report()
+	report := evaluator.Report()
 	assert.Equal(t, "metric errors failed: [0.3] does not meet successCondition `result[0] < 0.05` (2 failures; failureLimit is 1)", report.Message)
 	assert.Equal(t, result.PhaseSuccessful, report.Metrics[1].Phase)
 }
