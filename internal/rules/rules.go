@@ -42,9 +42,14 @@ type file struct {
 
 // Load reads rules files and checks every expression in them.
 func Load(files []string) (Set, error) {
+	return LoadFrom(files, manifest.ReadFile)
+}
+
+// LoadFrom is [Load] for files that the caller reads.
+func LoadFrom(files []string, read func(name string) ([]manifest.Document, error)) (Set, error) {
 	loader := loader{places: map[string]string{}}
 	for _, path := range files {
-		documents, err := manifest.ReadFile(path)
+		documents, err := read(path)
 		if err != nil {
 			return nil, err
 		}

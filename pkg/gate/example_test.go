@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
-	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // Wait uses the cluster that kubectl would.
@@ -18,8 +17,8 @@ func ExampleWait() {
 	options.Policy.ProgressDeadline = 5 * time.Minute
 
 	r := gate.Wait(context.Background(), options)
-	if r.Outcome != result.Succeeded {
-		fmt.Println(r.Outcome, r.Message)
+	if !r.Passed() {
+		log.Fatalf("%s: %s", r.Outcome, r.Message)
 	}
 }
 

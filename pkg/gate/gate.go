@@ -1,8 +1,9 @@
-// Package gate follows Kubernetes rollouts to a verdict. It is all that the rollout-gate command does,
-// less the flags and the reports.
+// Package gate follows Kubernetes rollouts to a verdict. It is what the rollout-gate commands wait, status, analyze
+// and replay run. Fleets and the report files belong to the command alone.
 //
-// A run never returns an error. Bad options give the outcome Invalid, and a cancelled context gives
-// Cancelled within about a second.
+// A run always returns a result, and [result.Result.Passed] says whether to go on. Bad options give the outcome
+// Invalid. A canceled context gives Cancelled within about a second. A panic in one of the run's goroutines gives
+// Error, and leaves the program running. Runs share no state, so several can be under way at once.
 package gate
 
 import (
@@ -23,7 +24,7 @@ func Status(ctx context.Context, options Options) result.Result {
 
 // Analyze runs the analysis alone, and ignores the targets. It needs no cluster unless a template does.
 func Analyze(ctx context.Context, options Options) result.Result {
-	return newRun(options, analysing).execute(ctx)
+	return newRun(options, analyzing).execute(ctx)
 }
 
 // Check reports whatever would make [Wait] Invalid and can be told without asking the cluster.

@@ -1,10 +1,13 @@
 package gate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/manifest"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -21,22 +24,41 @@ func (r *run) checkInput() error {
 		return err
 	}
 	switch analyses := len(r.Analysis.Templates) > 0; {
-	case r.mode == analysing && !analyses:
-		return errors.New("there is nothing to analyse: name a template with --analysis")
+	case r.mode == analyzing && !analyses:
+		return errors.New("there is nothing to analyze: name a template with --analysis")
 	case r.mode == judgingOnce && (analyses || r.Soak > 0):
 		return errors.New("an analysis takes time, so it cannot be part of a single look: use wait or analyze")
-	case r.mode == analysing:
+	case r.mode == analyzing:
 		return nil
 	}
 	var err error
-	if r.rules, err = rules.Load(r.RuleFiles); err != nil {
+	r.rules, err = rules.LoadFrom(r.RuleFiles, r.readFile)
+	if err != nil {
 		return err
 	}
-	if r.catalog, err = catalogOf(r.rules); err != nil {
+	r.catalog, err = catalogOf(r.rules)
+	if err != nil {
 		return err
 	}
 	r.request, err = target.Parse(target.Spec(r.Targets))
 	return err
+}
+
+// readFile returns the documents of a rules file or an analysis template, from memory or from disk.
+func (o *Options) readFile(name string) ([]manifest.Document, error) {
+	if o.Files == nil {
+		return manifest.ReadFile(name)
+	}
+	data, found := o.Files[name]
+	if !found {
+		return nil, fmt.Errorf("%s: %w in Options.Files", name, fs.ErrNotExist)
+	}
+	var documents []manifest.Document
+	err := manifest.Visit(name, bytes.NewReader(data), func(document manifest.Document) error {
+		documents = append(documents, document)
+		return nil
+	})
+	return documents, err
 }
 
 func (o *Options) validate() error {
@@ -51,8 +73,10 @@ func (o *Options) validate() error {
 		return fmt.Errorf("--poll-interval must be at least %s, got %s", minPollInterval, o.PollInterval)
 	case o.LogLines < 0 || o.LogLines > maxLogLines:
 		return fmt.Errorf("--log-lines must be from 0 to %d, got %d", maxLogLines, o.LogLines)
+	case o.StreamLogs && o.LogLines == 0:
+		return errors.New("--logs cannot be used with --log-lines=0, which turns off all log text")
 	}
-	return o.Policy.Validate()
+	return o.trackerPolicy().Validate()
 }
 
 func catalogOf(set rules.Set) (workload.Catalog, error) {

@@ -2,61 +2,88 @@ package gate
 
 import (
 	"io"
+	"log/slog"
 	"time"
 
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// Options describe one run. Start from [DefaultOptions]; each field means what the flag of that name means.
+const defaultPollInterval = 2 * time.Second
+
+// Options describe one run. [DefaultOptions] returns the command line's defaults. The zero value works too once it
+// has targets: it sets no limit on pauses or outages, does not fail fast, and reads no logs.
 type Options struct {
-	// Cluster gives the connection and the default namespace. Nil means what kubectl would use, or the
-	// pod's own credentials.
+	// Config reaches the cluster. Nil means what kubectl would use: KUBECONFIG, then ~/.kube/config, then the
+	// pod's own credentials. The gate does not change it.
+	Config *rest.Config
+	// Namespace holds the targets that name none. Empty means "default", or kubectl's choice if Config is nil.
+	Namespace string
+	// Connection names the cluster in the result and in the commands that the result suggests. It plays no part
+	// in connecting. The gate fills in the server, and all of it if Config is nil.
+	Connection result.Connection
+	// Deprecated: use Config, Namespace and Connection.
 	Cluster clientcmd.ClientConfig
 
+	// Targets are the workloads to follow.
 	Targets Targets
-	// RuleFiles name files of rules for kinds that have no reader.
+	// RuleFiles name files of rules, which say how to judge kinds that have no built-in reader.
 	RuleFiles []string
-	// Policy holds the deadline, pause and completion settings.
-	Policy progress.Policy
+	// Policy says what counts as complete, and how long to wait for it.
+	Policy Policy
 	// Analysis runs once the rollout is complete, if it names any template.
 	Analysis Analysis
+	// Files holds rules and analysis templates in memory, as YAML or JSON. Unless it is nil, the file names in
+	// RuleFiles and Analysis.Templates are its keys, and are never looked up on disk.
+	Files map[string][]byte
 
-	// Timeout limits the whole run. Zero is no limit.
+	// Timeout limits the whole run, pauses and analysis included. Zero is no limit.
 	Timeout time.Duration
-	// OutageTimeout is how long the API may stay unreachable after first contact. Zero is no limit.
+	// OutageTimeout is how long the API server may stay unreachable once it has answered. Zero is no limit.
 	OutageTimeout time.Duration
 	// Soak keeps the targets watched for this long after everything has passed. One that degrades fails.
 	Soak time.Duration
 	// KeepGoing follows the other targets to their end after one has failed.
 	KeepGoing bool
-	// LogLines is the length of a log tail. Zero reads no logs.
-	LogLines     int
-	Poll         bool
+	// LogLines is the length of a failed container's log tail, at most 1000. Zero shows no log text at all.
+	LogLines int
+	// StreamLogs sends OnUpdate the logs of Jobs and of new pods that are not ready yet. It needs LogLines.
+	StreamLogs bool
+	// Poll reads the cluster every PollInterval in place of watching it. The gate also polls wherever it has no
+	// permission to watch.
+	Poll bool
+	// PollInterval is the time between polls. Zero means two seconds.
 	PollInterval time.Duration
 
-	// Record receives a recording that [Replay] can read.
+	// Record receives a recording that [Replay] can read. Nil records nothing.
 	Record io.Writer
 	// OnUpdate is called for each change, one call at a time. It must not block.
 	OnUpdate func(result.Update)
 	// OnMilestone is called for each turning point of the run, one call at a time. It must not block.
 	OnMilestone func(result.Milestone)
+	// Logger receives what helps to debug the gate itself, such as the stack of a panic. Nil logs nothing.
+	Logger *slog.Logger
 }
 
 // Targets say which workloads to follow, in kubectl's terms.
 type Targets struct {
 	// Args are words such as "deploy/web", or "deployment", "web", "api".
-	Args     []string
+	Args []string
+	// Selector is a label selector, such as "app=shop". With no Args it selects among all supported kinds.
 	Selector string
 	// Filenames name manifests: files, folders, or "-" for Stdin.
-	Filenames     []string
-	Recursive     bool
-	Stdin         io.Reader
+	Filenames []string
+	// Recursive also reads the folders inside a folder of Filenames.
+	Recursive bool
+	// Stdin holds the manifests that the file name "-" stands for. It can be any reader.
+	Stdin io.Reader
+	// AllNamespaces selects in every namespace.
 	AllNamespaces bool
 	// Exclude drops targets, each written as TYPE/NAME.
-	Exclude    []string
+	Exclude []string
+	// AllowEmpty passes a run that has nothing to follow, and a DaemonSet that no longer matches any node.
 	AllowEmpty bool
 }
 
@@ -64,25 +91,26 @@ type Targets struct {
 type Analysis struct {
 	// Templates are file names, "analysistemplate/NAME" or "clusteranalysistemplate/NAME".
 	Templates []string
-	// Args are written as NAME=VALUE.
+	// Args fill the templates' arguments, each written as NAME=VALUE.
 	Args []string
-	// Mode is "local", to measure in this process, or "cluster", to follow an AnalysisRun.
+	// Mode is "local", to measure in this process, or "cluster", to follow an AnalysisRun. Empty means "local".
 	Mode string
-	// OnNoData is "inconclusive", "pass" or "fail".
+	// OnNoData is what a query that keeps returning nothing counts as: "inconclusive", "pass" or "fail". Empty
+	// means "inconclusive".
 	OnNoData string
 	// Duration ends the metrics that have an interval and no count.
 	Duration time.Duration
-	// During starts the analysis alongside the rollout.
+	// During also measures while the rollout is under way, and ends it early on failure.
 	During bool
 }
 
 // DefaultOptions returns the command line's defaults, with no targets.
 func DefaultOptions() Options {
 	return Options{
-		Policy:        progress.DefaultPolicy(),
+		Policy:        defaultPolicy(),
 		Analysis:      Analysis{Mode: "local", OnNoData: "inconclusive"},
 		OutageTimeout: 5 * time.Minute,
 		LogLines:      20,
-		PollInterval:  2 * time.Second,
+		PollInterval:  defaultPollInterval,
 	}
 }

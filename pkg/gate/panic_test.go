@@ -1,20 +1,25 @@
 package gate_test
 
 import (
-	"context"
+	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-func (s *scenario) waitForABug() *guard.Bug {
-	_, bug := guard.Run(s.t.Context(), func(ctx context.Context) result.Result { return gate.Wait(ctx, s.options) })
-	return bug
+func (s *scenario) waitForAPanic() {
+	var log strings.Builder
+	s.options.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	r := gate.Wait(s.t.Context(), s.options)
+	assert.Equal(s.t, result.Error, r.Outcome)
+	assert.Equal(s.t, result.ReasonInternalError, r.Reason)
+	assert.Contains(s.t, r.Message, "out of range")
+	assert.Contains(s.t, log.String(), "panic_test.go", "the stack is logged")
 }
 
 func TestAPanicEndsTheRunAndNotTheProcess(t *testing.T) {
@@ -27,7 +32,7 @@ func TestAPanicEndsTheRunAndNotTheProcess(t *testing.T) {
 				}
 				return 0
 			})
-			assert.ErrorContains(t, s.waitForABug(), "out of range")
+			s.waitForAPanic()
 			assert.Equal(t, "InternalError", gate.Replay(t.Context(), &s.recording, gate.ReplayOptions{}).Reason)
 		})
 	}
@@ -38,7 +43,7 @@ func TestAPanicEndsTheRunAndNotTheProcess(t *testing.T) {
 				panic("out of range")
 			}
 		}
-		assert.ErrorContains(t, s.waitForABug(), "out of range")
+		s.waitForAPanic()
 		requests := s.count("", "")
 		time.Sleep(time.Hour)
 		assert.Equal(t, requests, s.count("", ""))

@@ -5,16 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
-	"github.com/rollout-gate/rollout-gate/internal/engine"
-	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
 	"github.com/rollout-gate/rollout-gate/internal/record"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -26,14 +28,17 @@ type mode int
 const (
 	waiting mode = iota
 	judgingOnce
-	analysing
+	analyzing
 )
 
 // run is one call of the gate, from its options to the point where the engine takes over.
 type run struct {
+	// Options have their defaults filled in, so Config, Namespace, Connection and Logger are all set.
 	Options
 	mode    mode
 	started time.Time
+	// Deprecated: use Namespace.
+	Cluster fixedNamespace
 
 	request    *target.Request
 	rules      rules.Set
@@ -43,34 +48,75 @@ type run struct {
 	plan       *analysis.Plan
 }
 
+type fixedNamespace string
+
+func (n fixedNamespace) Namespace() (string, bool, error) { return string(n), false, nil }
+
 func newRun(options Options, mode mode) *run {
-	if options.Cluster == nil {
-		options.Cluster = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil)
+	r := &run{Options: options, mode: mode, started: time.Now()}
+	if r.Config == nil {
+		source := options.Cluster
+		if source == nil {
+			source = kubeconfig.Source("", clientcmd.ConfigOverrides{})
+		}
+		var overrides clientcmd.ConfigOverrides
+		if overriding, ok := source.(clientcmd.OverridingClientConfig); ok {
+			merged, _ := overriding.MergedRawConfig()
+			overrides.CurrentContext = merged.CurrentContext
+		}
+		cluster := kubeconfig.Load(source, overrides)
+		r.Config = cluster.Config
+		r.Namespace = cmp.Or(r.Namespace, cluster.Namespace)
+		r.Connection = cluster.Connection
 	}
-	return &run{Options: options, mode: mode, started: time.Now()}
+	if r.Connection == (result.Connection{}) {
+		// With no context to name, only the address can aim a suggested command at this cluster.
+		r.Connection.ServerOverridden = true
+	}
+	r.Connection.Server = kubeconfig.PublicAddress(cmp.Or(r.Connection.Server, r.Config.Host))
+	r.Namespace = cmp.Or(r.Namespace, metav1.NamespaceDefault)
+	r.Cluster = fixedNamespace(r.Namespace)
+	r.PollInterval = cmp.Or(r.PollInterval, defaultPollInterval)
+	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
+	return r
 }
 
+// execute carries out the run. A panic in any of its goroutines ends it as an Error.
 func (r *run) execute(ctx context.Context) result.Result {
+	outcome, recovered := recovery.Run(ctx, r.judge)
+	if recovered != nil {
+		r.Logger.ErrorContext(ctx, recovered.Error(), "stack", string(recovered.Stack))
+		outcome = result.New(recovered.Verdict(), r.started, time.Now())
+	}
+	if outcome.Outcome == result.Cancelled {
+		outcome.ExitCode = cancelledExitCode(ctx)
+	}
+	return outcome
+}
+
+func (r *run) judge(ctx context.Context) result.Result {
 	defer func() {
 		if r.client != nil {
 			r.client.Close()
 		}
 	}()
-	if verdict, ended := r.prepare(ctx); ended {
-		r.resolution.Targets = nil
-		header := r.header()
-		header.Refusal = &verdict
-		record.NewWriter(r.Record, header) // Its failure would not change a verdict that is already bad.
-		return refused(header)
+	verdict, ended := r.prepare(ctx)
+	if !ended {
+		return r.follow(ctx)
 	}
-	return r.follow(ctx)
+	r.resolution.Targets = nil
+	header := r.header()
+	header.Refusal = &verdict
+	record.NewWriter(r.Record, header) // Its failure would not change a verdict that is already bad.
+	return refused(header)
 }
 
 // refused is the result of a run that ended before any waiting.
 func refused(header record.Header) result.Result {
 	settings := header.Settings
 	r := result.New(*header.Refusal, settings.StartedAt, settings.StartedAt.Add(header.At))
-	r.Warnings, r.Skipped = append(r.Warnings, settings.Warnings...), settings.Skipped
+	r.Warnings = append(r.Warnings, settings.Warnings...)
+	r.Skipped = settings.Skipped
 	return r
 }
 
@@ -83,22 +129,23 @@ func (r *run) prepare(ctx context.Context) (result.Verdict, bool) {
 		defer cancel()
 	}
 	err := r.checkInput()
-	if err == nil && r.mode != analysing {
+	if err == nil && r.mode != analyzing {
 		err = r.findTargets(limited)
 	}
 	if err == nil {
 		err = r.loadAnalysis(limited)
 	}
-	unmet, isUnmet := errors.AsType[*target.Error](err)
+	targetErr, isTargetErr := errors.AsType[*target.Error](err)
 	switch class := kube.ClassOf(err); {
 	case ctx.Err() != nil:
 		return cancelled(ctx), true
 	case err == nil:
 		return result.Verdict{}, false
 	case limited.Err() != nil && r.client != nil && r.client.Contacted():
-		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: fmt.Sprintf("not started within the --timeout of %s: %v", r.Timeout, err)}, true
-	case isUnmet:
-		return unmet.Verdict, true
+		message := fmt.Sprintf("not started within the --timeout of %s: %v", r.Timeout, err)
+		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: message}, true
+	case isTargetErr:
+		return targetErr.Verdict, true
 	case class != "":
 		return class.Verdict(err.Error()), true
 	}
@@ -109,41 +156,15 @@ func invalid(err error) result.Verdict {
 	return result.Verdict{Outcome: result.Invalid, Reason: result.ReasonInvalidInput, Message: err.Error()}
 }
 
-func cancelled(ctx context.Context) result.Verdict {
-	if bug, ok := errors.AsType[*guard.Bug](context.Cause(ctx)); ok {
-		return bug.Verdict()
-	}
-	return result.Verdict{Outcome: result.Cancelled, Reason: result.ReasonCancelled, Message: context.Cause(ctx).Error()}
-}
-
+// connect returns the run's client. It is made on first use, since an analysis may need no cluster.
 func (r *run) connect() (*apiserver.Client, error) {
-	var err error
-	if r.client == nil {
-		r.client, err = apiserver.Connect(r.Cluster)
+	if r.client != nil {
+		return r.client, nil
 	}
-	return r.client, err
-}
-
-func (r *run) header() record.Header {
-	return record.Header{At: time.Since(r.started), Rules: r.rules, Settings: engine.Settings{
-		StartedAt: r.started.UTC(), Context: r.chosenContext(),
-		Targets: r.resolution.Targets, Skipped: r.resolution.Skipped, Warnings: r.resolution.Warnings,
-		Policy: r.Policy, Once: r.mode == judgingOnce, KeepGoing: r.KeepGoing, LogLines: r.LogLines,
-		Timeout: r.Timeout, OutageTimeout: r.OutageTimeout, Soak: r.Soak,
-		Analysis: r.plan != nil, AnalysisDuring: r.plan != nil && r.Analysis.During,
-	}}
-}
-
-// chosenContext is the kubeconfig context in use, unless it is the one that kubectl would take anyway.
-func (r *run) chosenContext() string {
-	overriding, ok := r.Cluster.(clientcmd.OverridingClientConfig)
-	if !ok || len(r.resolution.Targets) == 0 {
-		return ""
+	if err := kubeconfig.Check(r.Config); err != nil {
+		return nil, err
 	}
-	raw, rawErr := overriding.RawConfig()
-	merged, mergedErr := overriding.MergedRawConfig()
-	if cmp.Or(rawErr, mergedErr) != nil || merged.CurrentContext == raw.CurrentContext {
-		return ""
-	}
-	return merged.CurrentContext
+	client, err := apiserver.NewClient(r.Config)
+	r.client = client
+	return client, err
 }

@@ -1,4 +1,4 @@
-package guard_test
+package recovery_test
 
 import (
 	"context"
@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rollout-gate/rollout-gate/internal/guard"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 )
 
 func explode(ctx context.Context) {
-	defer guard.Catch(ctx)
+	defer recovery.Catch(ctx)
 	panic("boom")
 }
 
@@ -25,10 +25,10 @@ func TestAPanicOutweighsWhatTheWorkReturns(t *testing.T) {
 	}{
 		"in the work itself": {func(context.Context, <-chan struct{}) { panic("boom") }, 0},
 		"the work does not notice": {func(ctx context.Context, _ <-chan struct{}) {
-			var helpers sync.WaitGroup
-			helpers.Go(func() { explode(ctx) })
-			helpers.Go(func() { explode(ctx) })
-			helpers.Wait()
+			var workers sync.WaitGroup
+			workers.Go(func() { explode(ctx) })
+			workers.Go(func() { explode(ctx) })
+			workers.Wait()
 		}, 0},
 		"the work cleans up": {func(ctx context.Context, _ <-chan struct{}) {
 			go explode(context.WithoutCancel(ctx))
@@ -43,14 +43,14 @@ func TestAPanicOutweighsWhatTheWorkReturns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				started := time.Now()
-				passed, bug := guard.Run(t.Context(), func(ctx context.Context) bool {
+				passed, bug := recovery.Run(t.Context(), func(ctx context.Context) bool {
 					c.work(ctx, t.Context().Done())
 					return true
 				})
 				require.NotNil(t, bug)
 				assert.False(t, passed)
 				assert.Contains(t, bug.Verdict().Message, "boom")
-				assert.Contains(t, string(bug.Stack), "guard_test.go")
+				assert.Contains(t, string(bug.Stack), "recovery_test.go")
 				assert.Equal(t, c.takes, time.Since(started))
 			})
 		})
@@ -58,8 +58,8 @@ func TestAPanicOutweighsWhatTheWorkReturns(t *testing.T) {
 }
 
 func TestAPanicStopsOnlyTheNearestRun(t *testing.T) {
-	inner, outer := guard.Run(t.Context(), func(ctx context.Context) *guard.Bug {
-		_, bug := guard.Run(ctx, func(context.Context) bool { panic("boom") })
+	inner, outer := recovery.Run(t.Context(), func(ctx context.Context) *recovery.Panic {
+		_, bug := recovery.Run(ctx, func(context.Context) bool { panic("boom") })
 		assert.NoError(t, ctx.Err())
 		return bug
 	})
