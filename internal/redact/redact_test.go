@@ -1,0 +1,241 @@
+package redact_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/internal/redact"
+)
+
+func knowing(secrets ...string) *redact.Redactor {
+	r := redact.New()
+	r.Add(secrets...)
+	return r
+}
+
+// In each line, the credential stands between « and ».
+func TestCredentialsAreMaskedByShape(t *testing.T) {
+	for _, line := range []string{
+		`dial postgres://app:«s3cr3t»@db/shop: refused`,
+		`dial postgres://app:«p@ss»@db:5432/shop`,
+		`dial amqp://app:«ab/cd+ef»@queue/vhost`,
+		`dial redis://:«swordfish»@cache:6379`,
+		`clone https://«0123456789abcdef0123»@git.example.com/shop.git`,
+		`open app:«s3cr3t»@tcp(db:3306)/shop`,
+		`Get "http://10.0.0.7:80/healthz?token=«abc123»&deep=1": EOF`,
+		`GET /blob?sv=1&sig=«a%2Fb»&se=2`,
+		`Authorization: Bearer «abc.def-123»`,
+		`sent "bearer «opaquetoken»" twice`,
+		`Authorization: Basic «YW5uOnMzY3IzdA==»`,
+		`map[Authorization:[Basic «YW5uOnMzY3IzdA==»]]`,
+		`got «eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln» from the issuer`,
+		`DB_PASSWORD=«swordfish» DB_USER=app`,
+		`PGPASSWORD=«a&b;c» psql`,
+		`password: «swordfish»`,
+		`login with password: «swordfish»`,
+		`  client_secret: «abc-123» # rotated`,
+		`token = «abc123»`,
+		`{"user":"app","password":"«two \"words\"»","port":5432}`,
+		`msg="{\"apiKey\":\"«abc»\"}"`,
+		`{:password=>'«s3cr3t»'}`,
+		`{User:app Token:«abc123»}`,
+		`Server=db;Pwd=«s3cr3t»;Database=shop`,
+		`X-Api-Key: «abc123»`,
+		`AWS_SECRET_ACCESS_KEY=«/Jalr/K7MDENG+bPx»`,
+		`SECRET_KEY_BASE=«abc123»`,
+		`run --db-password «s3cr3t» --verbose`,
+		`run --token=«abc123» --verbose`,
+		`using «ghp_` + strings.Repeat("a1", 18) + `» now`,
+		`id «AKIA` + strings.Repeat("A1", 8) + `»`,
+		`post https://hooks.slack.com/services/«T0/B0/abcdef»: 404`,
+		`data: «LS0tLS1CRUdJTiBSU0EgUFJJVkFURQ==»`,
+		"-----BEGIN RSA PRIVATE KEY-----«\nMIIEow\nabc=\n»-----END RSA PRIVATE KEY-----\nnext line",
+		"«MIIEowIBAAKCAQEAMIIEowIBAAKCAQEA\nabc=»\n-----END PRIVATE KEY-----\nnext line",
+		"first line\n-----BEGIN PRIVATE KEY-----\n«MIIEowIBAAKCAQEAMIIEowIBAAKCAQEA»\nthe next line",
+	} {
+		before, rest, _ := strings.Cut(line, "«")
+		credential, after, _ := strings.Cut(rest, "»")
+		want := before + redact.Placeholder + after
+		var none *redact.Redactor
+		assert.Equal(t, want, none.Text(before+credential+after))
+		assert.Equal(t, want, none.Text(want), "masking twice")
+	}
+}
+
+func TestOrdinaryTextIsUntouched(t *testing.T) {
+	r := redact.New()
+	r.AddEnviron([]string{
+		"PWD=/work", "OLDPWD=/home/ci", "USE_AUTH=true", "POSTGRES_PASSWORD=postgres", "JWT_SECRET=secret",
+		"GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp/key.json", "SECRET_NAME=db-creds", "TOKEN_TTL=3600s",
+		"MAX_TOKEN=5000", "ROUTING_KEY=orders", "TOKEN_SERVICE_HOST=10.0.0.7", "EMPTY_TOKEN=",
+	})
+	digest := "sha256:" + strings.Repeat("0f", 32)
+	for _, line := range []string{
+		`secret "db" not found`,
+		`token expired`,
+		`Error: couldn't find key password in Secret shop/db-creds`,
+		`MountVolume.SetUp failed for volume "token" : secret "db" not found`,
+		`references non-existent secret key: password`,
+		`failed to authorize: failed to fetch anonymous token: unexpected status: 401 Unauthorized`,
+		`failed to fetch oauth token: Post "https://auth.example.com/token": dial tcp 10.0.0.7:443: i/o timeout`,
+		`cannot get token: oauth2: cannot fetch token: 400 Bad Request`,
+		`getting credentials: exec: executable aws not found`,
+		`invalid bearer token, Token has expired`,
+		`WWW-Authenticate: Bearer realm="https://auth.example.com/token",service="registry"`,
+		`pull access denied: authorization failed: no basic auth credentials`,
+		`Access denied for user 'app'@'10.0.0.7' (using password: YES)`,
+		`FATAL: password authentication failed for user "postgres"`,
+		`open /etc/gcp/key.json: no such file in /work or /home/ci`,
+		`Back-off pulling image "registry:5000/shop/auth:v1.2@` + digest + `"`,
+		`docker-pullable://registry:5000/web@` + digest,
+		`docker://web:v1@` + digest,
+		`docker://a-long-repository-name@` + digest,
+		`image vault-token:1.4.2 at auth:8080`,
+		`deployment/auth-token: CrashLoopBackOff`,
+		`container auth: RunContainerError`,
+		`back-off 40s restarting failed container=auth pod=auth-7d9f_shop(0b9c6d0e-7a52-4f0b-9d57-3c1f5f0f6c11)`,
+		`commit 7a89a9a1c67df3739a335a9056a55e7d64920000 on ssh://git@example.com/shop.git`,
+		`http://web:8080/users?email=ann@example.com`,
+		`pods "web-1" is forbidden: exceeded quota: compute, requested: cpu=2, used: cpu=5000m, limited: secrets=10`,
+		`0/3 nodes are available: 3 node(s) had untolerated taint {node.kubernetes.io/not-ready: }`,
+		`key=orders topologyKey: kubernetes.io/hostname secretName: db-creds automountServiceAccountToken: false`,
+		`password= user=app`,
+		`pass --token or --password to log in`,
+		`--- PASS: TestLogin2 (0.00s)`,
+		`expected "-----BEGIN PRIVATE KEY-----" at the start of the file`,
+		`disk-pressure on task-runner-0123456789abcdef0123456789 in asia-east1`,
+	} {
+		assert.Equal(t, line, r.Text(line))
+	}
+}
+
+func TestEveryEncodingOfAKnownSecretIsMasked(t *testing.T) {
+	const value = `p@ss w/rd+"<1>"?`
+	r := knowing(value + "\n")
+	for name, form := range map[string]string{
+		"plain":      value,
+		"query":      url.QueryEscape(value),
+		"path":       url.PathEscape(value),
+		"JSON":       `p@ss w/rd+\"\u003c1\u003e\"?`,
+		"quoted":     `p@ss w/rd+\"<1>\"?`,
+		"base64":     base64.StdEncoding.EncodeToString([]byte(value)),
+		"OAuth2":     base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(value))),
+		"URL base64": base64.URLEncoding.EncodeToString([]byte(value)),
+	} {
+		assert.Equal(t, "saw *****.", r.Text("saw "+form+"."), name)
+	}
+}
+
+func TestASecretInsideBasicAuthenticationIsMasked(t *testing.T) {
+	r := knowing("correct-horse-battery")
+	for _, user := range []string{"a", "ab", "abc"} {
+		masked := r.Text(base64.StdEncoding.EncodeToString([]byte(user + ":correct-horse-battery")))
+		before, after, found := strings.Cut(masked, redact.Placeholder)
+		require.True(t, found, user)
+		assert.LessOrEqual(t, len(before), 6, user)
+		assert.LessOrEqual(t, len(after), 3, user)
+	}
+}
+
+func TestKnownSecrets(t *testing.T) {
+	for name, c := range map[string]struct {
+		secrets    []string
+		text, want string
+	}{
+		"overlapping":       {[]string{"abcdef", "defghi"}, "x abcdefghi y", "x ***** y"},
+		"short":             {[]string{"at"}, "that is at fault", "that is ***** fault"},
+		"empty":             {[]string{"", " \n"}, "as it was", "as it was"},
+		"one line of a key": {[]string{"first-line-of-key\nsecond-line-of-key"}, "log: second-line-of-key", "log: *****"},
+		"the path of a URL": {[]string{"https://hooks.test/T0/B0/abcdefgh"}, "no /T0/B0/abcdefgh", "no *****"},
+	} {
+		assert.Equal(t, c.want, knowing(c.secrets...).Text(c.text), name)
+	}
+}
+
+func TestVariablesThatHoldACredential(t *testing.T) {
+	const secret = "pl4nted-value"
+	for name, value := range map[string]string{
+		"DB_PASSWORD":         secret,
+		"PGPASSWORD":          secret,
+		"MYSQL_PWD":           secret,
+		"DB_PASS":             secret,
+		"PASSWORD_PROD":       secret,
+		"API_TOKEN_2":         secret,
+		"STRIPE_KEY":          secret,
+		"SECRET_KEY_BASE":     secret,
+		"clientSecret":        secret,
+		"x-functions-key":     secret,
+		"Authorization":       "Bearer " + secret,
+		"Proxy-Authorization": "Basic " + base64.StdEncoding.EncodeToString([]byte("ann:"+secret)),
+		"DATABASE_URL":        "postgres://app:" + secret + "@db/shop",
+		"REPOSITORY":          "https://" + secret + "@example.com/shop.git",
+		"ENDPOINT":            "https://example.com/?app=web&access_token=" + secret,
+	} {
+		r := redact.New()
+		r.AddVariable(name, value)
+		assert.Equal(t, "app web sent *****", r.Text("app web sent "+secret), name)
+	}
+}
+
+func TestAPasswordThatIsAPlainWordLeavesNamesAlone(t *testing.T) {
+	r := redact.New()
+	r.AddVariable("DB_PASSWORD", "shop")
+	assert.Equal(t, "workshop tried *****", r.Text("workshop tried shop"))
+	assert.Equal(t, "shop", r.Name("shop"))
+}
+
+func TestAnErrorKeepsItsCause(t *testing.T) {
+	err := knowing("hunter2").Error(fmt.Errorf("hunter2: %w", io.EOF))
+	require.EqualError(t, err, "*****: EOF")
+	assert.ErrorIs(t, err, io.EOF)
+}
+
+func TestConcurrentUse(t *testing.T) {
+	r := redact.New()
+	var group sync.WaitGroup
+	for i := range 20 {
+		group.Go(func() {
+			secret := fmt.Sprintf("value-%02d", i)
+			r.AddVariable("TOKEN", secret)
+			assert.Equal(t, redact.Placeholder, r.Text(secret))
+		})
+	}
+	group.Wait()
+}
+
+func FuzzText(f *testing.F) {
+	f.Add("hunter2", "before ", " after")
+	f.Add("aaaa", "aa", "aaa")
+	f.Add("a:b@c", "http://", "/")
+	f.Add("abcd", `token:"\`, `password=[`)
+	f.Fuzz(func(t *testing.T, value, before, after string) {
+		masked := knowing(value).Text(before + value + after)
+		if len(strings.TrimSpace(value)) >= 4 && !strings.Contains(value, "*") {
+			assert.NotContains(t, masked, value)
+		}
+	})
+}
+
+func BenchmarkText(b *testing.B) {
+	const line = `2026-01-02T10:00:00Z level=error msg="dial tcp 10.0.0.7:5432: connection refused" value-of=shop attempt=3`
+	for _, count := range []int{0, 10, 10000} {
+		r := redact.New()
+		for i := range count {
+			r.Add(fmt.Sprintf("value-%d-of-many", i))
+		}
+		b.Run(fmt.Sprintf("%d secrets", count), func(b *testing.B) {
+			b.SetBytes(int64(len(line)))
+			for b.Loop() {
+				r.Text(line)
+			}
+		})
+	}
+}
