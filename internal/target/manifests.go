@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
 const (
@@ -79,12 +79,12 @@ func (m *manifestReader) readSource(name string) error {
 	case name == "-" && m.spec.Stdin == nil:
 		return errors.New("-f - reads standard input, and there is none")
 	case name == "-":
-		return manifest.Visit("standard input", m.spec.Stdin, m.addDocument)
+		return yamldoc.Visit("standard input", m.spec.Stdin, m.addDocument)
 	case strings.HasPrefix(name, "http://"), strings.HasPrefix(name, "https://"):
 		return errors.New("-f does not download: pipe the manifest into -f - instead")
 	}
 	if info, err := os.Stat(name); err != nil || !info.IsDir() {
-		return manifest.VisitFile(name, m.addDocument)
+		return yamldoc.VisitFile(name, m.addDocument)
 	}
 	files, err := m.readFolder(name)
 	if err == nil && files == 0 && !m.spec.AllowEmpty {
@@ -101,7 +101,7 @@ func (m *manifestReader) readSource(name string) error {
 func (m *manifestReader) readFolder(folder string) (int, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return 0, manifest.FileError(folder, err)
+		return 0, yamldoc.FileError(folder, err)
 	}
 	files := 0
 	for _, entry := range entries {
@@ -110,7 +110,7 @@ func (m *manifestReader) readFolder(folder string) (int, error) {
 		case entry.IsDir() && m.spec.Recursive:
 			found, err = m.readFolder(path)
 		case !entry.IsDir() && hasManifestExtension(path):
-			found, err = 1, manifest.VisitFile(path, m.addDocument)
+			found, err = 1, yamldoc.VisitFile(path, m.addDocument)
 		}
 		if err != nil {
 			return 0, err
@@ -124,12 +124,12 @@ func hasManifestExtension(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path))
 }
 
-func (m *manifestReader) addDocument(document manifest.Document) error {
+func (m *manifestReader) addDocument(document yamldoc.Document) error {
 	return m.add(document, metav1.TypeMeta{}, 0)
 }
 
 // add takes an object or a list of them. The items of a typed list, such as a DeploymentList, imply their type.
-func (m *manifestReader) add(document manifest.Document, implied metav1.TypeMeta, depth int) error {
+func (m *manifestReader) add(document yamldoc.Document, implied metav1.TypeMeta, depth int) error {
 	var head objectHead
 	if err := document.Decode(&head); err != nil {
 		return err
@@ -179,7 +179,7 @@ func (m *manifestReader) keep(declared declaration) error {
 	return nil
 }
 
-func (m *manifestReader) addItems(document manifest.Document, implied metav1.TypeMeta, depth int) error {
+func (m *manifestReader) addItems(document yamldoc.Document, implied metav1.TypeMeta, depth int) error {
 	if depth > maxListDepth {
 		return document.Errorf("lists are nested more than %d deep", maxListDepth)
 	}

@@ -1,4 +1,4 @@
-package manifest_test
+package yamldoc_test
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
 const clean = "name: a\n---\nname: b\n"
@@ -22,8 +22,12 @@ type named struct {
 	Items []string `json:"items"`
 }
 
-func read(text string) ([]manifest.Document, error) {
-	return manifest.Read("app.yaml", strings.NewReader(text))
+func read(text string) (documents []yamldoc.Document, err error) {
+	err = yamldoc.Visit("app.yaml", strings.NewReader(text), func(document yamldoc.Document) error {
+		documents = append(documents, document)
+		return nil
+	})
+	return documents, err
 }
 
 func utf16(t *testing.T, order unicode.Endianness) string {
@@ -47,6 +51,9 @@ func TestFilesAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 		"end markers":           "%YAML 1.1\n---\nname: a\n...\n---\nname: b\n...\n",
 		"merged keys":           "<<: {name: x}\nname: a\n---\n<<: {name: b}\n",
 		"flow style":            "{name: a}\n---\n{name: b}\n",
+		"JSON with a comment":   "{\"name\": \"a\"} # first\n---\n{\"name\": \"b\",}",
+		"content after ---":     "--- {name: a}\n--- {name: b}\n",
+		"CR":                    strings.ReplaceAll(clean, "\n", "\r"),
 		"JSON stream":           "\ufeff{\n\t\"name\": \"a\"\n}{\"name\": \"b\"}",
 		"JSON with a separator": "{\"name\": \"a\"}\n---\n{\"name\": \"b\"}\n",
 	} {
@@ -111,7 +118,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestInputBeyondTheLimitsIsRefused(t *testing.T) {
-	_, err := manifest.Read("stdin", endless{})
+	err := yamldoc.Visit("stdin", endless{}, nil)
 	require.EqualError(t, err, "stdin: larger than the limit of 64 MiB")
 
 	_, err = read("a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a, ", 2000) + "]")
@@ -127,17 +134,17 @@ func TestInputBeyondTheLimitsIsRefused(t *testing.T) {
 
 func TestReadOne(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "plan.yaml")
-	_, err := manifest.ReadOne(path)
+	_, err := yamldoc.ReadOne(path)
 	require.ErrorIs(t, err, os.ErrNotExist)
 
 	for text, want := range map[string]string{"# nothing\n": "the file is empty", clean: "document 2: the file must hold one document only"} {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err = manifest.ReadOne(path)
+		_, err = yamldoc.ReadOne(path)
 		require.ErrorContains(t, err, want)
 	}
 
 	require.NoError(t, os.WriteFile(path, []byte("---\nname: a\n---\n"), 0o600))
-	document, err := manifest.ReadOne(path)
+	document, err := yamldoc.ReadOne(path)
 	require.NoError(t, err)
 	require.JSONEq(t, `{"name": "a"}`, string(document.JSON))
 }

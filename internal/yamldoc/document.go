@@ -1,4 +1,4 @@
-package manifest
+package yamldoc
 
 import (
 	"encoding/json"
@@ -19,18 +19,19 @@ type Document struct {
 	JSON   json.RawMessage
 
 	repeatedKey string
-	within      string
+	itemPath    string
 }
 
 // Item returns a member of a list that the document holds, so that errors say which one. The index counts from 0.
 func (d Document) Item(index int, content json.RawMessage) Document {
-	d.JSON, d.within = content, fmt.Sprintf("%s, item %d", d.within, index+1)
+	d.JSON = content
+	d.itemPath = fmt.Sprintf("%s, item %d", d.itemPath, index+1)
 	return d
 }
 
 // String says where the document is, such as "app.yaml, document 2".
 func (d Document) String() string {
-	return fmt.Sprintf("%s, document %d%s", d.Source, d.Number, d.within)
+	return fmt.Sprintf("%s, document %d%s", d.Source, d.Number, d.itemPath)
 }
 
 // Errorf returns an error that says where the document is.
@@ -38,7 +39,7 @@ func (d Document) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", d, fmt.Errorf(format, args...))
 }
 
-// Decode fills value by its JSON tags. As in Kubernetes, case matters, and unknown fields are passed over.
+// Decode fills value by its JSON tags. As in Kubernetes, case matters, and unknown fields are ignored.
 func (d Document) Decode(value any) error {
 	return d.decodeError(strictjson.UnmarshalCaseSensitivePreserveInts(d.JSON, value))
 }
@@ -48,9 +49,9 @@ func (d Document) DecodeStrict(value any) error {
 	if d.repeatedKey != "" {
 		return d.Errorf("duplicate field %q", d.repeatedKey)
 	}
-	faults, err := strictjson.UnmarshalStrict(d.JSON, value)
-	if err == nil && len(faults) > 0 {
-		err = faults[0]
+	badFields, err := strictjson.UnmarshalStrict(d.JSON, value)
+	if err == nil && len(badFields) > 0 {
+		err = badFields[0]
 	}
 	return d.decodeError(err)
 }
@@ -72,11 +73,22 @@ func (d Document) decodeError(err error) error {
 	if mismatch.Type.Kind() == reflect.String && (found == "number" || found == "bool") {
 		hint = ": put it in quotes"
 	}
-	return d.Errorf("%s must be %s, not %s%s", subject, expectedShape(mismatch.Type), foundShapes[found], hint)
+	return d.Errorf("%s must be %s, not %s%s", subject, expectedShape(mismatch.Type), foundShape(found), hint)
 }
 
-var foundShapes = map[string]string{
-	"object": "a mapping", "array": "a list", "string": "text", "number": "this number", "bool": "true or false",
+func foundShape(jsonType string) string {
+	switch jsonType {
+	case "object":
+		return "a mapping"
+	case "array":
+		return "a list"
+	case "string":
+		return "text"
+	case "bool":
+		return "true or false"
+	default:
+		return "this number"
+	}
 }
 
 func expectedShape(t reflect.Type) string {
