@@ -1,0 +1,35 @@
+// Package phrase writes durations, counts and lists the same way in every message.
+package phrase
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Duration is short and exact to the second, such as "45s", "10m" or "1h2m3s".
+func Duration(d time.Duration) string {
+	text := d.Round(time.Second).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// Count is a number with its noun, such as "1 pod" or "3 pods".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Join joins the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	kept := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
+	return strings.Join(kept, separator)
+}
