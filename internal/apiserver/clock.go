@@ -13,17 +13,19 @@ type serverClock struct {
 	seenAt time.Time
 }
 
-func (s *serverClock) note(header string, now time.Time) {
+func (s *serverClock) update(header string, now time.Time) {
 	date, err := http.ParseTime(header)
 	if err != nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// Rounding and delay only make a header lag, so the latest estimate is the best, unless the clock was set back.
+	// Rounding and network delay only make a header early, so keep the header that is furthest ahead.
+	// One that is far behind means that the server's clock was set back.
 	lead := date.Sub(s.date.Add(now.Sub(s.seenAt)))
 	if s.date.IsZero() || lead > 0 || lead < -time.Minute {
-		s.date, s.seenAt = date, now
+		s.date = date
+		s.seenAt = now
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,15 +18,16 @@ type Group struct {
 }
 
 type discoveryCache struct {
+	mu        sync.Mutex
 	groups    []Group
 	resources map[string][]kube.APIResource
 }
 
 // Groups returns the API groups that the cluster serves, the core group first. It asks once.
 func (c *Client) Groups(ctx context.Context) ([]Group, error) {
-	c.mu.Lock()
+	c.discovery.mu.Lock()
 	groups := c.discovery.groups
-	c.mu.Unlock()
+	c.discovery.mu.Unlock()
 	if groups != nil {
 		return groups, nil
 	}
@@ -43,8 +45,8 @@ func (c *Client) Groups(ctx context.Context) ([]Group, error) {
 		}
 		groups = append(groups, group)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.discovery.mu.Lock()
+	defer c.discovery.mu.Unlock()
 	c.discovery.groups = groups
 	return groups, nil
 }
@@ -73,31 +75,40 @@ func (c *Client) Resources(ctx context.Context, group string) ([]kube.APIResourc
 }
 
 func (c *Client) versionResources(ctx context.Context, version kube.Resource) ([]kube.APIResource, error) {
-	c.mu.Lock()
+	c.discovery.mu.Lock()
 	resources, known := c.discovery.resources[rootPath(version)]
-	c.mu.Unlock()
+	c.discovery.mu.Unlock()
 	if known {
 		return resources, nil
 	}
 	var list metav1.APIResourceList
-	if err := c.call(ctx, request{verb: "get", path: rootPath(version)}, &list); err != nil && kube.ClassOf(err) != kube.NotFound {
+	err := c.call(ctx, request{verb: "get", path: rootPath(version)}, &list)
+	if err != nil && kube.ClassOf(err) != kube.NotFound {
 		return nil, err
 	}
 	for _, served := range list.APIResources {
 		if !strings.Contains(served.Name, "/") {
 			resources = append(resources, kube.APIResource{
-				Resource: kube.Resource{Group: version.Group, Version: version.Version, Plural: served.Name},
-				Kind:     served.Kind, Singular: served.SingularName, ShortNames: served.ShortNames, Namespaced: served.Namespaced,
+				Resource:   kube.Resource{Group: version.Group, Version: version.Version, Plural: served.Name},
+				Kind:       served.Kind,
+				Singular:   served.SingularName,
+				ShortNames: served.ShortNames,
+				Namespaced: served.Namespaced,
 			})
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.discovery.mu.Lock()
+	defer c.discovery.mu.Unlock()
 	if c.discovery.resources == nil {
 		c.discovery.resources = map[string][]kube.APIResource{}
 	}
 	c.discovery.resources[rootPath(version)] = resources
 	return resources, nil
+}
+
+// OpenAPI decodes the OpenAPI v3 document of a resource's group and version into reply.
+func (c *Client) OpenAPI(ctx context.Context, r kube.Resource, reply any) error {
+	return c.call(ctx, request{verb: "get", path: "/openapi/v3" + rootPath(r)}, reply)
 }
 
 // WithVersion fills in the version that the cluster prefers, where r has none.
@@ -114,5 +125,5 @@ func (c *Client) WithVersion(ctx context.Context, r kube.Resource) (kube.Resourc
 			return served.Resource, nil
 		}
 	}
-	return r, &kube.Error{Class: kube.NotFound, Message: "the cluster does not serve " + r.String() + ": its CRD is not installed"}
+	return r, c.failure(kube.NotFound, "the cluster does not serve "+r.String()+": its CRD is not installed")
 }

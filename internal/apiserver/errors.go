@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -10,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,46 +20,70 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
+const (
+	maxErrorBody = 64 << 10
+	// client-go gives these two errors no type.
+	pluginErrorPrefix  = "getting credentials: "
+	lostConnectionText = "client connection lost"
+)
+
+func (c *Client) failure(class kube.Class, message string) *kube.Error {
+	return &kube.Error{Class: class, Message: c.redactor.Text(message)}
+}
+
+// transportError classifies a request that got no reply, or only part of one.
 func (c *Client) transportError(r request, err error) *kube.Error {
+	if classified, ok := errors.AsType[*kube.Error](err); ok {
+		return classified
+	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	class, text := kube.Unavailable, fmt.Sprintf("the API server at %s did not answer: %v", c.host, err)
+	server := "the API server at " + c.host
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notJSON := errors.AsType[*json.SyntaxError](err)
-	timeout, isNet := errors.AsType[net.Error](err)
+	pluginError, fromPlugin := strings.CutPrefix(err.Error(), pluginErrorPrefix)
+	netError, isNetError := errors.AsType[net.Error](err)
 	switch {
 	case untrusted:
-		class, text = kube.Untrusted, fmt.Sprintf("the API server at %s is not trusted: %v", c.host, err)
-	case strings.HasPrefix(err.Error(), "getting credentials: "): // client-go gives this no type.
-		class, text = kube.Credentials, pluginFailure(err.Error())
-	case notJSON:
-		text = fmt.Sprintf("the reply from %s is not a Kubernetes API server's", c.host)
+		return c.failure(kube.Untrusted, fmt.Sprintf("%s is not trusted: %v", server, err))
+	case fromPlugin:
+		return c.failure(kube.Credentials, pluginFailure(pluginError))
 	case errors.Is(err, context.DeadlineExceeded):
-		class, text = kube.Silent, fmt.Sprintf("the API server at %s did not answer a request to %s %s in time", c.host, r.verb, r.subject())
-	case isNet && timeout.Timeout(), strings.Contains(err.Error(), "client connection lost"):
-		class = kube.Silent
+		return c.failure(kube.Silent, fmt.Sprintf("%s did not answer a request to %s %s in time", server, r.verb, r.subject()))
+	case isNetError && netError.Timeout(), strings.Contains(err.Error(), lostConnectionText):
+		return c.failure(kube.Silent, fmt.Sprintf("%s did not answer: %v", server, err))
+	default:
+		return c.failure(kube.Unavailable, fmt.Sprintf("%s did not answer: %v", server, err))
 	}
-	return &kube.Error{Class: class, Message: c.redact(text)}
 }
 
-// pluginFailure leaves out a decoding error's detail, which quotes what the plugin printed.
-func pluginFailure(text string) string {
-	if strings.Contains(text, "decoding stdout") {
-		return "the credential plugin did not print an ExecCredential"
+// readError classifies a successful reply whose body could not be read or decoded.
+func (c *Client) readError(r request, body *bodyReader, err error) *kube.Error {
+	_, notJSON := errors.AsType[*json.SyntaxError](err)
+	switch {
+	case body.broken != nil:
+		return c.transportError(r, body.broken)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return c.transportError(r, err)
+	case notJSON:
+		return c.failure(kube.Unavailable, fmt.Sprintf("the reply from %s is not a Kubernetes API server's", c.host))
+	default:
+		return c.failure(kube.Malformed, fmt.Sprintf("the reply from %s to a request to %s %s has an unexpected shape: %s",
+			c.host, r.verb, r.subject(), kube.DescribeShape(err)))
 	}
-	return "the credential plugin failed: " + strings.TrimPrefix(text, "getting credentials: ")
 }
 
+// responseError classifies a reply with an error status.
 func (c *Client) responseError(r request, response *http.Response) *kube.Error {
-	// A proxy's error page is not a Status, and may echo the request's headers, so it is not quoted.
 	var status metav1.Status
-	if json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&status) != nil || status.Kind != "Status" {
+	err := json.NewDecoder(io.LimitReader(response.Body, maxErrorBody)).Decode(&status)
+	if err != nil || status.Kind != "Status" {
+		// A proxy's error page may echo the request's headers, so it is not quoted.
 		status = metav1.Status{}
 	}
 	failure := c.statusError(r, response.StatusCode, status.Message)
-	if failure.Class == kube.NotFound && status.Kind == "" && r.about.Resource.BuiltIn() {
-		// Of a resource that every cluster has, only the wrong server or a proxy with no backend says this.
+	if failure.Class == kube.NotFound && status.Kind == "" && r.query.Resource.BuiltIn() {
+		// Every cluster serves this resource, so the 404 is from the wrong server or a proxy with no backend.
 		failure.Class = kube.Unavailable
 	}
 	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
@@ -69,44 +93,23 @@ func (c *Client) responseError(r request, response *http.Response) *kube.Error {
 }
 
 func (c *Client) statusError(r request, code int, detail string) *kube.Error {
-	if detail == "" {
-		detail = http.StatusText(code)
-	}
-	class, text := kube.Rejected, fmt.Sprintf("the API server at %s answered %d to a request to %s %s: %s", c.host, code, r.verb, r.subject(), detail)
+	detail = cmp.Or(detail, http.StatusText(code))
+	server := "the API server at " + c.host
+	message := fmt.Sprintf("%s answered %d to a request to %s %s: %s", server, code, r.verb, r.subject(), detail)
 	switch {
 	case code == http.StatusNotFound:
-		class = kube.NotFound
+		return c.failure(kube.NotFound, message)
 	case code == http.StatusForbidden:
-		class, text = kube.Forbidden, fmt.Sprintf("not allowed to %s %s: %s", r.verb, r.subject(), detail)
+		return c.failure(kube.Forbidden, fmt.Sprintf("not allowed to %s %s: %s", r.verb, r.subject(), detail))
 	case code == http.StatusUnauthorized:
-		class, text = kube.Unauthorized, fmt.Sprintf("the API server at %s did not accept the credentials; they may have expired", c.host)
+		return c.failure(kube.Unauthorized, server+" did not accept the credentials; they may have expired")
 	case code == http.StatusGone:
-		class = kube.Expired
+		return c.failure(kube.Expired, message)
 	case code == http.StatusTooManyRequests:
-		class = kube.Throttled
+		return c.failure(kube.Throttled, message)
 	case code >= http.StatusInternalServerError, code == http.StatusRequestTimeout:
-		class = kube.Unavailable
+		return c.failure(kube.Unavailable, message)
+	default:
+		return c.failure(kube.Rejected, message)
 	}
-	return &kube.Error{Class: class, Message: c.redact(text)}
-}
-
-func (r request) subject() string {
-	if r.about.Resource.Plural == "" {
-		return r.path
-	}
-	return r.about.Subject()
-}
-
-var bearerToken = regexp.MustCompile(`(?i)bearer\s+\S+`)
-
-// shortestSecret keeps a test token such as "admin" from blanking the user name in a message.
-const shortestSecret = 8
-
-func (c *Client) redact(text string) string {
-	for _, secret := range c.secrets {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "[redacted]")
-		}
-	}
-	return bearerToken.ReplaceAllString(text, "Bearer [redacted]")
 }

@@ -24,7 +24,9 @@ func TestABrokenKubeconfigIsExplainedWithoutItsValues(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "config")
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-		_, err := apiserver.Connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}, nil))
+		_, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
+		require.Error(t, err)
+		err = apiserver.ConfigError(err)
 		require.ErrorContains(t, err, want)
 		assert.ErrorContains(t, err, path)
 		assert.NotContains(t, err.Error(), "hunter2")

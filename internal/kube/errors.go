@@ -17,10 +17,12 @@ const (
 	Forbidden Class = "Forbidden"
 	// Rejected is a request that the server will never accept as it is.
 	Rejected Class = "Rejected"
+	// Malformed is a reply that is JSON, but has a value of the wrong type.
+	Malformed Class = "Malformed"
 	// Expired is a resource version that the server no longer has.
 	Expired      Class = "Expired"
 	Unauthorized Class = "Unauthorized"
-	// Credentials is a credential plugin that is missing or that failed.
+	// Credentials is a credential plugin that is missing, fails or does not return.
 	Credentials Class = "CredentialPlugin"
 	// Untrusted is a server whose certificate cannot be verified.
 	Untrusted   Class = "Untrusted"
@@ -35,7 +37,7 @@ const (
 // Error is a failed request. Its message holds no credential.
 type Error struct {
 	Class Class
-	// RetryAfter is how long the server asked to be left alone.
+	// RetryAfter is the delay that the server asked for in its Retry-After header.
 	RetryAfter time.Duration
 	Message    string
 }
@@ -51,13 +53,17 @@ func ClassOf(err error) Class {
 }
 
 // Lasting reports whether the same request would fail in the same way.
-func (c Class) Lasting() bool { return c == NotFound || c == Forbidden || c == Rejected }
+func (c Class) Lasting() bool {
+	return c == NotFound || c == Forbidden || c == Rejected || c == Malformed
+}
 
 // Verdict is the end of a run that this failure stopped.
 func (c Class) Verdict(message string) result.Verdict {
 	switch c {
 	case Unavailable, Silent, Throttled, Expired:
 		return result.Verdict{Outcome: result.Unreachable, Reason: result.ReasonAPIUnreachable, Message: message}
+	case Malformed:
+		return result.Verdict{Outcome: result.Error, Reason: result.ReasonCannotJudge, Message: message}
 	default:
 		return result.Verdict{Outcome: result.Error, Reason: string(c), Message: message}
 	}
@@ -67,14 +73,14 @@ func (c Class) Verdict(message string) result.Verdict {
 // should fail quickly, and one dropped connection should not.
 const firstContactTimeout = 5 * time.Second
 
-// RetryLimit is how long such failures may go on, given the user's limit, where zero is no limit.
-func (c Class) RetryLimit(limit time.Duration, contacted bool) time.Duration {
+// RetryLimit is how long failures of this class are retried. Zero means no limit, in the argument too.
+func (c Class) RetryLimit(outageTimeout time.Duration, contacted bool) time.Duration {
 	if contacted {
-		return limit
+		return outageTimeout
 	}
 	first := firstContactTimeout
 	if c == Unauthorized || c == Credentials || c == Untrusted {
 		first = time.Second
 	}
-	return min(first, cmp.Or(limit, first))
+	return min(first, cmp.Or(outageTimeout, first))
 }

@@ -14,15 +14,16 @@ type Object struct {
 	// APIVersion is empty on the items of a list of a built-in kind.
 	APIVersion string
 	// Raw is the object as the server sent it, except that managedFields keeps only the two times in [Meta].
-	// It is nil on a pod that was found by a selector, which is kept as a [Pod] alone.
+	// It is nil on a pod or node that was found by a selector, which is kept as a [Pod] or [Node] alone.
 	Raw json.RawMessage
 
-	pod     *Pod
+	// part is the *Pod or *Node that is kept in place of Raw.
+	part    any
 	decoded map[reflect.Type]any
 }
 
 // PodObject wraps a pod that is already decoded.
-func PodObject(pod *Pod) *Object { return &Object{Meta: pod.Meta, pod: pod} }
+func PodObject(pod *Pod) *Object { return &Object{Meta: pod.Meta, part: pod} }
 
 // UnmarshalJSON reads the metadata and keeps the rest for [Decode].
 func (o *Object) UnmarshalJSON(data []byte) error {
@@ -52,23 +53,21 @@ func (o *Object) UnmarshalJSON(data []byte) error {
 
 // MarshalJSON returns all that is kept of the object.
 func (o *Object) MarshalJSON() ([]byte, error) {
-	if o.Raw == nil && o.pod != nil {
-		return json.Marshal(o.pod)
+	if o.Raw == nil {
+		return json.Marshal(o.part)
 	}
 	return o.Raw, nil
 }
 
 // Pod reads the object as a pod, on the same terms as [Decode].
-func (o *Object) Pod() (*Pod, error) {
-	if o.pod != nil {
-		return o.pod, nil
-	}
-	return Decode[Pod](o)
-}
+func (o *Object) Pod() (*Pod, error) { return Decode[Pod](o) }
 
 // Decode reads the object as a T. The value is kept for the next call, so callers must not change it,
 // and one object must not be decoded from two goroutines.
 func Decode[T any](o *Object) (*T, error) {
+	if part, ok := o.part.(*T); ok {
+		return part, nil
+	}
 	kind := reflect.TypeFor[T]()
 	if kept, ok := o.decoded[kind].(*T); ok {
 		return kept, nil
@@ -77,6 +76,7 @@ func Decode[T any](o *Object) (*T, error) {
 	if err != nil {
 		return nil, err
 	}
+	decodes.Add(1)
 	value := new(T)
 	if err := json.Unmarshal(data, value); err != nil {
 		return nil, fmt.Errorf("%s has an unexpected shape: %s", o.Name, DescribeShape(err))

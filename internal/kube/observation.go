@@ -6,7 +6,7 @@ import "time"
 type Observation struct {
 	Type  ObservationType `json:"type"`
 	Query Query           `json:"query"`
-	// Fetched marks the reply to a fetch, as opposed to news from following the query.
+	// Fetched marks the reply to a one-time read, as opposed to news from a watch or poll.
 	Fetched bool      `json:"fetched,omitempty"`
 	Objects []*Object `json:"objects,omitempty"`
 	// Version is the resource version of a list.
@@ -17,7 +17,8 @@ type Observation struct {
 	Message string `json:"message,omitempty"`
 	// ServerTime is the API server's clock. It is zero before first contact.
 	ServerTime time.Time `json:"serverTime,omitzero"`
-	Contacted  bool      `json:"contacted,omitempty"`
+	// Contacted says that the API server has answered at least once in this run.
+	Contacted bool `json:"contacted,omitempty"`
 }
 
 // ObservationType says what an observation means.
@@ -29,9 +30,9 @@ const (
 	Loaded  ObservationType = "loaded"
 	Changed ObservationType = "changed"
 	Deleted ObservationType = "deleted"
-	// Unchanged answers a fetch that only a replay made.
+	// Unchanged answers a fetch that a replay makes and the recorded run did not.
 	Unchanged ObservationType = "unchanged"
-	// Lost is a failure that is being retried. The query is out of sight until it is next loaded.
+	// Lost is a failure that is being retried. The query's objects are stale until it is next loaded.
 	Lost ObservationType = "lost"
 	// Refused is a failure that will last.
 	Refused ObservationType = "refused"

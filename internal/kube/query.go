@@ -1,4 +1,4 @@
-// Package kube holds the words in which the gate speaks of a cluster: resources, queries, objects and failures.
+// Package kube defines the types that describe a cluster: resources, queries, objects and failures.
 // It does no I/O, so the packages that decide can import it.
 package kube
 

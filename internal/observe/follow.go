@@ -1,136 +1,100 @@
 package observe
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
-	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/apiserver"
-	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
-// follower keeps the queries of one stream up to date.
-type follower struct {
-	*Observer
-	scope   *scope
-	polling bool
-	// byName is set once the one member is read with get, since it may not be listed.
-	byName bool
-	// sent is the last load, so that a poll that finds nothing new says nothing.
-	sent     []string
-	silences int
-	backoff  apiserver.Backoff
+// subscription is a followed query, and the watcher that serves it.
+type subscription struct {
+	member  *member
+	watcher *watcherHandle
 }
 
-func (o *Observer) follow(ctx context.Context, members []kube.Query) {
-	f := &follower{Observer: o, scope: newScope(members), polling: o.options.Poll}
-	f.byName = f.polling && f.scope.query.Name != ""
-	o.running.Go(func() {
-		defer guard.Catch(ctx)
-		f.run(ctx)
+// watcherHandle stops a watcher once none of its members is left.
+type watcherHandle struct {
+	members map[kube.Query]bool
+	// merged says that the members were placed by merging, even if that left one alone.
+	merged bool
+	stop   context.CancelFunc
+}
+
+// Follow loads each query and then reports its changes. Following a query again starts its watch anew.
+func (o *Observer) Follow(queries []kube.Query) {
+	for _, added := range families(queries) {
+		o.followFamily(added)
+	}
+}
+
+func (o *Observer) followFamily(added []*member) {
+	family := added[0].family()
+	starting := map[kube.Query]bool{}
+	for _, m := range added {
+		if old, followed := o.followed[family][m.query]; followed && !starting[m.query] {
+			maps.Copy(starting, old.watcher.members)
+		}
+		starting[m.query] = true
+	}
+	var merged, unmerged int
+	for q, s := range o.followed[family] {
+		switch {
+		case starting[q]:
+		case s.watcher.merged:
+			merged++
+		default:
+			unmerged++
+		}
+	}
+	// To merge running watches is to list again, so that waits until the family has doubled.
+	if len(starting)+unmerged > max(maxSeparate, merged) {
+		for q := range o.followed[family] {
+			starting[q] = true
+		}
+	}
+	queries := slices.SortedFunc(maps.Keys(starting), func(a, b kube.Query) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Labels, b.Labels))
 	})
+	o.Drop(queries)
+	members := families(queries)[0]
+	if len(members) <= maxSeparate {
+		o.startWatchers(family, separate(members), false)
+	} else {
+		o.startWatchers(family, merge(members), true)
+	}
 }
 
-func (f *follower) run(ctx context.Context) {
-	for ctx.Err() == nil {
-		loaded, troubled := f.load(ctx, f.scope.query, f.scope.members, f.byName)
-		if loaded.Type == kube.Refused {
-			if !f.narrow(ctx, loaded) {
-				return
-			}
+func (o *Observer) startWatchers(family kube.Query, groups [][]*member, merged bool) {
+	if o.followed[family] == nil {
+		o.followed[family] = map[kube.Query]subscription{}
+	}
+	for _, members := range groups {
+		ctx, stop := context.WithCancel(o.ctx)
+		handle := &watcherHandle{members: map[kube.Query]bool{}, merged: merged, stop: stop}
+		for _, m := range members {
+			handle.members[m.query] = true
+			o.followed[family][m.query] = subscription{member: m, watcher: handle}
+		}
+		o.startWatcher(ctx, members)
+	}
+}
+
+// Drop stops following the queries. Events that are already queued still arrive.
+func (o *Observer) Drop(queries []kube.Query) {
+	for _, q := range queries {
+		family := newMember(q).family()
+		s, followed := o.followed[family][q]
+		if !followed {
 			continue
 		}
-		if f.byName && !f.polling {
-			f.fallBackToPolling(ctx, "not allowed to list or watch")
+		s.member.dropped.Store(true)
+		delete(o.followed[family], q)
+		delete(s.watcher.members, q)
+		if len(s.watcher.members) == 0 {
+			s.watcher.stop()
 		}
-		f.deliver(ctx, loaded, troubled)
-		if f.polling {
-			apiserver.Sleep(ctx, f.options.PollInterval)
-		} else {
-			f.watch(ctx, loaded.Version)
-		}
-	}
-}
-
-// narrow falls back to what a smaller role allows, and reports whether this follower has more to do.
-func (f *follower) narrow(ctx context.Context, refusal kube.Observation) bool {
-	switch {
-	case len(f.scope.members) > 1:
-		for _, member := range f.scope.members {
-			f.follow(ctx, []kube.Query{member})
-		}
-		return false
-	case f.scope.query.Name != "" && !f.byName:
-		f.byName = true
-		return true
-	}
-	f.emit(ctx, refusal)
-	return false
-}
-
-func (f *follower) fallBackToPolling(ctx context.Context, why string) {
-	f.polling = true
-	f.emit(ctx, kube.Observation{Type: kube.Notice, Query: f.scope.query,
-		Message: fmt.Sprintf("%s %s; polling every %s instead", why, f.scope.query.Subject(), f.options.PollInterval)})
-}
-
-func (f *follower) deliver(ctx context.Context, loaded kube.Observation, troubled bool) {
-	versions := []string{}
-	for _, object := range loaded.Objects {
-		versions = append(versions, object.ResourceVersion)
-	}
-	if f.polling && !troubled && f.sent != nil && slices.Equal(versions, f.sent) {
-		return
-	}
-	f.sent = versions
-	for _, event := range f.scope.split(loaded) {
-		f.emit(ctx, event)
-	}
-}
-
-// watch returns when the query must be listed again. One broken watch is simply resumed, which misses nothing.
-func (f *follower) watch(ctx context.Context, version string) {
-	const healthyLife = 2 * time.Second
-	q := f.scope.query
-	q.Resource, _ = f.client.WithVersion(ctx, q.Resource) // The list has just cached it.
-	for broken := 0; ctx.Err() == nil; {
-		var opened time.Time
-		var err error
-		from := version
-		version, err = f.client.Watch(ctx, q, version, func() { opened = time.Now() }, func(change apiserver.Change) {
-			for _, event := range f.scope.route(change) {
-				f.emit(ctx, event)
-			}
-		})
-		f.sent = nil
-		switch class := kube.ClassOf(err); {
-		case class == kube.Forbidden:
-			f.fallBackToPolling(ctx, "not allowed to watch")
-			return
-		case class == kube.Silent:
-			f.noteSilence(ctx, err)
-			return
-		case class == kube.Expired || opened.IsZero():
-			f.backoff.Wait(ctx, err)
-			return
-		case time.Since(opened) >= healthyLife || version != from:
-			broken, f.silences, f.backoff = 0, 0, apiserver.Backoff{}
-		default:
-			if broken++; !f.backoff.Wait(ctx, err) || broken > 1 {
-				return
-			}
-		}
-	}
-}
-
-func (f *follower) noteSilence(ctx context.Context, err error) {
-	for _, member := range f.scope.members {
-		f.emit(ctx, kube.Observation{Type: kube.Lost, Query: member, Class: kube.Silent, Message: err.Error()})
-	}
-	// Silent time is left out, so a proxy that swallows every watch would otherwise stop the clock for good.
-	if f.silences++; f.silences > 1 {
-		f.fallBackToPolling(ctx, "no answer comes from watches on")
 	}
 }

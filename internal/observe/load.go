@@ -7,60 +7,67 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
-// load reads a query until the answer is Loaded or Refused, and tells the members of each failure on the
-// way. It reports whether there was any.
-func (o *Observer) load(ctx context.Context, q kube.Query, members []kube.Query, byName bool) (kube.Observation, bool) {
-	var backoff apiserver.Backoff
-	var doubt apiserver.Doubt
-	// A list stands in for a get only as a saving, so its refusal needs no second opinion.
-	standIn := !byName && members[0].Name != ""
-	for troubled := false; ; troubled = true {
-		event, err := o.read(ctx, q, byName)
-		if err == nil {
-			o.allowed.Store(family(q), true)
-			return event, troubled
-		}
-		failure := kube.Observation{Type: kube.Refused, Query: q, Class: kube.ClassOf(err), Message: err.Error()}
-		_, wasAllowed := o.allowed.Load(family(q))
-		// A log is never worth waiting for.
-		if doubt.Final(failure.Class, wasAllowed && !standIn) || q.IsLog() {
-			return failure, troubled
-		}
-		for _, member := range members {
-			o.emit(ctx, kube.Observation{Type: kube.Lost, Query: member, Class: failure.Class, Message: failure.Message})
-		}
-		if !backoff.Wait(ctx, err) {
-			return failure, troubled
-		}
+// load calls read until it succeeds or fails for good, and tells the members of each failure that is retried.
+func (o *Observer) load(ctx context.Context, g *group, listsNames bool, read func() error) error {
+	permission := permissionFor(g.members[0].query)
+	_, wasAllowed := o.allowed.Load(permission)
+	err := o.client.RetryWith(ctx, apiserver.RetryOptions{
+		// A role that allows get need not allow list, and get is the fallback, so that 403 is believed at once.
+		WasAllowed: wasAllowed && !listsNames,
+		OnRetry:    func(err error) { o.emitToAll(ctx, g, failure(kube.Lost, err)) },
+	}, read)
+	if err == nil {
+		o.allowed.Store(permission, true)
 	}
+	return err
 }
 
-func (o *Observer) read(ctx context.Context, q kube.Query, byName bool) (kube.Observation, error) {
-	event := kube.Observation{Type: kube.Loaded, Query: q}
-	var err error
-	if q.Resource, err = o.client.WithVersion(ctx, q.Resource); err != nil {
-		return event, err
+// permissionFor is the same for the queries that a role usually allows or refuses together.
+func permissionFor(q kube.Query) kube.Query {
+	if q.Name != "" {
+		q.Name = "*"
 	}
-	switch {
-	case q.IsLog():
-		log, err := o.client.Log(ctx, q)
-		event.Log = clipLog(log)
-		return event, err
-	case !byName:
-		event.Objects, event.Version, err = o.client.List(ctx, q)
-		return event, err
+	q.Labels = ""
+	return q
+}
+
+func failure(kind kube.ObservationType, err error) kube.Observation {
+	return kube.Observation{Type: kind, Class: kube.ClassOf(err), Message: err.Error()}
+}
+
+// versioned returns the group's query, with the cluster's preferred version if it has none.
+func (o *Observer) versioned(ctx context.Context, g *group) (q kube.Query, err error) {
+	q = g.query
+	q.Resource, err = o.client.WithVersion(ctx, q.Resource)
+	return q, err
+}
+
+// list reads the group's objects. A limit of zero reads them all.
+func (o *Observer) list(ctx context.Context, g *group, limit int) (apiserver.Listing, error) {
+	q, err := o.versioned(ctx, g)
+	if err != nil {
+		return apiserver.Listing{}, err
+	}
+	return o.client.ListWith(ctx, q, apiserver.ListOptions{Form: g.form(), Keep: g.wants, Limit: limit})
+}
+
+// get reads the object of a group that has one member. An absent object is an empty listing.
+func (o *Observer) get(ctx context.Context, g *group) (apiserver.Listing, error) {
+	q, err := o.versioned(ctx, g)
+	if err != nil {
+		return apiserver.Listing{}, err
 	}
 	object, err := o.client.Get(ctx, q)
-	switch {
-	case kube.ClassOf(err) == kube.NotFound:
-		return event, nil
-	case kube.ClassOf(err) == kube.Forbidden:
+	switch kube.ClassOf(err) {
+	case "":
+		return apiserver.Listing{Objects: []*kube.Object{object}, Version: object.ResourceVersion}, nil
+	case kube.NotFound:
+		return apiserver.Listing{}, nil
+	case kube.Forbidden:
 		// A role may allow list and not get.
-		if objects, version, listErr := o.client.List(ctx, q); listErr == nil {
-			event.Objects, event.Version, err = objects, version, nil
+		if listing, listErr := o.list(ctx, g, 0); listErr == nil {
+			return listing, nil
 		}
-	case err == nil:
-		event.Objects, event.Version = []*kube.Object{object}, object.ResourceVersion
 	}
-	return event, err
+	return apiserver.Listing{}, err
 }
