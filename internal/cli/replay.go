@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -43,7 +43,7 @@ func replay(ctx context.Context, in *invocation, options gate.ReplayOptions) res
 	}
 	file, err := os.Open(in.args[0])
 	if err != nil {
-		return invalid(manifest.FileError(in.args[0], err))
+		return invalid(yamldoc.FileError(in.args[0], err))
 	}
 	defer file.Close()
 	return gate.Replay(ctx, file, options)

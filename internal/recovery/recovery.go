@@ -9,12 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/shutdown"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
-
-// cleanUpTime is how long the other goroutines get to remove what they created. It has a limit because they may
-// be waiting for the one that panicked.
-const cleanUpTime = 5 * time.Second
 
 // Panic is a panic that was recovered.
 type Panic struct {
@@ -62,7 +59,7 @@ func Run[T any](ctx context.Context, work func(context.Context) T) (T, *Panic) {
 	case <-s.panicked:
 		select {
 		case <-done:
-		case <-time.After(cleanUpTime):
+		case <-time.After(shutdown.AfterPanic):
 		}
 	}
 	var none T

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
 const (
@@ -42,11 +42,11 @@ type file struct {
 
 // Load reads rules files and checks every expression in them.
 func Load(files []string) (Set, error) {
-	return LoadFrom(files, manifest.ReadFile)
+	return LoadFrom(files, yamldoc.ReadFile)
 }
 
 // LoadFrom is [Load] for files that the caller reads.
-func LoadFrom(files []string, read func(name string) ([]manifest.Document, error)) (Set, error) {
+func LoadFrom(files []string, read func(name string) ([]yamldoc.Document, error)) (Set, error) {
 	loader := loader{places: map[string]string{}}
 	for _, path := range files {
 		documents, err := read(path)
@@ -71,7 +71,7 @@ type loader struct {
 	places map[string]string
 }
 
-func (l *loader) add(document manifest.Document) error {
+func (l *loader) add(document yamldoc.Document) error {
 	// The version comes first, since a later one may have fields that this one would refuse.
 	var head struct {
 		Version *int `json:"version"`

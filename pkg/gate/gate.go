@@ -31,8 +31,9 @@ func Analyze(ctx context.Context, options Options) result.Result {
 // It reads the files that the options name, and Stdin.
 func Check(ctx context.Context, options Options) error {
 	r := newRun(options, waiting)
-	if err := r.checkInput(); err != nil {
-		return err
+	err := r.checkInput()
+	if err == nil {
+		err = r.checkAnalysisOffline(ctx)
 	}
-	return r.checkAnalysisOffline(ctx)
+	return r.redactor.Error(err)
 }

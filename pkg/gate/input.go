@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
 const (
@@ -45,16 +45,16 @@ func (r *run) checkInput() error {
 }
 
 // readFile returns the documents of a rules file or an analysis template, from memory or from disk.
-func (o *Options) readFile(name string) ([]manifest.Document, error) {
+func (o *Options) readFile(name string) ([]yamldoc.Document, error) {
 	if o.Files == nil {
-		return manifest.ReadFile(name)
+		return yamldoc.ReadFile(name)
 	}
 	data, found := o.Files[name]
 	if !found {
 		return nil, fmt.Errorf("%s: %w in Options.Files", name, fs.ErrNotExist)
 	}
-	var documents []manifest.Document
-	err := manifest.Visit(name, bytes.NewReader(data), func(document manifest.Document) error {
+	var documents []yamldoc.Document
+	err := yamldoc.Visit(name, bytes.NewReader(data), func(document yamldoc.Document) error {
 		documents = append(documents, document)
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,8 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
 	"github.com/rollout-gate/rollout-gate/internal/record"
 	"github.com/rollout-gate/rollout-gate/internal/recovery"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
+	"github.com/rollout-gate/rollout-gate/internal/redact/kubeauth"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -37,6 +40,8 @@ type run struct {
 	Options
 	mode    mode
 	started time.Time
+	// redactor masks all text that leaves the run. Whatever learns of a secret adds it here.
+	redactor *redact.Redactor
 	// Deprecated: use Namespace.
 	Cluster fixedNamespace
 
@@ -78,19 +83,40 @@ func newRun(options Options, mode mode) *run {
 	r.Cluster = fixedNamespace(r.Namespace)
 	r.PollInterval = cmp.Or(r.PollInterval, defaultPollInterval)
 	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
+	r.maskOutputs()
 	return r
+}
+
+// maskOutputs makes the run's redactor, and puts it before the caller's callbacks.
+func (r *run) maskOutputs() {
+	r.redactor = redact.New()
+	r.redactor.AddEnviron(os.Environ())
+	kubeauth.AddConfig(r.redactor, r.Config)
+	r.OnUpdate = masked(r.OnUpdate, r.redactor.Update)
+	r.OnMilestone = masked(r.OnMilestone, r.redactor.Milestone)
+}
+
+func masked[T any](callback func(T), mask func(*T)) func(T) {
+	if callback == nil {
+		return nil
+	}
+	return func(value T) {
+		mask(&value)
+		callback(value)
+	}
 }
 
 // execute carries out the run. A panic in any of its goroutines ends it as an Error.
 func (r *run) execute(ctx context.Context) result.Result {
 	outcome, recovered := recovery.Run(ctx, r.judge)
 	if recovered != nil {
-		r.Logger.ErrorContext(ctx, recovered.Error(), "stack", string(recovered.Stack))
+		r.Logger.ErrorContext(ctx, r.redactor.Text(recovered.Error()), "stack", string(recovered.Stack))
 		outcome = result.New(recovered.Verdict(), r.started, time.Now())
 	}
 	if outcome.Outcome == result.Cancelled {
 		outcome.ExitCode = cancelledExitCode(ctx)
 	}
+	r.redactor.Result(&outcome)
 	return outcome
 }
 
@@ -105,6 +131,7 @@ func (r *run) judge(ctx context.Context) result.Result {
 		return r.follow(ctx)
 	}
 	r.resolution.Targets = nil
+	verdict.Message = r.redactor.Text(verdict.Message)
 	header := r.header()
 	header.Refusal = &verdict
 	record.NewWriter(r.Record, header) // Its failure would not change a verdict that is already bad.
