@@ -1,6 +1,7 @@
 package render
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -17,50 +18,40 @@ const (
 	maxAllTails = 512 << 10
 )
 
-// Bound returns a copy of r whose text is within the limits and whose lists are never null.
-func Bound(r result.Result) result.Result {
-	b := bounder{logRoom: maxAllTails}
-	clipVerdict(&r.Verdict)
-	r.Warnings = edit(r.Warnings, func(warning *string) { clip(warning) })
-	r.Targets = edit(r.Targets, b.target)
-	r.Analysis = boundAnalysis(r.Analysis)
-	r.Clusters = edit(r.Clusters, func(cluster *result.Cluster) {
-		clip(&cluster.Reason, &cluster.Message)
-		cluster.Targets = edit(cluster.Targets, b.target)
-		cluster.Causes = edit(cluster.Causes, b.cause)
-		cluster.Analysis = boundAnalysis(cluster.Analysis)
+// identifiers are the fields that later steps look objects up by. They are not redacted, since a variable such as
+// SECRET_NAME often holds the name of a workload.
+var identifiers = []string{
+	"APIVersion", "Kind", "Namespace", "Name", "UID", "Cluster", "Group", "Pod", "Pods", "SlowestPod", "Container",
+	"Revision", "PreviousRevision", "ToRevision",
+}
+
+// commands are never clipped, since half a command is worse than none.
+var commands = []string{"Command", "RollbackCommand", "BeforeRollbackCommand", "AfterRollbackCommand"}
+
+// Sanitize returns a copy of r whose text is redacted and within the limits, and whose lists are never null.
+// Redaction comes first, so that no cut leaves half a secret.
+func Sanitize(r result.Result, redact func(string) string) result.Result {
+	// Large runs repeat a few messages thousands of times.
+	messages := map[string]string{}
+	logRoom := maxAllTails
+	return mapStrings(r, func(field, text string) string {
+		switch {
+		case text == "":
+			return ""
+		case field == "LogTail":
+			text = tail(redact(text), min(maxLogTail, logRoom))
+			logRoom -= len(text)
+			return text
+		case slices.Contains(identifiers, field):
+			return safe.Clip(text, maxMessage)
+		case slices.Contains(commands, field):
+			return redact(text)
+		}
+		if _, known := messages[text]; !known {
+			messages[text] = safe.Clip(redact(text), maxMessage)
+		}
+		return messages[text]
 	})
-	return r
-}
-
-// bounder shares the room for log tails among all causes, first come first served.
-type bounder struct{ logRoom int }
-
-func (b *bounder) target(target *result.Target) {
-	clipVerdict(&target.Verdict)
-	clip(&target.Revision, &target.PreviousRevision, &target.QueueMessage, &target.Step)
-	target.Timeline = edit(target.Timeline, func(event *result.Event) { clip(&event.Message) })
-	target.Causes = edit(target.Causes, b.cause)
-}
-
-func (b *bounder) cause(cause *result.Cause) {
-	clip(&cause.Reason, &cause.Message)
-	cause.Pods = append([]string{}, cause.Pods...)
-	cause.LogTail = tail(cause.LogTail, min(maxLogTail, b.logRoom))
-	b.logRoom -= len(cause.LogTail)
-}
-
-func boundAnalysis(analysis *result.Analysis) *result.Analysis {
-	if analysis == nil {
-		return nil
-	}
-	bounded := *analysis
-	clip(&bounded.Message)
-	bounded.Metrics = edit(bounded.Metrics, func(metric *result.Metric) {
-		clip(&metric.Message, &metric.Query, &metric.SuccessCondition, &metric.FailureCondition)
-		metric.Measurements = edit(metric.Measurements, func(m *result.Measurement) { clip(&m.Value, &m.Message) })
-	})
-	return &bounded
 }
 
 // tail keeps the last lines that fit, since a crash explains itself at the end.
@@ -68,26 +59,44 @@ func tail(log string, room int) string {
 	lines := strings.Split(log, "\n")
 	for i, line := range slices.Backward(lines) {
 		lines[i] = safe.Clip(line, maxLogLine)
-		if room -= len(lines[i]) + 1; room < 0 {
+		room -= len(lines[i]) + 1
+		if room < 0 {
 			return strings.Join(lines[i+1:], "\n")
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-func clipVerdict(verdict *result.Verdict) { clip(&verdict.Reason, &verdict.Message) }
-
-func clip(fields ...*string) {
-	for _, field := range fields {
-		*field = safe.Clip(*field, maxMessage)
-	}
+// mapStrings returns a deep copy of value in which change has replaced every plain string. It uses reflection so
+// that a field which is added later cannot be missed. Named string types hold the gate's own constants, and stay.
+func mapStrings[T any](value T, change func(field, text string) string) T {
+	rewrite(reflect.ValueOf(&value).Elem(), "", change)
+	return value
 }
 
-// edit changes a copy of each item.
-func edit[T any](items []T, change func(*T)) []T {
-	copied := append([]T{}, items...)
-	for i := range copied {
-		change(&copied[i])
+func rewrite(value reflect.Value, field string, change func(field, text string) string) {
+	switch value.Kind() {
+	case reflect.String:
+		if value.Type() == reflect.TypeFor[string]() {
+			value.SetString(change(field, value.String()))
+		}
+	case reflect.Pointer:
+		if !value.IsNil() {
+			copied := reflect.New(value.Type().Elem())
+			copied.Elem().Set(value.Elem())
+			value.Set(copied)
+			rewrite(copied.Elem(), field, change)
+		}
+	case reflect.Slice:
+		value.Set(reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value))
+		for i := range value.Len() {
+			rewrite(value.Index(i), field, change)
+		}
+	case reflect.Struct:
+		for member, inner := range value.Fields() {
+			if member.IsExported() {
+				rewrite(inner, member.Name, change)
+			}
+		}
 	}
-	return copied
 }

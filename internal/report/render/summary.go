@@ -1,0 +1,148 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// summary is a result arranged for display, with what needs attention first. Every format is drawn from it.
+type summary struct {
+	*result.Result
+	// targets are all targets, those of a fleet's clusters included.
+	targets []namedTarget
+	metrics []namedMetric
+}
+
+// namedTarget is a target under a name that is unique in its run.
+type namedTarget struct {
+	*result.Target
+	label string
+	// culprit says that this target decided the run, so the run's message is about it.
+	culprit bool
+	// analysisFailed says that the analysis which judged this target did not pass.
+	analysisFailed bool
+}
+
+// namedMetric is a metric under a name that is unique in its run.
+type namedMetric struct {
+	*result.Metric
+	label string
+}
+
+func summarize(r *result.Result) summary {
+	s := summary{Result: r}
+	s.add("", r.Outcome, r.Targets, r.Analysis)
+	for i := range r.Clusters {
+		cluster := &r.Clusters[i]
+		if len(cluster.Causes) > 0 {
+			s.targets = append(s.targets, namedTarget{Target: asTarget(cluster), label: "cluster " + cluster.Name})
+		}
+		s.add(cluster.Name, cluster.Outcome, cluster.Targets, cluster.Analysis)
+	}
+	slices.SortStableFunc(s.targets, func(a, b namedTarget) int {
+		return cmp.Or(
+			trueFirst(a.culprit, b.culprit),
+			cmp.Compare(a.tone(), b.tone()),
+			trueFirst(len(a.findings()) > 0, len(b.findings()) > 0),
+		)
+	})
+	slices.SortStableFunc(s.metrics, func(a, b namedMetric) int { return cmp.Compare(a.tone(), b.tone()) })
+	return s
+}
+
+func (s *summary) add(cluster string, outcome result.Outcome, targets []result.Target, analysis *result.Analysis) {
+	name := namer(targets)
+	for i := range targets {
+		ref := targets[i].Ref()
+		ref.Cluster = cluster
+		s.targets = append(s.targets, namedTarget{
+			Target:         &targets[i],
+			label:          words.Join(" in ", name(&targets[i]), cluster),
+			culprit:        s.Culprit != nil && *s.Culprit == ref,
+			analysisFailed: outcome == result.AnalysisFailed || outcome == result.Inconclusive,
+		})
+	}
+	if analysis == nil {
+		return
+	}
+	for i := range analysis.Metrics {
+		metric := &analysis.Metrics[i]
+		s.metrics = append(s.metrics, namedMetric{Metric: metric, label: words.Join(" in ", metric.Name, cluster)})
+	}
+}
+
+// asTarget lets the causes that belong to a cluster be shown like those of a target.
+func asTarget(cluster *result.Cluster) *result.Target {
+	verdict := result.Verdict{
+		Outcome: cmp.Or(cluster.Outcome, result.Failed),
+		Reason:  cluster.Reason,
+		Message: clusterDetail(cluster),
+	}
+	return &result.Target{Name: cluster.Name, Verdict: verdict, Causes: cluster.Causes}
+}
+
+// namer leaves out the namespace when all targets share it.
+func namer(targets []result.Target) func(*result.Target) string {
+	for i := range targets {
+		if targets[i].Namespace != targets[0].Namespace {
+			return words.QualifiedName
+		}
+	}
+	return words.Name
+}
+
+func (m namedMetric) tone() words.Tone { return words.MetricTone(m.Metric) }
+
+func (t namedTarget) tone() words.Tone { return words.OutcomeTone(t.Outcome) }
+
+// affected says that the target needs more than its row in the table, whether or not it decided the run.
+func (t namedTarget) affected() bool { return t.tone() <= words.Warning || len(t.Causes) > 0 }
+
+func (s summary) affected() []namedTarget { return filter(s.targets, namedTarget.affected) }
+
+// findings are the causes that add to the verdict. Where nothing more is known, the engine repeats the verdict as
+// the only cause.
+func (t namedTarget) findings() []result.Cause {
+	if len(t.Causes) != 1 {
+		return t.Causes
+	}
+	only := t.Causes[0]
+	if only.Message == t.Message && len(only.Pods) == 0 && only.LogTail == "" {
+		return nil
+	}
+	return t.Causes
+}
+
+// lead is the target's message, unless the run's message or the target's findings say the same.
+func (t namedTarget) lead() string {
+	findings := t.findings()
+	switch {
+	case t.culprit:
+		return ""
+	case len(findings) > 0 && (t.Outcome == result.Progressing || t.Reason == findings[0].Reason):
+		return ""
+	default:
+		return t.Message
+	}
+}
+
+// explained lists the affected targets about which there is more to say than the verdict does.
+func (s summary) explained() []namedTarget {
+	return filter(s.affected(), func(t namedTarget) bool { return t.lead() != "" || len(t.findings()) > 0 })
+}
+
+// released lists the targets whose images, changes or phases are known.
+func (s summary) released() []namedTarget {
+	return filter(s.targets, func(t namedTarget) bool { return len(t.Images)+len(t.Changes)+len(t.Phases) > 0 })
+}
+
+// culprit is the target that decided the run, or nil.
+func (s summary) culprit() *namedTarget {
+	if len(s.targets) == 0 || !s.targets[0].culprit {
+		return nil
+	}
+	return &s.targets[0]
+}
