@@ -14,16 +14,17 @@ import (
 // maxJobSummary is the size beyond which the runner drops all that a step wrote to its summary.
 const maxJobSummary = 1 << 20
 
-// github is the GitHub Actions step that the gate runs in. Nil, for any other place, does nothing.
+// github is the GitHub Actions step that the gate runs in. It is nil anywhere else, and then does nothing.
 type github struct {
-	outputFile, summaryFile string
+	outputFile  string
+	summaryFile string
 }
 
 func findGitHub(getenv func(string) string) *github {
 	if getenv("GITHUB_ACTIONS") != "true" {
 		return nil
 	}
-	return &github{getenv("GITHUB_OUTPUT"), getenv("GITHUB_STEP_SUMMARY")}
+	return &github{outputFile: getenv("GITHUB_OUTPUT"), summaryFile: getenv("GITHUB_STEP_SUMMARY")}
 }
 
 // isJobSummary spots a summary file that would replace the job summary, or repeat it.
@@ -40,7 +41,8 @@ func (g *github) publish(r *result.Result) []byte {
 	annotated := *r
 	warn := func(variable string, err error) {
 		if err != nil {
-			annotated.Warnings = slices.Concat([]string{fmt.Sprintf("cannot write $%s: %v", variable, err)}, annotated.Warnings)
+			warning := fmt.Sprintf("cannot write $%s: %v", variable, err)
+			annotated.Warnings = slices.Concat([]string{warning}, annotated.Warnings)
 		}
 	}
 	if g.outputFile != "" {

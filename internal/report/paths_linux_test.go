@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -91,4 +92,73 @@ func TestAFolderRemovedDuringTheWaitIsMadeAgain(t *testing.T) {
 	require.NoError(t, os.RemoveAll(filepath.Dir(r.ResultFile)))
 	assert.Equal(t, 0, outputs.Finish(ended(result.Succeeded)))
 	assert.FileExists(t, r.ResultFile)
+}
+
+func TestAnInputIsNeverWrittenOrRemoved(t *testing.T) {
+	const input = "in/message"
+	for name, aim := range map[string]func(*run){
+		"the same name":      func(r *run) { r.JUnitFile = input },
+		"another spelling":   func(r *run) { r.HTMLFile = "./in/../in//message" },
+		"a symbolic link":    func(r *run) { r.SummaryFile = "symbolic" },
+		"a linked folder":    func(r *run) { r.RecordFile = "folder/message" },
+		"a hard link":        func(r *run) { r.JUnitFile = "hard" },
+		"a folder to make":   func(r *run) { r.JUnitFile = "in/new/../message" },
+		"the results folder": func(r *run) { r.ResultsDir = "in" },
+		"a linked input": func(r *run) {
+			r.Inputs = []string{"symbolic"}
+			r.JUnitFile = input
+		},
+	} {
+		r := newRun(t)
+		write(t, input, "kind: Deployment")
+		require.NoError(t, os.Symlink(input, "symbolic"))
+		require.NoError(t, os.Symlink("in", "folder"))
+		require.NoError(t, os.Link(input, "hard"))
+		r.Inputs = []string{"-", "missing", input}
+		aim(r)
+
+		outputs, err := report.Open(r.Destinations)
+		assert.ErrorContains(t, err, "it is also an input", name)
+		assert.Equal(t, 2, outputs.Finish(ended(result.Invalid)), name)
+		for _, path := range []string{input, "symbolic", "hard"} {
+			assert.Equal(t, "kind: Deployment", read(t, path), name)
+		}
+		assert.Equal(t, result.Invalid, decode(t, read(t, r.ResultFile)).Outcome, name)
+	}
+}
+
+func TestAnInputThatDoesNotExistYetIsNotWritten(t *testing.T) {
+	r := newRun(t)
+	r.Inputs = []string{"./state.json"}
+	r.ResultFile = "state.json"
+	outputs, err := report.Open(r.Destinations)
+	assert.ErrorContains(t, err, "it is also an input")
+	outputs.Finish(ended(result.Invalid))
+	assert.NoFileExists(t, "state.json")
+}
+
+func TestStreamsAndDevicesAreNoInputs(t *testing.T) {
+	r := newRun(t)
+	r.Inputs = []string{"-", os.DevNull}
+	r.ResultFile = "-"
+	r.JUnitFile = os.DevNull
+	r.HTMLFile = os.DevNull
+	assert.Equal(t, 0, r.open(t).Finish(ended(result.Succeeded)))
+}
+
+func TestNeitherOfTwoOutputsGetsASharedFile(t *testing.T) {
+	for _, link := range []func(string, string) error{os.Link, os.Symlink} {
+		r := newRun(t)
+		write(t, "one", "Succeeded")
+		require.NoError(t, link("one", "two"))
+		r.SummaryFile = "one"
+		r.JUnitFile = "two"
+		outputs, err := report.Open(r.Destinations)
+		assert.ErrorContains(t, err, "--junit-file: cannot write two: --summary-file writes there too")
+		outputs.Finish(ended(result.Invalid))
+		for _, path := range []string{"one", "two"} {
+			_, err := os.Stat(path)
+			assert.ErrorIs(t, err, fs.ErrNotExist, path)
+		}
+	}
 }

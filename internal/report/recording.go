@@ -8,10 +8,12 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/report/sink"
 )
 
+const recordFlag = "--record"
+
 // recording passes each write straight on, so that a run that is killed leaves what it had seen. It keeps
 // its first error for the end: the rollout is still worth following.
 type recording struct {
-	place
+	*output
 	// lazy is nil for stdout and stderr, and stream is nil for a regular file.
 	lazy   *sink.Lazy
 	stream *sink.Stream
@@ -22,12 +24,12 @@ type recording struct {
 	closed bool
 }
 
-func newRecording(at place) *recording {
-	r := &recording{place: at, stream: at.console}
-	if at.console == nil {
-		r.lazy = at.file.Lazy()
+func newRecording(out *output) *recording {
+	r := &recording{output: out, stream: out.console}
+	if out.console == nil {
+		r.lazy = out.file.Lazy()
 	}
-	if at.file.Device {
+	if out.file.Device {
 		r.stream = sink.NewStream(r.lazy)
 	}
 	r.lines.Emit = func(line []byte) { r.stream.Send(append(safe.JSON(line), '\n')) }
@@ -49,15 +51,15 @@ func (r *recording) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (r *recording) close(patience sink.Patience) error {
+func (r *recording) close(timeout sink.Timeout) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true
 	if r.stream != nil {
-		r.err = cmp.Or(r.err, r.lines.Close(), r.stream.Flush(patience))
+		r.err = cmp.Or(r.err, r.lines.Close(), r.stream.Flush(timeout))
 	}
 	if r.lazy != nil {
 		r.err = cmp.Or(r.err, r.lazy.Close())
 	}
-	return r.failure(r.err)
+	return r.err
 }

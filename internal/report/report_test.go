@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,7 +41,8 @@ func newRun(t *testing.T) *run {
 	t.Chdir(t.TempDir())
 	r := &run{env: map[string]string{}}
 	r.Destinations = report.Destinations{
-		ResultFile: "out/a/result.json", SummaryFile: "out/summary.md", JUnitFile: "out/junit.xml", ResultsDir: "out/results", RecordFile: "out/run.jsonl",
+		ResultFile: "out/a/result.json", SummaryFile: "out/summary.md", JUnitFile: "out/junit.xml",
+		HTMLFile: "out/report.html", ResultsDir: "out/results", RecordFile: "out/run.jsonl",
 		Stdout: &r.stdout, Stderr: &r.stderr, Getenv: func(name string) string { return r.env[name] },
 	}
 	return r
@@ -82,14 +84,16 @@ func TestEveryRequestedFileIsWrittenAndNothingElse(t *testing.T) {
 	assert.Contains(t, read(t, r.ResultFile), `"causes": []`)
 	assert.Contains(t, read(t, r.SummaryFile), "## ❌ DeadlineExceeded")
 	assert.Contains(t, read(t, r.JUnitFile), `failures="1"`)
+	assert.Contains(t, read(t, r.HTMLFile), "<title>DeadlineExceeded")
 	for name, want := range map[string]string{
-		"outcome": "DeadlineExceeded", "reason": "Because", "message": "so it ended ## [error]", "revision": "8", "exit-code": "3", "duration-seconds": "3",
+		"outcome": "DeadlineExceeded", "reason": "Because", "message": "so it ended ## [error]", "revision": "8",
+		"rollback-revision": "", "exit-code": "3", "duration-seconds": "3",
 	} {
 		assert.Equal(t, want, read(t, "out/results/"+name))
 	}
 	entries, err := filepath.Glob("out/*")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"out/a", "out/junit.xml", "out/results", "out/run.jsonl", "out/summary.md"}, entries)
+	assert.Equal(t, []string{"out/a", "out/junit.xml", "out/report.html", "out/results", "out/run.jsonl", "out/summary.md"}, entries)
 	assert.Contains(t, r.stdout.String(), "✗ DeadlineExceeded")
 	assert.Empty(t, r.stderr.String())
 }
@@ -109,7 +113,7 @@ func TestBadPathsAreRefusedAndTheRestServed(t *testing.T) {
 	for want, change := range map[string]func(*run){
 		"--summary-file: cannot write .: it is a folder; name a file":                           func(r *run) { r.SummaryFile = "." },
 		"--summary-file: cannot write new/: it is a folder; name a file":                        func(r *run) { r.SummaryFile = "new/" },
-		"--junit-file: cannot write out/./a/result.json: --result-file writes there too":        func(r *run) { r.JUnitFile = "out/./a/result.json" },
+		"--junit-file: cannot write out/./summary.md: --summary-file writes there too":          func(r *run) { r.JUnitFile = "out/./summary.md" },
 		"--record: cannot write out/results/outcome: --results-dir writes there too":            func(r *run) { r.RecordFile = "out/results/outcome" },
 		"--summary-file: cannot write -: -o json writes there too":                              func(r *run) { r.JSON, r.SummaryFile = true, "-" },
 		"--results-dir: cannot write file/reason: not a directory":                              func(r *run) { r.ResultsDir = "file" },
@@ -122,7 +126,7 @@ func TestBadPathsAreRefusedAndTheRestServed(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.Equal(t, 1, strings.Count(err.Error(), "cannot write"))
 
-		refusal := result.New(result.Verdict{Outcome: result.Invalid, Message: err.Error()}, time.Now(), time.Now())
+		refusal := result.New(result.Verdict{Outcome: result.Invalid, Reason: result.ReasonUnwritableOutput, Message: err.Error()}, time.Now(), time.Now())
 		assert.Equal(t, 2, outputs.Finish(refusal))
 		written := decode(t, read(t, r.ResultFile))
 		assert.Contains(t, written.Message, want)
@@ -190,9 +194,6 @@ func TestAClosedOrBlockedStreamStopsNothing(t *testing.T) {
 func TestTheRecordingIsOnDiskAsItComes(t *testing.T) {
 	r := newRun(t)
 	write(t, r.RecordFile, "an earlier and longer recording\n")
-	r.open(t).Finish(ended(result.Invalid))
-	assert.Equal(t, "an earlier and longer recording\n", read(t, r.RecordFile), "a mistyped flag destroys nothing")
-
 	outputs := r.open(t)
 	_, err := io.WriteString(outputs.Recording(), "{}\n")
 	require.NoError(t, err)
@@ -239,7 +240,7 @@ func TestGitHubsFilesAreAppendedTo(t *testing.T) {
 	write(t, "step-output", "earlier=1\n")
 	write(t, "step-summary", "earlier")
 	r.open(t).Finish(ended(result.Failed))
-	assert.Regexp(t, `^earlier=1\n([a-z-]+=.*\n){6}$`, read(t, "step-output"))
+	assert.Regexp(t, `^earlier=1\n([a-z-]+=.*\n){7}$`, read(t, "step-output"))
 	assert.Regexp(t, "^earlier\n\n## ❌ Failed", read(t, "step-summary"))
 	assert.Equal(t, 1, strings.Count(read(t, "step-summary"), "## ❌"))
 	assert.Regexp(t, `^::error title=Failed%3A[^:]*::so it ended ## \[error\]\n$`, r.stderr.String())
@@ -261,4 +262,55 @@ func TestASummaryBesideAResultsFolderHoldsNoPlaceholder(t *testing.T) {
 	failure.Targets[0].Causes = []result.Cause{{Reason: "Crash", LogTail: "$(TOKEN) {{workflow.name}}"}}
 	r.open(t).Finish(failure)
 	assert.Contains(t, read(t, r.SummaryFile), "$ (TOKEN) { {workflow.name}}")
+}
+
+func TestARunThatIsKilledLeavesNoEarlierVerdict(t *testing.T) {
+	r := newRun(t)
+	r.open(t).Finish(ended(result.Succeeded))
+	write(t, "out/results/other-step", "kept")
+
+	outputs := r.open(t)
+	defer outputs.Finish(ended(result.Cancelled))
+	var left []string
+	require.NoError(t, filepath.WalkDir("out", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			left = append(left, path)
+		}
+		return err
+	}))
+	assert.Equal(t, []string{filepath.Join("out", "results", "other-step")}, left)
+}
+
+func TestNoOutputHoldsACredential(t *testing.T) {
+	const own, shaped = "Zx81-own-value", "Qp55-url-value"
+	t.Setenv("REGISTRY_PASSWORD", own)
+	text := "login with " + own + " to postgres://app:" + shaped + "@db/shop failed"
+	failure := ended(result.Failed)
+	failure.Message = text
+	failure.Warnings = []string{text}
+	// The cut that shortens this line falls inside a secret.
+	long := strings.Repeat("x", 1356) + " " + own + " " + strings.Repeat("x", 3000)
+	failure.Targets[0].Causes = []result.Cause{{Reason: "Crash", Message: text, LogTail: text + "\n" + long}}
+
+	r := newRun(t).onGitHub()
+	outputs := r.open(t)
+	outputs.Update(result.Update{Target: &failure.Targets[0]})
+	outputs.Update(result.Update{Log: &result.LogLine{Pod: "web-1", Text: text}})
+	command := outputs.Writer("[eu-1] ")
+	for _, piece := range []string{text[:15], text[15:]} {
+		_, err := io.WriteString(command, piece)
+		require.NoError(t, err)
+	}
+	require.NoError(t, command.Close())
+	outputs.Finish(failure)
+
+	written := map[string]string{"stdout": r.stdout.String(), "stderr": r.stderr.String()}
+	for _, path := range []string{r.ResultFile, r.SummaryFile, r.JUnitFile, r.HTMLFile, "out/results/message", "step-output", "step-summary"} {
+		written[path] = read(t, path)
+	}
+	for name, content := range written {
+		assert.NotContains(t, content, own[:4], name)
+		assert.NotContains(t, content, shaped, name)
+		assert.Contains(t, content, "@db/shop", name)
+	}
 }

@@ -55,6 +55,6 @@ func TestHostileLogsAndEventsStayTextInEveryOutput(t *testing.T) {
 		}
 		assert.NotRegexp(t, ciCommand, run.Stdout+ownAnnotation.ReplaceAllString(run.Stderr, ""))
 		assert.NotRegexp(t, `(?m)<script|<b>|^# |[^\\]\]\(`, hostileBlock.ReplaceAllString(all["summary.md"], ""))
-		assert.Equal(t, 6, strings.Count(all["step-output"], "\n"))
+		assert.Equal(t, 7, strings.Count(all["step-output"], "\n"))
 	}
 }

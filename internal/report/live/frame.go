@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/rivo/uniseg"
+
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -17,8 +19,10 @@ const (
 	// The space matters: erasing from the top left corner makes tmux keep the screen in its history.
 	eraseBelow = "\r \x1b[J\r"
 	// With wrapping off, wide characters cannot make a row take two lines and upset the count.
-	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
+	wrapOff = "\x1b[?7l"
+	wrapOn  = "\x1b[?7h"
 
+	// maxAbove is how many bytes of printed lines may wait for the next frame.
 	maxAbove = 64 << 10
 	// minBarScreen is the narrowest screen that has room for bars.
 	minBarScreen = 60
@@ -33,45 +37,57 @@ func (v *View) draw(frame []string) {
 	if v.drawn {
 		out = append(out, eraseBelow...)
 	}
-	out, v.above = append(out, v.above...), nil
-	if v.drawn = len(frame) > 0; v.drawn {
+	out = append(out, v.above...)
+	v.above = nil
+	v.drawn = len(frame) > 0
+	if v.drawn {
 		out = fmt.Appendf(out, "%s\n%s%s\x1b[%dA\r", wrapOff, strings.Join(frame, "\n"), wrapOn, len(frame))
 	}
 	v.out.Send(out)
 }
 
 func (v *View) frame() []string {
-	if len(v.rows) == 0 {
+	if len(v.entries) == 0 {
 		return nil
 	}
 	width, height := v.terminal.Size()
 	room := max(1, height-3)
-	rows := v.rows
+	rows := make([]row, len(v.entries))
+	for i, e := range v.entries {
+		rows[i] = e.row
+	}
 	if len(rows) > room {
-		rows = slices.Clone(rows)
 		slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.tone, b.tone) })
 		rows = rows[:room-1]
 	}
-	lines := []string{fit(v.heading(), width)}
+	lines := []string{words.Fit(v.heading(), width)}
 	table := layOut(rows, width, v.terminal.Palette)
-	table.detailBelow = table.detail < minDetail && 2*len(rows) <= room
+	withCause := 0
+	for _, r := range rows {
+		if r.cause != "" {
+			withCause++
+		}
+	}
+	table.causeBelow = len(rows)+withCause <= room
+	table.detailBelow = table.detail < minDetail && 2*len(rows)+withCause <= room
 	for _, r := range rows {
 		lines = append(lines, table.lines(r)...)
 	}
-	if hidden := len(v.rows) - len(rows); hidden > 0 {
-		lines = append(lines, fit(fmt.Sprintf("  and %d more", hidden), width))
+	if hidden := len(v.entries) - len(rows); hidden > 0 {
+		lines = append(lines, words.Fit(fmt.Sprintf("  and %d more", hidden), width))
 	}
 	return lines
 }
 
 func (v *View) heading() string {
-	heading := string(cmp.Or(v.stage, result.StageRollout)) + ", " + words.Duration(time.Since(v.began).Truncate(time.Second))
-	if len(v.rows) == 1 {
+	elapsed := time.Since(v.began).Truncate(time.Second)
+	heading := string(cmp.Or(v.stage, result.StageRollout)) + ", " + phrase.Duration(elapsed)
+	if len(v.entries) == 1 {
 		return heading
 	}
-	statuses := make([]string, len(v.rows))
-	for i, r := range v.rows {
-		statuses[i] = r.status
+	statuses := make([]string, len(v.entries))
+	for i, e := range v.entries {
+		statuses[i] = e.row.status
 	}
 	slices.Sort(statuses)
 	return heading + ": " + words.Tally(statuses)
@@ -79,17 +95,24 @@ func (v *View) heading() string {
 
 // table holds the widths of the screen and of each column.
 type table struct {
-	screen, name, bar, status, left, detail int
+	screen int
+	name   int
+	bar    int
+	status int
+	left   int
+	detail int
 
+	// detailBelow and causeBelow give those a line of their own.
 	detailBelow bool
+	causeBelow  bool
 	palette     words.Palette
 }
 
 func layOut(rows []row, screen int, palette words.Palette) table {
 	t := table{screen: screen, palette: palette}
 	for _, r := range rows {
-		t.name = max(t.name, utf8.RuneCountInString(r.name))
-		t.status = max(t.status, min(utf8.RuneCountInString(r.status), screen/4))
+		t.name = max(t.name, uniseg.StringWidth(r.name))
+		t.status = max(t.status, min(uniseg.StringWidth(r.status), screen/4))
 		if !r.limit.IsZero() {
 			// Room for the usual longest keeps the columns still as the time counts down.
 			t.left = max(t.left, len(r.timeLeft()), len("9m59s left"))
@@ -110,15 +133,30 @@ func layOut(rows []row, screen int, palette words.Palette) table {
 }
 
 func (t table) lines(r row) []string {
-	line := words.Join("  ", pad(r.name, t.name), t.palette.Paint(r.tone, pad(t.picture(r), t.bar)),
-		t.palette.Paint(r.tone, pad(r.status, t.status)), pad(r.timeLeft(), t.left))
-	line = t.palette.Paint(r.tone, r.tone.Mark()) + " " + line
-	if !t.detailBelow {
-		return []string{safe.Console(strings.TrimRight(line+"  "+fit(r.detail, t.detail), " "))}
+	line := t.palette.Paint(r.tone, r.tone.Mark()) + " " + phrase.Join("  ",
+		pad(r.name, t.name),
+		t.palette.Paint(r.tone, pad(t.picture(r), t.bar)),
+		t.palette.Paint(r.tone, pad(r.status, t.status)),
+		pad(r.timeLeft(), t.left),
+	)
+	detail := r.detail
+	if r.cause != "" && !t.causeBelow {
+		detail = phrase.Join("; ", r.outageNote(), r.cause)
 	}
-	lines := []string{safe.Console(strings.TrimRight(line, " "))}
-	if r.detail != "" && r.tone != words.Good {
-		lines = append(lines, safe.Console("    "+fit(r.detail, t.screen-4)))
+	const indent = "    "
+	var below []string
+	switch {
+	case !t.detailBelow:
+		line += "  " + words.Fit(detail, t.detail)
+	case detail != "" && r.tone != words.Good:
+		below = append(below, indent+words.Fit(detail, t.screen-len(indent)))
+	}
+	if r.cause != "" && t.causeBelow {
+		below = append(below, indent+t.palette.Paint(r.tone, words.Fit(safe.Console(r.cause), t.screen-len(indent))))
+	}
+	lines := append([]string{strings.TrimRight(line, " ")}, below...)
+	for i := range lines {
+		lines[i] = safe.Console(lines[i])
 	}
 	return lines
 }
@@ -133,18 +171,4 @@ func (t table) picture(r row) string {
 	return strings.Repeat("█", done) + strings.Repeat("▒", started-done) + strings.Repeat("░", t.bar-started)
 }
 
-func fit(text string, width int) string {
-	if utf8.RuneCountInString(text) <= width {
-		return text
-	}
-	if width < 2 {
-		return ""
-	}
-	// The end is kept: it holds a detail's fault, and what tells similar names apart.
-	runes, end := []rune(text), width/2
-	return string(runes[:width-1-end]) + "…" + string(runes[len(runes)-end:])
-}
-
-func pad(text string, width int) string {
-	return fmt.Sprintf("%-*s", width, fit(text, width))
-}
+func pad(text string, width int) string { return words.Pad(words.Fit(text, width), width) }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -13,59 +14,60 @@ import (
 const (
 	maxName    = 320
 	maxDetail  = 1000
+	maxValue   = 80
 	chartWidth = 12
 )
 
-// row is the latest news of one target, metric or cluster. Its text is visible.
+// row is the latest state of one target, metric or cluster. Its text is visible.
 type row struct {
 	name   string
 	status string
 	detail string
-	tone   words.Tone
+	// cause is the top cause, with its reason.
+	cause string
+	tone  words.Tone
+	// finished says that the row has its verdict.
+	finished bool
+	outage   bool
+	// replicas and step show whether the work has moved forward.
+	replicas result.Replicas
+	step     string
 	// done and started are the shares of the work that the bar shows, if hasBar.
-	done, started float64
-	hasBar        bool
-	chart         string
+	done    float64
+	started float64
+	hasBar  bool
+	chart   string
 	// limit is when the present state runs out, or zero.
 	limit time.Time
 }
 
 func newRow(name, status, detail string, tone words.Tone) row {
-	return row{name: safe.Line(name, maxName), status: safe.Line(status, maxName), detail: safe.Line(detail, maxDetail), tone: tone}
-}
-
-func (r row) saysTheSame(other row) bool {
-	return r.status == other.status && r.detail == other.detail
-}
-
-func (r row) timeLeft() string {
-	if r.limit.IsZero() {
-		return ""
+	return row{
+		name:     safe.Line(name, maxName),
+		status:   safe.Line(status, maxName),
+		detail:   safe.Line(detail, maxDetail),
+		tone:     tone,
+		finished: tone != words.Busy && tone != words.Warning,
 	}
-	return words.Duration(max(0, time.Until(r.limit))) + " left"
 }
 
-func targetRow(name string, update result.Update) row {
+func targetRow(name string, update result.Update, outage bool) row {
 	target := update.Target
-	status, tone := string(target.Outcome), words.OutcomeTone(target.Outcome)
+	status := string(target.Outcome)
+	tone := words.OutcomeTone(target.Outcome)
 	if tone == words.Busy && update.State != "" && update.State != result.StateEnded {
 		status = string(update.State)
 	}
-	if tone == words.Busy && (update.State == result.StatePaused || update.State == result.StateQueued || update.State == result.StateUnseen) {
-		tone = words.Held
+	switch update.State {
+	case result.StatePaused, result.StateQueued, result.StateUnseen:
+		tone = min(tone, words.Warning)
 	}
-	detail := strings.TrimPrefix(target.Message, strings.ToLower(status)+": ")
-	if detail == "" {
-		detail = words.Replicas(target.Replicas)
-	}
-	if !strings.Contains(detail, target.Step) {
-		detail = words.Join("; ", target.Step, detail)
-	}
-	if update.State == result.StateQueued && !strings.Contains(detail, target.QueueMessage) {
-		detail = words.Join(": ", detail, target.QueueMessage)
-	}
-	r := newRow(name, status, detail, tone)
+	// "Paused: paused: ..." would stutter.
+	message := strings.TrimPrefix(target.Message, strings.ToLower(status)+": ")
+	r := newRow(name, status, phrase.Join("; ", target.Step, cmp.Or(message, words.Replicas(target.Replicas))), tone)
+	r.step = target.Step
 	r.fillBar([]result.Target{*target})
+	r.addFault(target.Causes, outage)
 	if update.TimeLeft > 0 && target.Outcome == result.Progressing {
 		r.limit = time.Now().Add(update.TimeLeft)
 	}
@@ -75,38 +77,95 @@ func targetRow(name string, update result.Update) row {
 func metricRow(metric *result.Metric) row {
 	detail := words.Measured(metric)
 	if latest := words.Latest(metric); latest != "" && metric.Message == "" {
-		detail += ", latest " + safe.Line(latest, 80)
+		detail += ", latest " + safe.Line(latest, maxValue)
 	}
-	detail = words.Join("; ", detail, cmp.Or(metric.Message, words.Condition(metric)))
+	detail = phrase.Join("; ", detail, cmp.Or(metric.Message, words.Condition(metric)))
 	r := newRow("metric "+metric.Name, words.MetricStatus(metric), detail, words.MetricTone(metric))
 	r.chart = words.Chart(metric, chartWidth)
 	return r
 }
 
-func clusterRow(cluster *result.Cluster) row {
+func clusterRow(cluster *result.Cluster, outage bool) row {
 	detail := cluster.Message
 	if detail == "" && len(cluster.Targets) > 0 {
-		detail = words.Join(": ", words.Name(&cluster.Targets[0]), cluster.Targets[0].Message)
+		detail = phrase.Join(": ", words.Name(&cluster.Targets[0]), cluster.Targets[0].Message)
 	}
-	r := newRow(words.Join("/", cluster.Group, cluster.Name), string(cluster.Status), detail, words.ClusterTone(cluster.Status))
+	name := phrase.Join("/", cluster.Group, cluster.Name)
+	r := newRow(name, string(cluster.Status), detail, words.ClusterTone(cluster.Status))
 	r.fillBar(cluster.Targets)
+	var causes []result.Cause
+	for i := range cluster.Targets {
+		causes = append(causes, cluster.Targets[i].Causes...)
+	}
+	r.addFault(causes, outage)
 	return r
+}
+
+// addFault marks a row that has causes or an outage, so that it stands out while it is still running.
+func (r *row) addFault(causes []result.Cause, outage bool) {
+	if len(causes) > 0 && !r.finished {
+		r.cause = safe.Line(phrase.Join(": ", causes[0].Reason, causes[0].Message), maxDetail)
+		r.tone = words.Warning
+	}
+	if outage {
+		r.outage = true
+		r.detail = phrase.Join("; ", r.outageNote(), r.detail)
+		r.tone = words.Bad
+	}
+}
+
+func (r *row) outageNote() string {
+	if r.outage {
+		return "nothing is serving"
+	}
+	return ""
 }
 
 func (r *row) fillBar(targets []result.Target) {
 	r.hasBar = true
-	var desired, updated, available int
 	for i := range targets {
 		replicas := targets[i].Replicas
-		desired += replicas.Desired
-		updated += min(replicas.Updated, replicas.Desired)
+		updated := min(replicas.Updated, replicas.Desired)
+		r.replicas.Desired += replicas.Desired
+		r.replicas.Old += replicas.Old
+		r.replicas.Updated += updated
 		// Available counts old replicas too, so only the surplus is surely new.
-		available += min(replicas.Updated, replicas.Desired, max(0, replicas.Available-replicas.Old))
+		r.replicas.Available += min(updated, max(0, replicas.Available-replicas.Old))
 	}
-	switch {
+	switch desired := float64(r.replicas.Desired); {
 	case r.tone == words.Good:
-		r.done, r.started = 1, 1
+		r.done = 1
+		r.started = 1
 	case desired > 0:
-		r.done, r.started = float64(available)/float64(desired), float64(updated)/float64(desired)
+		r.done = float64(r.replicas.Available) / desired
+		r.started = float64(r.replicas.Updated) / desired
+	}
+}
+
+func (r *row) timeLeft() string {
+	if r.limit.IsZero() {
+		return ""
+	}
+	return phrase.Duration(max(0, time.Until(r.limit))) + " left"
+}
+
+// sentence is the row as a line of a log.
+func (r *row) sentence() string {
+	text := phrase.Join(": ", r.name, r.status, r.detail)
+	if left := r.timeLeft(); left != "" {
+		text += " (" + left + ")"
+	}
+	return text
+}
+
+// isMoreUrgentThan puts an outage first, then a row with a cause, then the one nearer to its limit.
+func (r *row) isMoreUrgentThan(other *row) bool {
+	switch {
+	case r.outage != other.outage:
+		return r.outage
+	case (r.cause == "") != (other.cause == ""):
+		return r.cause != ""
+	default:
+		return !r.limit.IsZero() && (other.limit.IsZero() || r.limit.Before(other.limit))
 	}
 }

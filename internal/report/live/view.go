@@ -1,4 +1,5 @@
 // Package live shows a run's progress: as a redrawn table on a terminal, and as one line per change elsewhere.
+// Causes, warnings and streamed logs are printed as lines in both.
 package live
 
 import (
@@ -6,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/sink"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
@@ -13,10 +15,12 @@ import (
 )
 
 const (
-	// heartbeat is well below the silence after which CI systems end a job.
-	heartbeat = 30 * time.Second
+	// heartbeatInterval is well below the silence after which CI systems end a job.
+	heartbeatInterval = 30 * time.Second
 	// frameGap gathers a burst of changes into one redraw.
 	frameGap = 100 * time.Millisecond
+	// detailIndent sets a line under the text of the one before it, past the time.
+	detailIndent = "           "
 )
 
 // Terminal describes the screen behind a stream.
@@ -31,33 +35,54 @@ type View struct {
 	// terminal is nil when the stream is a log.
 	terminal *Terminal
 
-	mu    sync.Mutex
-	rows  []row
-	index map[string]int
-	stage result.Stage
+	mu sync.Mutex
+	// entries are in the order of their first appearance, and byKey finds them.
+	entries   []*entry
+	byKey     map[string]*entry
+	histories map[string]*history
+	stage     result.Stage
 	// began is when the run started, by the latest update: a replay's time runs faster than the clock.
 	began time.Time
 	// namespace is that of the first target. Targets elsewhere are named with theirs.
-	namespace *string
-	dropped   int
+	namespace    *string
+	clusterNamed bool
+	// printed is when the last line was printed.
+	printed time.Time
+	dropped int
 	// above holds the lines that the next frame leaves behind it.
-	above   []byte
-	drawn   bool
-	timer   *time.Timer
+	above []byte
+	drawn bool
+	timer *time.Timer
+	// due is when the timer fires.
 	due     time.Time
 	stopped bool
 }
 
+// entry is one row of the table.
+type entry struct {
+	row     row
+	limiter *lineLimiter
+}
+
 // New returns a view that writes to out. Close it.
 func New(out *sink.Stream, terminal *Terminal) *View {
-	v := &View{out: out, terminal: terminal, index: map[string]int{}, began: time.Now()}
+	now := time.Now()
+	v := &View{
+		out:       out,
+		terminal:  terminal,
+		byKey:     map[string]*entry{},
+		histories: map[string]*history{},
+		began:     now,
+		printed:   now,
+		due:       now.Add(time.Second),
+	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.due, v.timer = time.Now().Add(heartbeat), time.AfterFunc(heartbeat, v.tick)
+	v.timer = time.AfterFunc(time.Second, v.tick)
 	return v
 }
 
-// Update takes in one piece of news.
+// Update takes in one change. Its text must already be redacted.
 func (v *View) Update(update result.Update) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -72,14 +97,13 @@ func (v *View) Update(update result.Update) {
 	}
 	switch {
 	case update.Target != nil:
-		v.set(update.Target.APIVersion+" "+words.QualifiedName(update.Target), targetRow(v.nameOf(update.Target), update))
+		v.updateTarget(update)
 	case update.Analysis != nil:
-		for i := range update.Analysis.Metrics {
-			metric := &update.Analysis.Metrics[i]
-			v.set("metric "+metric.Name, metricRow(metric))
-		}
+		v.updateAnalysis(update.Analysis)
 	case update.Cluster != nil:
-		v.set("cluster "+update.Cluster.Name, clusterRow(update.Cluster))
+		v.updateCluster(update.Cluster)
+	case update.Log != nil:
+		v.showLog(update.Log)
 	case update.Warning != "":
 		v.log("warning: " + safe.Line(update.Warning, maxDetail))
 	case update.Note != "":
@@ -108,44 +132,35 @@ func (v *View) Close() {
 	if v.terminal != nil {
 		v.draw(nil)
 	}
-	v.out.Send([]byte(v.admitDropped()))
+	v.out.Send([]byte(v.takeDroppedNote()))
 }
 
-func (v *View) nameOf(target *result.Target) string {
-	if v.namespace == nil {
-		v.namespace = new(target.Namespace)
-	}
-	if *v.namespace == target.Namespace {
-		return words.Name(target)
-	}
-	return words.QualifiedName(target)
-}
+func (v *View) palette() words.Palette { return v.terminal != nil && v.terminal.Palette }
 
 func (v *View) set(key string, r row) {
-	at, known := v.index[key]
-	if !known {
-		at = len(v.rows)
-		v.index[key], v.rows = at, append(v.rows, row{})
+	e := v.byKey[key]
+	if e == nil {
+		e = &entry{limiter: newLineLimiter()}
+		v.byKey[key] = e
+		v.entries = append(v.entries, e)
 	}
-	before := v.rows[at]
-	v.rows[at] = r
+	e.row = r
 	if v.terminal != nil {
 		v.wakeWithin(frameGap)
-	} else if !r.saysTheSame(before) {
-		v.log(r.sentence())
+	} else {
+		v.logChange(e)
 	}
 }
 
-func (r row) sentence() string {
-	text := words.Join(": ", r.name, r.status, r.detail)
-	if left := r.timeLeft(); left != "" {
-		text += " (" + left + ")"
+func (v *View) logChange(e *entry) {
+	admitted := e.limiter.admit(e.row, time.Since(v.began))
+	if admitted {
+		v.log(e.row.sentence())
 	}
-	return text
 }
 
 func (v *View) log(text string) {
-	v.print(fmt.Sprintf("[%6s] %s", words.Duration(time.Since(v.began)), text))
+	v.print(fmt.Sprintf("[%6s] %s", phrase.Duration(time.Since(v.began)), text))
 }
 
 func (v *View) print(line string) {
@@ -153,10 +168,10 @@ func (v *View) print(line string) {
 		v.dropped++
 		return
 	}
-	text := v.admitDropped() + safe.Console(line) + "\n"
+	v.printed = time.Now()
+	text := v.takeDroppedNote() + safe.Console(line) + "\n"
 	if v.terminal == nil {
 		v.out.Send([]byte(text))
-		v.due = time.Now().Add(heartbeat)
 		return
 	}
 	v.above = append(v.above, text...)
@@ -166,11 +181,11 @@ func (v *View) print(line string) {
 	}
 }
 
-func (v *View) admitDropped() string {
+func (v *View) takeDroppedNote() string {
 	if v.dropped == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("(%s dropped while nothing read this output)\n", words.Count(v.dropped, "line"))
+	text := fmt.Sprintf("(%s dropped while nothing read this output)\n", phrase.Count(v.dropped, "line"))
 	v.dropped = 0
 	return text
 }
@@ -182,6 +197,7 @@ func (v *View) wakeWithin(delay time.Duration) {
 	}
 }
 
+// tick runs on each whole second of the run, and sooner when a terminal has something new to draw.
 func (v *View) tick() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -189,40 +205,45 @@ func (v *View) tick() {
 		return
 	}
 	switch {
+	case v.out.Full():
 	case v.terminal != nil:
-		if !v.out.Full() {
-			v.draw(v.frame())
+		v.draw(v.frame())
+	default:
+		// A change that was held back gets its line as soon as the limit allows.
+		for _, e := range v.entries {
+			v.logChange(e)
 		}
-		v.due = time.Now().Add(time.Second - time.Since(v.began)%time.Second)
-	case !time.Now().Before(v.due):
-		v.log(v.pulse())
-		v.due = time.Now().Add(heartbeat)
+		if time.Since(v.printed) >= heartbeatInterval {
+			v.log(v.heartbeat())
+		}
 	}
-	v.timer.Reset(time.Until(v.due))
+	delay := time.Second - time.Since(v.began)%time.Second
+	v.due = time.Now().Add(delay)
+	v.timer.Reset(delay)
 }
 
-// pulse names the unfinished row that is nearest to its limit.
-func (v *View) pulse() string {
+// heartbeat names the most urgent unfinished row, and its top cause.
+func (v *View) heartbeat() string {
 	var urgent *row
-	open := 0
-	for i := range v.rows {
-		r := &v.rows[i]
-		if r.tone != words.Busy && r.tone != words.Held {
+	unfinished := 0
+	for _, e := range v.entries {
+		if e.row.finished {
 			continue
 		}
-		open++
-		if urgent == nil || !r.limit.IsZero() && (urgent.limit.IsZero() || r.limit.Before(urgent.limit)) {
-			urgent = r
+		unfinished++
+		if urgent == nil || e.row.isMoreUrgentThan(urgent) {
+			urgent = &e.row
 		}
 	}
 	switch {
-	case open == 0 && v.stage == result.StageSoak:
+	case unfinished == 0 && v.stage == result.StageSoak:
 		return "still soaking"
-	case open == 0:
+	case unfinished == 0:
 		return "still waiting"
-	case open == 1:
-		return "still waiting for " + urgent.sentence()
-	default:
-		return fmt.Sprintf("still waiting for %d of %d, such as %s", open, len(v.rows), urgent.sentence())
 	}
+	state := phrase.Join("; ", urgent.sentence(), urgent.cause)
+	if unfinished == 1 {
+		return "still waiting for " + state
+	}
+	return fmt.Sprintf("still waiting for %d of %d, such as %s", unfinished, len(v.entries), state)
 }

@@ -35,7 +35,7 @@ func watch(t *testing.T, terminal *live.Terminal, steps func(*live.View)) string
 		synctest.Wait()
 		view.Close()
 		view.Update(result.Update{Note: "too late"})
-		require.NoError(t, stream.Flush(sink.Patience{Stall: time.Second}))
+		require.NoError(t, stream.Flush(sink.Timeout{Idle: time.Second}))
 	})
 	return out.String()
 }
@@ -127,11 +127,11 @@ func TestTheTableFitsAnyScreenAndShowsFailuresFirst(t *testing.T) {
 func TestANarrowScreenKeepsTheFault(t *testing.T) {
 	lines := lastFrame(t, watch(t, screen(50, 24), func(view *live.View) {
 		update := rolling("web", 0)
-		update.Target.Message = "1 of 3 updated, 0 of them available, 3 old; ImagePullBackOff"
+		update.Target.Message = "1 of 3 updated, 0 of them available, 3 old; ErrImagePull"
 		view.Update(update)
 		time.Sleep(time.Second)
 	}))
-	assert.Equal(t, "    1 of 3 updated, 0 of t…3 old; ImagePullBackOff", lines[2])
+	assert.Equal(t, "    1 of 3 updated, 0 of them avai…d; ErrImagePull", lines[2])
 }
 
 func TestAReaderThatStopsCostsLinesButNeverBlocks(t *testing.T) {
@@ -142,7 +142,7 @@ func TestAReaderThatStopsCostsLinesButNeverBlocks(t *testing.T) {
 		view.Print(strings.Repeat("x", 1000))
 	}
 	view.Close()
-	go func() { writer.CloseWithError(stream.Flush(sink.Patience{Stall: time.Minute})) }()
+	go func() { writer.CloseWithError(stream.Flush(sink.Timeout{Idle: time.Minute})) }()
 	log, err := io.ReadAll(reader)
 	require.NoError(t, err)
 	assert.Less(t, len(log), 5<<20)

@@ -18,39 +18,23 @@ const (
 	maxAllTails = 512 << 10
 )
 
-// identifiers are the fields that later steps look objects up by. They are not redacted, since a variable such as
-// SECRET_NAME often holds the name of a workload.
-var identifiers = []string{
-	"APIVersion", "Kind", "Namespace", "Name", "UID", "Cluster", "Group", "Pod", "Pods", "SlowestPod", "Container",
-	"Revision", "PreviousRevision", "ToRevision",
-}
-
-// commands are never clipped, since half a command is worse than none.
-var commands = []string{"Command", "RollbackCommand", "BeforeRollbackCommand", "AfterRollbackCommand"}
-
-// Sanitize returns a copy of r whose text is redacted and within the limits, and whose lists are never null.
-// Redaction comes first, so that no cut leaves half a secret.
-func Sanitize(r result.Result, redact func(string) string) result.Result {
-	// Large runs repeat a few messages thousands of times.
-	messages := map[string]string{}
+// Bound returns a copy of r whose text is within the limits and whose lists are never null.
+// Redact r first, since half of a secret is not recognized.
+func Bound(r result.Result) result.Result {
+	// Causes share the room for log tails, first come first served.
 	logRoom := maxAllTails
 	return mapStrings(r, func(field, text string) string {
 		switch {
-		case text == "":
-			return ""
 		case field == "LogTail":
-			text = tail(redact(text), min(maxLogTail, logRoom))
+			text = tail(text, min(maxLogTail, logRoom))
 			logRoom -= len(text)
 			return text
-		case slices.Contains(identifiers, field):
+		case strings.HasSuffix(field, "Command"):
+			// Half a command is worse than a long one.
+			return text
+		default:
 			return safe.Clip(text, maxMessage)
-		case slices.Contains(commands, field):
-			return redact(text)
 		}
-		if _, known := messages[text]; !known {
-			messages[text] = safe.Clip(redact(text), maxMessage)
-		}
-		return messages[text]
 	})
 }
 

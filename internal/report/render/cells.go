@@ -6,42 +6,41 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/safe"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// abridge is a message as one visible line that keeps its end.
-func abridge(text string, limit int) string {
-	return safe.Abridge(safe.Line(text, 2*maxMessage), limit)
-}
-
-// status is a target's outcome, with the reason where it adds something.
-func status(target *result.Target) string {
-	// FailedCreate says more than Failed, whereas ProgressDeadlineExceeded only restates its outcome.
-	restates := strings.HasSuffix(target.Reason, string(target.Outcome)) && target.Outcome != result.Failed
-	if restates || target.Reason == "" || target.Reason == "Complete" || target.Reason == string(target.Outcome) {
-		return string(target.Outcome)
+// status is a target's outcome, with its reason or its top cause's where that adds something.
+func (t namedTarget) status() string {
+	reason := t.Reason
+	findings := t.findings()
+	if len(findings) > 0 && (t.Outcome == result.Progressing || restates(reason, t.Outcome)) {
+		reason = findings[0].Reason
 	}
-	return fmt.Sprintf("%s (%s)", target.Outcome, target.Reason)
+	if restates(reason, t.Outcome) {
+		return string(t.Outcome)
+	}
+	return fmt.Sprintf("%s (%s)", t.Outcome, reason)
 }
 
-// standing is a target's counts and step.
-func standing(target *result.Target) string {
-	counts := words.Replicas(target.Replicas)
-	switch r := target.Replicas; {
+// replicasCell is a target's counts and step.
+func replicasCell(target *result.Target) string {
+	r := target.Replicas
+	counts := words.Replicas(r)
+	switch {
 	case counts == "":
 	case target.Kind == "Job":
 		counts = fmt.Sprintf("%d/%d completions", r.Available, r.Desired)
-	case target.Outcome == result.Superseded || slices.Contains(notArrived, target.Reason):
+	case target.Outcome == result.Superseded || neverArrived(target.Reason):
 		// "Updated" would be about some other revision than the awaited one.
 		counts = fmt.Sprintf("%d/%d available", r.Available, r.Desired)
 	}
-	return words.Join("; ", counts, target.Step)
+	return phrase.Join("; ", counts, target.Step)
 }
 
-// timeSpent is a target's duration, with the parts of it that did not count.
-func timeSpent(target *result.Target) string {
+// timeCell is a target's duration, with the parts of it that did not count.
+func timeCell(target *result.Target) string {
 	var paused, queued string
 	if target.PausedSeconds > 0 {
 		paused = words.Seconds(target.PausedSeconds) + " paused"
@@ -49,35 +48,7 @@ func timeSpent(target *result.Target) string {
 	if target.QueuedSeconds > 0 {
 		queued = words.Seconds(target.QueuedSeconds) + " queued"
 	}
-	return words.Join(", ", words.Seconds(target.DurationSeconds), paused, queued)
-}
-
-// scope says whom a cause concerns where its message does not, such as "3 pods, container app, exit code 1".
-func scope(cause *result.Cause) string {
-	var pods, container, exit string
-	if len(cause.Pods) > 0 {
-		pods = words.Count(max(cause.Count, len(cause.Pods)), "pod")
-	}
-	if named := prefixed("container ", cause.Container); !strings.Contains(cause.Message, named) {
-		container = named
-	}
-	if cause.ExitCode != nil && !strings.Contains(cause.Message, fmt.Sprintf("code %d", *cause.ExitCode)) {
-		exit = fmt.Sprintf("exit code %d", *cause.ExitCode)
-	}
-	return words.Join(", ", pods, container, exit)
-}
-
-// podNames lists the first few pods of a cause, each passed through escape.
-func podNames(cause *result.Cause, escape func(string, int) string) string {
-	shown, _ := first(cause.Pods, 3)
-	names := make([]string, len(shown))
-	for i, pod := range shown {
-		names[i] = escape(pod, maxName)
-	}
-	if more := max(cause.Count, len(cause.Pods)) - len(shown); more > 0 && len(shown) > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
-	}
-	return strings.Join(names, ", ")
+	return phrase.Join(", ", words.Seconds(target.DurationSeconds), paused, queued)
 }
 
 // clustersToShow keeps the plan's order, and drops the least remarkable clusters if there are too many.
@@ -119,12 +90,21 @@ func andMore(statuses []string) string {
 	return fmt.Sprintf("and %d more: %s", len(statuses), words.Tally(statuses))
 }
 
-func outcomes(subjects []subject) []string {
-	all := make([]string, len(subjects))
-	for i, t := range subjects {
-		all[i] = string(t.Outcome)
+func outcomes(targets []namedTarget) []string {
+	return mapped(targets, func(t namedTarget) string { return string(t.Outcome) })
+}
+
+func anyFilled(rows [][]string, column int) bool {
+	return slices.ContainsFunc(rows, func(row []string) bool { return row[column] != "" })
+}
+
+// skippedCounts counts the skipped objects by kind, such as "3 objects: 2 Service, 1 ConfigMap".
+func skippedCounts(skipped []result.Skipped) string {
+	if len(skipped) == 0 {
+		return ""
 	}
-	return all
+	kinds := mapped(skipped, func(object result.Skipped) string { return object.Kind })
+	return phrase.Count(len(skipped), "object") + ": " + words.Tally(kinds)
 }
 
 func skippedName(skipped result.Skipped) string {

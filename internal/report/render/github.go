@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -29,39 +30,56 @@ func StepOutputs(r *result.Result) []byte {
 	return out
 }
 
-// Annotations are the only workflow commands that the gate prints: an error for the run, one for each
-// further target or metric at fault, and the warnings.
+// Annotations are the only workflow commands that the gate prints: an error for the run, one for each further
+// target or metric that failed, and warnings.
 func Annotations(r *result.Result) []byte {
-	var out []byte
-	counts := map[string]int{}
-	annotate := func(level, title, text string) {
-		if counts[level]++; counts[level] > maxAnnotations {
-			return
-		}
-		lines := edit(safe.Lines(text, maxAnnotationText), func(line *string) { *line = safe.Console(*line) })
-		out = fmt.Appendf(out, "::%s title=%s::%s\n", level, annotationProperty.Replace(safe.Console(safe.Line(title, maxName))),
-			annotationText.Replace(safe.Clip(strings.Join(lines, "\n"), maxAnnotationText)))
-	}
+	a := annotations{counts: map[string]int{}}
 	if r.ExitCode != 0 {
-		s := tell(r)
-		text := s.headline()
-		if service, ok := s.service(); ok {
-			text += "\n" + service.String()
-		}
-		annotate("error", s.title(), text)
-		for _, t := range s.subjects {
-			if t.tone() == words.Bad && !t.headlined && len(s.subjects) > 1 {
-				annotate("error", t.label+": "+string(t.Outcome), t.Message)
-			}
-		}
-		for _, m := range s.metrics {
-			if words.MetricTone(m.Metric) == words.Bad && !m.headlined && len(s.metrics) > 1 {
-				annotate("error", "metric "+m.label+": "+string(m.Phase), words.Join("\n", m.Message, words.Condition(m.Metric), decision(m.Metric)))
-			}
-		}
+		a.addFailures(summarize(r))
 	}
 	for _, warning := range r.Warnings {
-		annotate("warning", "rollout-gate", warning)
+		a.add("warning", "rollout-gate", warning)
 	}
-	return out
+	return a.out
+}
+
+type annotations struct {
+	out []byte
+	// counts are by level.
+	counts map[string]int
+}
+
+func (a *annotations) addFailures(s summary) {
+	a.add("error", s.title(), phrase.Join("\n", s.headline(), s.serving().sentence()))
+	for _, t := range s.targets {
+		findings := t.findings()
+		switch {
+		case t.culprit || len(s.targets) == 1:
+		case t.tone() == words.Bad:
+			a.add("error", t.label+": "+string(t.Outcome), t.Message)
+		case len(findings) > 0:
+			a.add("warning", t.label+": "+findings[0].Reason, findings[0].Message)
+		}
+	}
+	failed := filter(s.metrics, func(m namedMetric) bool { return m.tone() == words.Bad })
+	if len(failed) == 1 && s.culprit() == nil {
+		// The run's own annotation is about this metric.
+		return
+	}
+	for _, m := range failed {
+		text := phrase.Join("\n", m.Message, words.Condition(m.Metric), decision(m.Metric))
+		a.add("error", "metric "+m.label+": "+string(m.Phase), text)
+	}
+}
+
+func (a *annotations) add(level, title, text string) {
+	a.counts[level]++
+	if a.counts[level] > maxAnnotations {
+		return
+	}
+	title = safe.Console(safe.Line(title, maxName))
+	lines := mapped(safe.Lines(text, maxAnnotationText), safe.Console)
+	text = safe.Clip(strings.Join(lines, "\n"), maxAnnotationText)
+	a.out = fmt.Appendf(a.out, "::%s title=%s::%s\n",
+		level, annotationProperty.Replace(title), annotationText.Replace(text))
 }

@@ -3,75 +3,119 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/safe"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-var titles = map[result.Outcome]string{
-	result.Failed:           "the rollout did not go through",
-	result.Invalid:          "the input was refused",
-	result.DeadlineExceeded: "the rollout stalled",
-	result.TimedOut:         "the gate stopped waiting",
-	result.Paused:           "the rollout waits for a person",
-	result.Superseded:       "another revision took over",
-	result.AnalysisFailed:   "a metric failed",
-	result.Inconclusive:     "the analysis could not decide",
-	result.Error:            "the gate has no verdict to give",
-	result.Progressing:      "the rollout is not finished",
-	result.Unreachable:      "the cluster did not answer",
-	result.Cancelled:        "the gate was stopped",
+// title is the outcome and its meaning, with the reason of the top cause.
+func (s summary) title() string {
+	title := phrase.Join(": ", string(s.Outcome), s.meaning())
+	if reason := s.topReason(); reason != "" {
+		return fmt.Sprintf("%s (%s)", title, reason)
+	}
+	return title
 }
 
-// title is the outcome, with its meaning for a reader who does not know the outcomes.
-func (s story) title() string {
-	meaning := titles[s.Outcome]
-	switch {
-	case s.pauseAccepted():
-		meaning += ", and the step passes"
-	case s.Outcome == result.DeadlineExceeded && slices.Contains(notArrived, s.Reason):
-		meaning = "the release did not arrive"
-	}
-	return words.Join(": ", string(s.Outcome), meaning)
-}
-
-// notArrived holds the reasons of a wait in which the awaited release was never seen.
-var notArrived = []string{"ImageNotSeen", "RevisionNotSeen"}
-
-func (s story) pauseAccepted() bool { return s.Outcome == result.Paused && s.ExitCode == 0 }
-
-// headline is the run's message, with the top cause if the message does not give it.
-func (s story) headline() string {
-	headline := cmp.Or(s.Message, s.Reason)
-	if s.ExitCode == 0 || len(s.subjects) == 0 || len(s.subjects[0].Causes) == 0 {
-		return headline
-	}
-	t := s.subjects[0]
-	switch top := t.Causes[0]; {
-	case top.Reason == string(s.Outcome), strings.Contains(headline, top.Reason):
-		return headline
-	case !strings.Contains(headline, top.Message):
-		return headline + "; " + words.Join(": ", t.label, top.Reason, top.Message)
-	case len(s.Clusters) > 0:
-		// A fleet's message already ends in brackets.
-		return headline
-	default:
-		return headline + " (" + top.Reason + ")"
-	}
-}
-
-// unlessTold is text, or nothing if the run's message has said it.
-func (s story) unlessTold(text string) string {
-	if strings.Contains(safe.Line(s.Message, maxMessage), safe.Line(text, maxMessage)) {
+// topReason is that of the culprit's top cause, where it says more than the outcome.
+func (s summary) topReason() string {
+	culprit := s.culprit()
+	if culprit == nil || s.ExitCode == 0 {
 		return ""
 	}
-	return text
+	if findings := culprit.findings(); len(findings) > 0 && !restates(findings[0].Reason, s.Outcome) {
+		return findings[0].Reason
+	}
+	if !restates(culprit.Reason, s.Outcome) {
+		return culprit.Reason
+	}
+	return ""
 }
 
-// footer gives the facts that a script would act on.
-func (s story) footer() string {
-	return words.Join(", ", fmt.Sprintf("Exit code %d", s.ExitCode), prefixed("reason ", s.Reason), "after "+words.Seconds(s.DurationSeconds))
+// meaning explains the outcome to a reader who does not know the outcomes.
+func (s summary) meaning() string {
+	switch s.Outcome {
+	case result.Succeeded:
+		return s.withoutPods()
+	case result.Failed:
+		return "the rollout did not go through"
+	case result.Invalid:
+		return "the input was refused"
+	case result.DeadlineExceeded:
+		if neverArrived(s.Reason) {
+			return "the release did not arrive"
+		}
+		return "the rollout stalled"
+	case result.TimedOut:
+		return "the gate stopped waiting"
+	case result.Paused:
+		if s.Passed() {
+			return "the rollout waits for a person, and the step passes"
+		}
+		return "the rollout waits for a person"
+	case result.Superseded:
+		return "another revision took over"
+	case result.AnalysisFailed:
+		return "a metric failed"
+	case result.Inconclusive:
+		return "the analysis could not decide"
+	case result.Error:
+		return "the gate has no verdict to give"
+	case result.Progressing:
+		return "the rollout is not finished"
+	case result.Unreachable:
+		return "the cluster did not answer"
+	case result.Cancelled:
+		return "the gate was stopped"
+	default:
+		return ""
+	}
+}
+
+// withoutPods qualifies a pass that says nothing about the release, because no replica was wanted.
+func (s summary) withoutPods() string {
+	const untested = "no pod of this revision ran"
+	idle := filter(s.targets, func(t namedTarget) bool {
+		return t.Outcome == result.Succeeded && t.Reason == result.ReasonScaledToZero
+	})
+	switch len(idle) {
+	case 0:
+		return ""
+	case len(s.targets):
+		return untested
+	case 1:
+		return untested + " for " + idle[0].label
+	default:
+		return fmt.Sprintf("%s for %d of the %d targets", untested, len(idle), len(s.targets))
+	}
+}
+
+// neverArrived says that the wait ended before the awaited release was seen.
+func neverArrived(reason string) bool {
+	return reason == result.ReasonImageNotSeen || reason == result.ReasonRevisionNotSeen
+}
+
+// restates says that a reason adds nothing to its outcome.
+func restates(reason string, outcome result.Outcome) bool {
+	switch reason {
+	case "", string(outcome), result.ReasonComplete:
+		return true
+	case result.ReasonProgressDeadlineExceeded:
+		return outcome == result.DeadlineExceeded
+	default:
+		return false
+	}
+}
+
+func (s summary) headline() string { return cmp.Or(s.Message, s.Reason) }
+
+// footer gives the facts that a script would act on, and where they hold.
+func (s summary) footer() string {
+	return phrase.Join(", ",
+		fmt.Sprintf("Exit code %d", s.ExitCode),
+		prefixed("reason ", s.Reason),
+		"after "+words.Seconds(s.DurationSeconds),
+		prefixed("in cluster ", words.Cluster(s.Cluster)),
+	)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -65,7 +66,11 @@ func elements(t *testing.T, markdown []byte) []string {
 	var page bytes.Buffer
 	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 	require.NoError(t, renderer.Convert(markdown, &page))
-	names := regexp.MustCompile(`<[^/\s>]+`).FindAllString(page.String(), -1)
+	return tagNames(page.String())
+}
+
+func tagNames(page string) []string {
+	names := regexp.MustCompile(`<[^/\s>]+`).FindAllString(page, -1)
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -80,7 +85,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			var back result.Result
 			require.NoError(t, json.Unmarshal(document, &back))
 			assert.Equal(t, strings.ToValidUTF8(r.Message, "\ufffd"), back.Message)
-			for _, printed := range [][]byte{document, render.Text(r, false), render.StepOutputs(r)} {
+			for _, printed := range [][]byte{document, render.Text(r, render.TextStyle{}), render.StepOutputs(r)} {
 				assertVisible(t, printed)
 				assert.NotRegexp(t, command, string(printed))
 			}
@@ -89,6 +94,8 @@ func TestHostileTextStaysText(t *testing.T) {
 
 			assertOnlyOwnAnnotations(t, render.Annotations(r))
 			assertOnlyOwnMarkup(t, r, harmless)
+			assertVisible(t, []byte(htmlOf(t, r)))
+			assert.Equal(t, tagNames(htmlOf(t, harmless)), tagNames(htmlOf(t, r)))
 			assert.Equal(t, junitOf(t, harmless).counts(), junitOf(t, r).counts())
 		})
 	}
@@ -150,7 +157,7 @@ func assertWithinLimits(t *testing.T, r *result.Result) {
 	encoded, err := json.Marshal(values)
 	require.NoError(t, err)
 	assert.Less(t, len(encoded), 1200, "as Tekton carries them")
-	assert.Less(t, len(render.StepOutputs(r)), 1024+len("reason=message=revision=duration-seconds=exit-code=outcome="))
+	assert.Less(t, len(strings.Join(slices.Collect(maps.Values(values)), "")), 1024)
 
 	annotations := string(render.Annotations(r))
 	assert.LessOrEqual(t, strings.Count("\n"+annotations, "\n::error"), 10)
@@ -175,7 +182,7 @@ func TestAHugeLogKeepsItsLastLines(t *testing.T) {
 	document, err := render.JSON(&bounded)
 	require.NoError(t, err)
 	assert.Less(t, len(document), 100<<10)
-	assert.Contains(t, string(render.Markdown(&bounded, render.MaxSummary)), "x…\npanic: the cause\n```")
+	assert.Contains(t, string(render.Markdown(&bounded, render.MaxSummary)), "xx\npanic: the cause\n```")
 	assert.Greater(t, len(r.Targets[0].Causes[0].LogTail), 5<<20, "the caller's result is left alone")
 }
 
@@ -187,9 +194,10 @@ func TestThousandsOfTargetsKeepTheFailureInSight(t *testing.T) {
 	}
 	slices.Reverse(r.Targets)
 	assertWithinLimits(t, r)
-	for _, summary := range [][]byte{render.Markdown(r, render.MaxSummary), render.Text(r, false)} {
-		assert.Contains(t, string(summary), "and 4901 more: 4901 Succeeded")
-		assert.Contains(t, string(summary), `relation "orders_v2" does not exist`)
+	for _, summary := range everyFormat(t, r) {
+		assert.Contains(t, summary, "and 4901 more: 4901 Succeeded")
+		assert.Contains(t, summary, "orders_v2")
+		assert.Less(t, len(summary), 100<<10)
 	}
 	assert.Equal(t, [5]int{5001, 5001, 1, 0, 0}, junitOf(t, r).counts())
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -56,7 +56,11 @@ type junitProblem struct {
 func JUnit(r *result.Result) ([]byte, error) {
 	report := junitReport{junitCounts: junitCounts{Name: junitName, Time: junitTime(r.DurationSeconds)}}
 	add := func(name string, seconds float64, cases []junitCase) {
-		suite := junitSuite{junitCounts{Name: safe.Line(name, maxName), Time: junitTime(seconds)}, r.StartedAt.UTC().Format("2006-01-02T15:04:05"), cases}
+		suite := junitSuite{
+			junitCounts: junitCounts{Name: safe.Line(name, maxName), Time: junitTime(seconds)},
+			Timestamp:   r.StartedAt.UTC().Format("2006-01-02T15:04:05"),
+			Cases:       cases,
+		}
 		suite.count(cases)
 		report.count(cases)
 		if len(cases) > 0 {
@@ -65,10 +69,12 @@ func JUnit(r *result.Result) ([]byte, error) {
 	}
 	for i := range r.Clusters {
 		cluster := &r.Clusters[i]
-		add(words.Join("/", cluster.Group, cluster.Name), cluster.DurationSeconds, clusterCases(cluster))
+		add(phrase.Join("/", cluster.Group, cluster.Name), cluster.DurationSeconds, clusterCases(cluster))
 	}
 	cases := casesOf(junitName, r.Targets, r.Analysis, r.ExitCode == 0)
-	if failed := report.Failures+report.Errors > 0; r.ExitCode != 0 && !failed && !anyFailed(cases) || report.Tests+len(cases) == 0 {
+	showsFailure := report.Failures+report.Errors > 0 || anyFailed(cases)
+	empty := report.Tests+len(cases) == 0
+	if empty || r.ExitCode != 0 && !showsFailure {
 		run := newCase(junitName, "run", r.DurationSeconds)
 		if r.ExitCode != 0 {
 			run.fail(r.Verdict, r.Message)
@@ -101,7 +107,8 @@ func anyFailed(cases []junitCase) bool {
 }
 
 func clusterCases(cluster *result.Cluster) []junitCase {
-	class, tone := junitName+"."+cluster.Name, words.ClusterTone(cluster.Status)
+	class := junitName + "." + cluster.Name
+	tone := words.ClusterTone(cluster.Status)
 	cases := casesOf(class, cluster.Targets, cluster.Analysis, tone == words.Good)
 	if len(cases) > 0 && (tone != words.Bad || anyFailed(cases)) {
 		return cases
@@ -111,7 +118,7 @@ func clusterCases(cluster *result.Cluster) []junitCase {
 		whole := asTarget(cluster)
 		own.fail(whole.Verdict, explain(whole))
 	} else if tone != words.Good {
-		own.skip(words.Join(": ", string(cluster.Status), clusterDetail(cluster)))
+		own.skip(phrase.Join(": ", string(cluster.Status), clusterDetail(cluster)))
 	}
 	return append(cases, own)
 }
@@ -131,30 +138,32 @@ func casesOf(class string, targets []result.Target, analysis *result.Analysis, p
 }
 
 func targetCase(class string, target *result.Target, passed bool) junitCase {
-	one := newCase(words.Join(".", class, target.Namespace), words.Name(target), target.DurationSeconds)
+	one := newCase(phrase.Join(".", class, target.Namespace), words.Name(target), target.DurationSeconds)
 	switch {
 	case target.Outcome == result.Succeeded, target.Outcome == result.Paused && passed:
 		one.Output = safe.Line(target.Message, maxMessage)
 	case target.Outcome == result.Progressing:
-		one.skip(words.Join(": ", "not finished", target.Message))
+		one.skip(phrase.Join(": ", "not finished", target.Message))
+		if len(target.Causes) > 0 {
+			one.Output = explain(target)
+		}
 	default:
 		one.fail(target.Verdict, explain(target))
 	}
 	return one
 }
 
-// explain is the plain account of one target that did not pass.
+// explain is the plain text about one target that did not pass.
 func explain(target *result.Target) string {
-	s := sheet{detail: levels[0]}
-	s.add("", target.Message)
-	if serves(target) {
-		s.add("", serviceOf(target).String())
+	w := textWriter{detail: fullDetail}
+	w.add("", target.Message)
+	w.add("", servingOf(target).sentence())
+	w.listCauses("", target.Causes)
+	if words.OutcomeTone(target.Outcome) == words.Bad {
+		w.add("", noRollbackNote(words.Name(target), target))
+		w.rollback(remedyLines(target.Remedies))
 	}
-	s.listCauses(target.Causes, "")
-	if canRollBack(target) {
-		s.lines = slices.Concat(s.lines, []string{rollbackLead}, rollback(target))
-	}
-	return strings.Join(s.lines, "\n")
+	return w.String()
 }
 
 func metricCase(class string, m *result.Metric) junitCase {
@@ -164,33 +173,34 @@ func metricCase(class string, m *result.Metric) junitCase {
 	}
 	one := newCase(class, m.Name, seconds)
 	message := cmp.Or(m.Message, words.Measured(m))
-	switch account := explainMetric(m); {
+	body := explainMetric(m)
+	switch {
 	case m.Phase == result.PhaseSuccessful:
-		one.Output = account
-	case m.DryRun || words.MetricTone(m) > words.Held:
+		one.Output = body
+	case m.DryRun || words.MetricTone(m) > words.Warning:
 		one.skip(words.MetricStatus(m) + ": " + message)
-		one.Output = account
+		one.Output = body
 	case m.Phase == result.PhaseFailed:
-		one.fail(result.Verdict{Outcome: result.AnalysisFailed, Message: message}, account)
+		one.fail(result.Verdict{Outcome: result.AnalysisFailed, Message: message}, body)
 	case m.Phase == result.PhaseInconclusive:
-		one.fail(result.Verdict{Outcome: result.Inconclusive, Message: message}, account)
+		one.fail(result.Verdict{Outcome: result.Inconclusive, Message: message}, body)
 	default:
-		one.fail(result.Verdict{Outcome: result.Error, Message: message}, account)
+		one.fail(result.Verdict{Outcome: result.Error, Message: message}, body)
 	}
 	return one
 }
 
 func explainMetric(m *result.Metric) string {
-	s := sheet{detail: levels[0]}
-	s.add("", words.Condition(m))
-	s.add("query: ", m.Query)
-	s.add("", words.Join(" ", words.Measured(m), words.Chart(m, chartWidth)))
-	for _, measurement := range last(m.Measurements, maxMeasurements) {
-		s.add("  ", words.Join(" ", clock(measurement), string(measurement.Phase), measurement.Value, firstLine(measurement.Message)))
+	w := textWriter{detail: fullDetail}
+	w.add("", words.Condition(m))
+	w.add("query: ", m.Query)
+	w.add("", phrase.Join(" ", words.Measured(m), words.Chart(m, chartWidth)))
+	for _, one := range listedMeasurements(m) {
+		w.add("  ", phrase.Join(" ", clock(one.StartedAt), string(one.Phase), one.Value, one.Message))
 	}
-	s.add("", decision(m))
-	s.lines = append(s.lines, s.excerpt("  | ", decidingOutput(m), s.text)...)
-	return strings.Join(s.lines, "\n")
+	w.add("", decision(m))
+	w.listCauses("", m.Causes)
+	return w.String()
 }
 
 func newCase(class, name string, seconds float64) junitCase {
@@ -200,8 +210,9 @@ func newCase(class, name string, seconds float64) junitCase {
 // fail marks the case as failed, or as in error if the gate could not judge it.
 func (c *junitCase) fail(verdict result.Verdict, text string) {
 	problem := &junitProblem{
-		Type: safe.Line(string(verdict.Outcome), maxName), Message: safe.Line(verdict.Message, maxMessage),
-		Text: strings.Join(safe.Lines(text, maxMessage), "\n"),
+		Type:    safe.Line(string(verdict.Outcome), maxName),
+		Message: safe.Line(verdict.Message, maxMessage),
+		Text:    strings.Join(safe.Lines(text, maxMessage), "\n"),
 	}
 	switch verdict.Outcome {
 	case result.Invalid, result.Error, result.Unreachable, result.Cancelled:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -73,7 +74,7 @@ func bars(t namedTarget, limit int) []string {
 		} else if t.tone() == words.Bad {
 			tag = "crit"
 		}
-		label := words.Join(" - ", state, safe.Mermaid(event.Message, maxLabel))
+		label := phrase.Join(" - ", state, safe.Mermaid(event.Message, maxLabel))
 		from := event.ElapsedSeconds
 		lines = append(lines, fmt.Sprintf("  %s :%s, %s, %s", label, tag, instant(from), instant(max(until, from))))
 	}

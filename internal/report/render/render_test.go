@@ -6,17 +6,20 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/report/render"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-func summaryOf(r *result.Result) string { return string(render.Markdown(r, render.MaxSummary)) }
-
 func TestServingIsSaidInWords(t *testing.T) {
 	for want, change := range map[string]func(*result.Target){
 		"**The old version is still serving**: 1 replica available": func(target *result.Target) {
-			target.Replicas, target.Causes[0].Count = result.Replicas{Desired: 1, Updated: 1, Available: 1, Old: 1}, 1
+			target.Replicas = result.Replicas{Desired: 1, Updated: 0, Available: 1, Old: 1}
+		},
+		// The one available replica may be new: an undone StatefulSet's only old pod can be the dead one.
+		"**It is still serving**: 1 replica available, 2 desired, with 1 of the old version left": func(target *result.Target) {
+			target.Replicas = result.Replicas{Desired: 2, Updated: 1, Available: 1, Old: 1}
 		},
 		"**It is still serving**: 2 replicas available, 4 desired, with 1 of the old version left": func(target *result.Target) {
 			target.Replicas, target.Causes = result.Replicas{Desired: 4, Updated: 3, Available: 2, Old: 1}, nil
@@ -56,23 +59,74 @@ func TestTheCauseIsInTheFirstTwoLinesEvenIfTheMessageLacksIt(t *testing.T) {
 	r := sample(t, "crash")
 	r.Message = "no progress for 10m"
 	lines := strings.Split(summaryOf(r), "\n")
-	assert.Contains(t, lines[0], "Failed")
-	assert.Contains(t, lines[1], "deployment/web: CrashLoopBackOff: container app exited with code 1")
+	assert.Equal(t, []string{"## ❌ Failed: the rollout did not go through (CrashLoopBackOff)", r.Message}, lines[:2])
 }
 
-func TestNoRollbackIsOfferedForARevisionThatWasNotJudged(t *testing.T) {
-	for _, outcome := range []result.Outcome{result.Superseded, result.Unreachable, result.Error} {
-		r := sample(t, "crash")
-		r.Outcome, r.Targets[0].Outcome = outcome, outcome
-		assert.NotContains(t, summaryOf(r), "rollout undo", outcome)
+func TestRemediesAreShownInOrder(t *testing.T) {
+	r := sample(t, "crash")
+	r.Targets[0].Remedies = []result.Remedy{
+		{Action: result.RemedyResume, Command: "kubectl rollout resume"},
+		{Action: result.RemedyRollback, Command: "kubectl rollout undo"},
+		{Action: result.RemedyDeletePod, Command: "kubectl delete pod web-1"},
+	}
+	for _, shown := range everyFormat(t, r) {
+		assert.Regexp(t, `# .*resumed:\n *kubectl rollout resume\n *kubectl rollout undo\n *# .*stuck pod.*\n *kubectl delete pod web-1\n`, shown)
 	}
 }
 
-func TestARollbackThatNeedsASecondCommandShowsBoth(t *testing.T) {
+func TestOnlyTheEnginesRemediesAreOffered(t *testing.T) {
 	r := sample(t, "crash")
-	r.Targets[0].AfterRollbackCommand = "kubectl delete pod web-1 -n shop"
-	for _, summary := range []string{summaryOf(r), string(render.Text(r, false))} {
-		assert.Regexp(t, `--to-revision=7\n *# .*stuck pod.*\n *kubectl delete pod web-1 -n shop\n`, summary)
+	r.Targets[0].Remedies = nil
+	r.Targets[0].NoRollbackReason = "no earlier revision is known to have served"
+	for _, shown := range everyFormat(t, r) {
+		assert.NotContains(t, shown, "rollout undo")
+		assert.Contains(t, shown, "No rollback is offered for deployment/web: no earlier revision is known to have served")
+	}
+}
+
+func TestATargetThatPassedIsNotOfferedForRollback(t *testing.T) {
+	r := sample(t, "crash")
+	passed := sample(t, "success").Targets[1]
+	passed.Remedies = []result.Remedy{{Action: result.RemedyRollback, Command: "kubectl rollout undo deployment/api"}}
+	r.Targets = append(r.Targets, passed)
+	assert.NotContains(t, textOf(r), "undo deployment/api")
+}
+
+func TestRollbackRevision(t *testing.T) {
+	other := sample(t, "crash").Targets[0]
+	other.Name = "api"
+	other.Remedies = []result.Remedy{{Action: result.RemedyResume}, {Action: result.RemedyRollback, ToRevision: "3"}}
+	for name, c := range map[string]struct {
+		sample string
+		change func(*result.Result)
+		want   string
+	}{
+		"the only target":          {"analysis", func(*result.Result) {}, "7"},
+		"the culprit of a fleet":   {"fleet", func(*result.Result) {}, "7"},
+		"no remedy":                {"crash", func(r *result.Result) { r.Targets[0].Remedies = nil }, ""},
+		"no target":                {"invalid", func(*result.Result) {}, ""},
+		"several, with no culprit": {"analysis", func(r *result.Result) { r.Targets = append(r.Targets, other) }, ""},
+		"the culprit among several": {"crash", func(r *result.Result) {
+			r.Targets = append(r.Targets, other)
+			r.Culprit = new(other.Ref())
+		}, "3"},
+		"too long to give exactly": {"crash", func(r *result.Result) {
+			r.Targets[0].Remedies[0].ToRevision = strings.Repeat("9", 65)
+		}, ""},
+	} {
+		r := sample(t, c.sample)
+		c.change(r)
+		assert.Contains(t, string(render.StepOutputs(r)), "\nrollback-revision="+c.want+"\n", name)
+	}
+}
+
+func TestLogTextIsShownOnlyWithItsCause(t *testing.T) {
+	for _, name := range []string{"crash", "fleet"} {
+		r := sample(t, name)
+		assert.NotContains(t, string(render.StepOutputs(r))+string(render.Annotations(r)), "orders_v2")
+		for _, shown := range everyFormat(t, r) {
+			assert.Equal(t, 1, strings.Count(shown, "orders_v2"))
+		}
 	}
 }
 
@@ -117,9 +171,13 @@ func TestADryRunMetricFailsNoTest(t *testing.T) {
 
 func TestAFailedJobMetricShowsItsLog(t *testing.T) {
 	r := sample(t, "analysis")
-	r.Analysis.Metrics[1].Measurements[4].Message = "the Job failed\nGET /cart\n500"
+	r.Analysis.Metrics[1].Causes = []result.Cause{{Reason: "ContainerFailed", LogTail: "GET /cart\n500"}}
+	assert.Contains(t, htmlOf(t, r), "<pre>GET /cart\n500\n</pre>")
+	junit, err := render.JUnit(r)
+	require.NoError(t, err)
+	assert.Contains(t, string(junit), "| GET /cart")
 	assert.Contains(t, summaryOf(r), "```text\nGET /cart\n500\n```")
-	assert.Contains(t, string(render.Text(r, false)), "  | GET /cart\n  | 500\n")
+	assert.Contains(t, string(render.Text(r, render.TextStyle{})), "    | GET /cart\n    | 500\n")
 }
 
 func TestRevisionsOfSeveralTargetsAreWholePairs(t *testing.T) {

@@ -3,91 +3,92 @@ package render
 import (
 	"fmt"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// service tells a failed update from an outage.
-type service struct {
-	// verdict is a short claim in the gate's own words, and evidence gives its numbers.
-	verdict, evidence string
+// serving tells a failed update from an outage. Its zero value says nothing.
+type serving struct {
+	// Claim is a short statement in the gate's own words.
+	Claim string
+	// Evidence gives its numbers.
+	Evidence string
+	Outage   bool
 }
 
-func (s service) String() string { return words.Join(": ", s.verdict, s.evidence) + "." }
-
-// serves is false for a Job, and for a target that was never seen.
-func serves(target *result.Target) bool {
-	return target.Kind != "Job" && (target.Serving || target.Replicas.Desired > 0)
+func (s serving) sentence() string {
+	if s.Claim == "" {
+		return ""
+	}
+	return phrase.Join(": ", s.Claim, s.Evidence) + "."
 }
 
-func serviceOf(target *result.Target) service {
+func servingOf(target *result.Target) serving {
+	const stillServing = "It is still serving"
 	r := target.Replicas
-	available := fmt.Sprintf("%s available, %d desired", words.Count(r.Available, "replica"), r.Desired)
+	counts := fmt.Sprintf("%s available, %d desired", phrase.Count(r.Available, "replica"), r.Desired)
 	switch {
+	case !words.Serves(target):
+		return serving{}
 	case target.Outcome == result.Unreachable && target.Serving:
-		return service{"It was still serving when last seen", available}
+		return serving{Claim: "It was still serving when last seen", Evidence: counts}
 	case target.Outcome == result.Unreachable:
-		return service{"It was not serving when last seen", available}
+		return serving{Claim: "It was not serving when last seen", Evidence: counts}
 	case !target.Serving:
-		return service{"Nothing is serving", "no replica is available, old or new"}
+		return serving{Claim: "Nothing is serving", Evidence: "no replica is available, old or new", Outage: true}
 	case r.Available == 0:
-		return service{verdict: "It is still serving"}
+		return serving{Claim: stillServing}
 	case target.Revision == "" || target.Outcome == result.Superseded:
-		return service{"It is still serving", available}
-	case r.Old > 0 && r.Available > max(0, r.Updated-faultyPods(target)):
-		return service{"The old version is still serving", available}
+		return serving{Claim: stillServing, Evidence: counts}
+	case r.Old > 0 && r.Available > r.Updated:
+		// The counts do not say which replicas are available. Only those beyond the updated ones must be old.
+		return serving{Claim: "The old version is still serving", Evidence: counts}
 	case r.Old > 0:
-		return service{"It is still serving", fmt.Sprintf("%s, with %d of the old version left", available, r.Old)}
+		return serving{Claim: stillServing, Evidence: fmt.Sprintf("%s, with %d of the old version left", counts, r.Old)}
 	case r.Updated > 0:
-		return service{"Only the new version is serving", available}
+		return serving{Claim: "Only the new version is serving", Evidence: counts}
 	default:
-		return service{"It is still serving", available}
+		return serving{Claim: stillServing, Evidence: counts}
 	}
 }
 
-// faultyPods is the least number of new pods that cannot be among the available ones.
-func faultyPods(target *result.Target) int {
-	if len(target.Causes) == 0 || len(target.Causes[0].Pods) == 0 {
-		return 0
-	}
-	return target.Causes[0].Count
-}
-
-// service speaks for all the targets that a run did not pass. It is false if there is nothing to say.
-func (s story) service() (service, bool) {
-	var concerned, down []subject
-	for _, t := range s.subjects {
+// serving covers all the targets that a run did not pass.
+func (s summary) serving() serving {
+	concerned := filter(s.targets, func(t namedTarget) bool {
 		unfinished := s.Outcome == result.Progressing && t.Outcome == result.Progressing
-		if serves(t.Target) && (t.troubled() || t.analysisFailed || unfinished) {
-			concerned = append(concerned, t)
-			if !t.Serving {
-				down = append(down, t)
-			}
-		}
-	}
+		return words.Serves(t.Target) && (t.affected() || t.analysisFailed || unfinished)
+	})
+	down := filter(concerned, func(t namedTarget) bool { return !t.Serving })
 	switch {
 	case len(concerned) == 0:
-		return service{}, false
+		return serving{}
 	case len(concerned) == 1:
-		one := serviceOf(concerned[0].Target)
-		if len(s.subjects) > 1 {
-			one.evidence = words.Join(" ", one.evidence, "("+concerned[0].label+")")
+		one := servingOf(concerned[0].Target)
+		if len(s.targets) > 1 {
+			one.Evidence = phrase.Join(" ", one.Evidence, "("+concerned[0].label+")")
 		}
-		return one, true
+		return one
 	case len(down) == 0:
-		return service{fmt.Sprintf("All %d affected targets are still serving", len(concerned)), "each has an available replica"}, true
-	default:
-		evidence := down[0].label
-		if len(down) > 1 {
-			evidence += fmt.Sprintf(" and %d more", len(down)-1)
+		return serving{
+			Claim:    fmt.Sprintf("All %d affected targets are still serving", len(concerned)),
+			Evidence: "each has an available replica",
 		}
-		return service{fmt.Sprintf("Nothing is serving for %d of the %d affected targets", len(down), len(concerned)), evidence}, true
+	}
+	names := down[0].label
+	if len(down) > 1 {
+		names += fmt.Sprintf(" and %d more", len(down)-1)
+	}
+	return serving{
+		Claim:    fmt.Sprintf("Nothing is serving for %d of the %d affected targets", len(down), len(concerned)),
+		Evidence: names,
+		Outage:   true,
 	}
 }
 
 func servingCell(target *result.Target) string {
 	switch {
-	case !serves(target):
+	case !words.Serves(target):
 		return ""
 	case target.Serving:
 		return "yes"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -35,10 +36,15 @@ type namedMetric struct {
 func summarize(r *result.Result) summary {
 	s := summary{Result: r}
 	s.add("", r.Outcome, r.Targets, r.Analysis)
+	// Where no target decided a fleet's run, the cluster that did has the run's outcome and reason.
+	deciding := slices.IndexFunc(r.Clusters, func(cluster result.Cluster) bool {
+		return r.Culprit == nil && cluster.Outcome == r.Outcome && cluster.Reason == r.Reason
+	})
 	for i := range r.Clusters {
 		cluster := &r.Clusters[i]
 		if len(cluster.Causes) > 0 {
-			s.targets = append(s.targets, namedTarget{Target: asTarget(cluster), label: "cluster " + cluster.Name})
+			whole := namedTarget{Target: asTarget(cluster), label: "cluster " + cluster.Name, culprit: i == deciding}
+			s.targets = append(s.targets, whole)
 		}
 		s.add(cluster.Name, cluster.Outcome, cluster.Targets, cluster.Analysis)
 	}
@@ -60,7 +66,7 @@ func (s *summary) add(cluster string, outcome result.Outcome, targets []result.T
 		ref.Cluster = cluster
 		s.targets = append(s.targets, namedTarget{
 			Target:         &targets[i],
-			label:          words.Join(" in ", name(&targets[i]), cluster),
+			label:          phrase.Join(" in ", name(&targets[i]), cluster),
 			culprit:        s.Culprit != nil && *s.Culprit == ref,
 			analysisFailed: outcome == result.AnalysisFailed || outcome == result.Inconclusive,
 		})
@@ -70,7 +76,7 @@ func (s *summary) add(cluster string, outcome result.Outcome, targets []result.T
 	}
 	for i := range analysis.Metrics {
 		metric := &analysis.Metrics[i]
-		s.metrics = append(s.metrics, namedMetric{Metric: metric, label: words.Join(" in ", metric.Name, cluster)})
+		s.metrics = append(s.metrics, namedMetric{Metric: metric, label: phrase.Join(" in ", metric.Name, cluster)})
 	}
 }
 
@@ -129,15 +135,13 @@ func (t namedTarget) lead() string {
 	}
 }
 
-// explained lists the affected targets about which there is more to say than the verdict does.
-func (s summary) explained() []namedTarget {
-	return filter(s.affected(), func(t namedTarget) bool { return t.lead() != "" || len(t.findings()) > 0 })
+// needsExplaining says that there is more to say about an affected target than the run's verdict does.
+func (t namedTarget) needsExplaining() bool {
+	return t.affected() && (t.lead() != "" || len(t.findings()) > 0)
 }
 
-// released lists the targets whose images, changes or phases are known.
-func (s summary) released() []namedTarget {
-	return filter(s.targets, func(t namedTarget) bool { return len(t.Images)+len(t.Changes)+len(t.Phases) > 0 })
-}
+// hasRelease says that the target's images, changes or phases are known.
+func (t namedTarget) hasRelease() bool { return len(t.Images)+len(t.Changes)+len(t.Phases) > 0 }
 
 // culprit is the target that decided the run, or nil.
 func (s summary) culprit() *namedTarget {

@@ -23,8 +23,6 @@ func ended(t *testing.T, verdict result.Verdict, causes ...result.Cause) *result
 	return r
 }
 
-func textOf(r *result.Result) string { return string(render.Text(r, false)) }
-
 func TestAdviceFitsTheCause(t *testing.T) {
 	for name, c := range map[string]struct {
 		outcome       result.Outcome
@@ -34,6 +32,11 @@ func TestAdviceFitsTheCause(t *testing.T) {
 		"the cause, not its symptom": {result.Failed, "CrashLoopBackOff", "OOMKilled", "memory limit", "exit code and the log"},
 		"a cause with no advice":     {result.Failed, "CrashLoopBackOff", "Novel", "exit code and the log", "Fix the cause"},
 		"an image that never came":   {result.DeadlineExceeded, "ImageNotSeen", "ImageNotSeen", "GitOps sync", "stalled"},
+		"a manifest's image":         {result.DeadlineExceeded, "ImageNotSeen", "ImageNotSeen", "--expect-manifest=false", "stalled"},
+		"a volume in use":            {result.DeadlineExceeded, "ProgressDeadlineExceeded", "MultiAttach", "attached to another node", "exist"},
+		"an unbound claim":           {result.DeadlineExceeded, "ProgressDeadlineExceeded", "UnboundClaim", "storage class", "capacity"},
+		"no node matches":            {result.Failed, "NoMatchingNode", "NoMatchingNode", "--allow-empty", "Fix the cause"},
+		"scaled away in a crash":     {result.Failed, "ScaledToZero", "CrashLoopBackOff", "what scaled the workload", "Fix the cause"},
 		"nothing to resume":          {result.Paused, "OnDelete", "OnDelete", "Delete the old pods", "Resume"},
 		"a pod may still start":      {result.TimedOut, "Timeout", "ReadinessProbeFailed", "goes on in the cluster", "Fix the cause"},
 		"a first look":               {result.Progressing, "NotObserved", "NotObserved", "follow it to the end", "controller is running"},
@@ -60,19 +63,60 @@ func TestAVerdictThatIsItsOwnCauseIsToldOnce(t *testing.T) {
 	}
 }
 
-func TestASectionDoesNotRepeatItsCause(t *testing.T) {
-	for message, want := range map[string]string{
-		"CrashLoopBackOff for 3m: container app exited":          "CrashLoopBackOff for 3m",
-		"1 of 3 updated; CrashLoopBackOff: container app exited": "1 of 3 updated",
-	} {
-		r := ended(t, result.Verdict{Outcome: result.Failed, Reason: "CrashLoopBackOff", Message: message},
-			result.Cause{Reason: "CrashLoopBackOff", Message: "container app exited", Container: "app", Pods: []string{"web-1"}})
-		r.Targets = append(r.Targets, sample(t, "success").Targets[1])
-		assert.Contains(t, textOf(r), "\n\ndeployment/web: "+want+"\n  CrashLoopBackOff (1 pod): container app exited\n")
+func TestTheVerdictIsTheLastLine(t *testing.T) {
+	for _, name := range samples {
+		r := sample(t, name)
+		r.Warnings = []string{"a warning"}
+		r.Skipped = []result.Skipped{{Kind: "Service", Name: "web"}}
+		assert.Regexp(t, `\n[✓✗] `+string(r.Outcome)+`[^\n]{0,66}\n$`, textOf(r), name)
 	}
 }
 
-func TestTheTargetOfTheHeadlineLeadsAndIsAnnotatedOnce(t *testing.T) {
+func TestTablesLoseColumnsToFitAScreen(t *testing.T) {
+	text := string(render.Text(sample(t, "crash"), render.TextStyle{Width: 80}))
+	assert.Contains(t, text, "\ndeployment/web  Failed (CrashLoopBackOff)  2/4 updated, 3 available, 3 old\n")
+}
+
+func TestSkippedObjectsAreCountedByKind(t *testing.T) {
+	r := sample(t, "success")
+	r.Skipped = []result.Skipped{{Kind: "Service", Name: "a"}, {Kind: "ConfigMap", Name: "b"}, {Kind: "Service", Name: "c"}}
+	for _, shown := range everyFormat(t, r) {
+		assert.Contains(t, shown, "Skipped 3 objects: 2 Service, 1 ConfigMap")
+		assert.Equal(t, 1, strings.Count(shown, "Skipped"))
+	}
+}
+
+func TestAPassWithNoPodSaysSoInItsHeadline(t *testing.T) {
+	r := sample(t, "success")
+	r.Targets[1].Reason = result.ReasonScaledToZero
+	assert.Regexp(t, "^## ✅ Succeeded: no pod of this revision ran for deployment/api\n", summaryOf(r))
+	r.Targets = r.Targets[1:]
+	r.Reason = result.ReasonScaledToZero
+	assert.Regexp(t, "\n✓ Succeeded: no pod of this revision ran\n$", textOf(r))
+	assert.NotContains(t, textOf(r), "what scaled")
+}
+
+func TestATargetThatDidNotDecideTheRunShowsItsFault(t *testing.T) {
+	r := sample(t, "crash")
+	worker := sample(t, "success").Targets[1]
+	worker.Verdict = result.Verdict{Outcome: result.Progressing, Reason: "Settling", Message: "2 of 2 available"}
+	worker.Causes = []result.Cause{{Reason: "OOMKilled", Message: "container app ran out of memory", Pods: []string{"api-1"}}}
+	r.Targets = append(r.Targets, worker)
+	for _, shown := range everyFormat(t, r) {
+		assert.Contains(t, shown, "Progressing (OOMKilled)")
+		assert.Equal(t, 1, strings.Count(shown, "ran out of memory"))
+	}
+	assert.Contains(t, string(render.Annotations(r)), "::warning title=deployment/api%3A OOMKilled::container app ran out")
+}
+
+func TestAFailedDeployCommandLeadsAFleetsReport(t *testing.T) {
+	r := sample(t, "fleet")
+	r.Culprit = nil
+	r.Reason = result.ReasonCommandFailed
+	assert.Regexp(t, `(?s)^[^\n]*\(CommandFailed\)\n.*namespaces "shop" not found.*orders_v2`, summaryOf(r))
+}
+
+func TestTheCulpritLeadsAndIsAnnotatedOnce(t *testing.T) {
 	r := sample(t, "crash")
 	template := r.Targets[0]
 	r.Targets = nil
@@ -80,7 +124,8 @@ func TestTheTargetOfTheHeadlineLeadsAndIsAnnotatedOnce(t *testing.T) {
 		template.Namespace = fmt.Sprint("team-", i)
 		r.Targets = append(r.Targets, template)
 	}
-	r.Message = "deployment/web in team-29: " + template.Message
+	r.Message = "in any words about team-29"
+	r.Culprit = new(template.Ref())
 
 	_, sections, _ := strings.Cut(summaryOf(r), "### What happened to ")
 	assert.Regexp(t, "^`team-29/deployment/web`", sections)
@@ -89,13 +134,13 @@ func TestTheTargetOfTheHeadlineLeadsAndIsAnnotatedOnce(t *testing.T) {
 	assert.Contains(t, annotations, "title=team-0/deployment/web")
 }
 
-func TestTheMetricOfTheHeadlineIsAnnotatedOnce(t *testing.T) {
+func TestEachFailedMetricIsAnnotated(t *testing.T) {
 	r := sample(t, "analysis")
-	failed := r.Analysis.Metrics[1]
-	r.Message = "metric " + failed.Name + " failed: " + failed.Message
-	failed.Name = "second"
-	r.Analysis.Metrics = append(r.Analysis.Metrics, failed)
-	assert.Regexp(t, `^::error title=AnalysisFailed.*\n::error title=metric second.*\n$`, string(render.Annotations(r)))
+	assert.Regexp(t, `^::error title=AnalysisFailed.*\n$`, string(render.Annotations(r)))
+	second := r.Analysis.Metrics[1]
+	second.Name = "second"
+	r.Analysis.Metrics = append(r.Analysis.Metrics, second)
+	assert.Contains(t, string(render.Annotations(r)), "\n::error title=metric second")
 }
 
 func TestCountsSayWhatTheyCount(t *testing.T) {

@@ -1,189 +1,246 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
+	"github.com/rivo/uniseg"
+
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// Text is the summary for a terminal or a CI log.
-func Text(r *result.Result, palette words.Palette) []byte {
-	s := sheet{story: tell(r), detail: levels[0]}
-	tone := words.OutcomeTone(r.Outcome)
-	s.lines = []string{palette.Paint(tone, tone.Mark()+" "+safe.Line(s.title(), maxName))}
-	// A message about bad input may point at a place on its own lines.
-	s.lines = append(s.lines, s.excerpt("", s.headline(), maxMessage)...)
-	if service, ok := s.service(); ok {
-		s.add("", service.String())
-	}
-	if len(r.Clusters) > 0 {
-		s.clusterTable()
-	} else {
-		s.targetTable()
-	}
-	s.troubles()
-	s.analysis()
-	s.notes()
-	s.nextSteps()
-	return safe.Document([]byte(strings.Join(s.lines, "\n") + "\n"))
+// maxReleasesInText keeps a run with many targets from ending in pages of images.
+const maxReleasesInText = 3
+
+// TextStyle describes the terminal that a summary is for. Its zero value is for a log.
+type TextStyle struct {
+	Palette words.Palette
+	// Width is the number of columns, or zero for no limit.
+	Width int
 }
 
-// sheet is a plain summary in the making.
-type sheet struct {
-	story
+// Text is the summary for a terminal or a CI log. It ends with the verdict, since the end is what stays on the screen.
+func Text(r *result.Result, style TextStyle) []byte {
+	w := textWriter{summary: summarize(r), detail: fullDetail, style: style}
+	w.add("", prefixed("Cluster: ", words.Cluster(r.Cluster)))
+	w.notes()
+	if len(r.Clusters) > 0 {
+		w.clusterTable()
+	} else {
+		w.targetTable()
+	}
+	w.targetSections()
+	w.analysis()
+	w.nextSteps()
+	w.verdict()
+	return safe.Document([]byte(w.String() + "\n"))
+}
+
+// textWriter collects the lines of a plain summary.
+type textWriter struct {
+	summary
 	detail
+	style TextStyle
 	lines []string
 }
 
-func (s *sheet) add(indent, text string) {
+func (w *textWriter) String() string { return strings.Join(w.lines, "\n") }
+
+func (w *textWriter) add(indent, text string) {
 	if text != "" {
-		s.lines = append(s.lines, indent+abridge(text, s.text))
+		w.lines = append(w.lines, indent+safe.Line(text, w.text))
 	}
 }
 
-func (s *sheet) gap() { s.lines = append(s.lines, "") }
-
-func (s *sheet) excerpt(indent, text string, limit int) []string {
-	return edit(last(safe.Lines(text, limit), s.logLines), func(line *string) { *line = indent + *line })
+// addLines takes lines that are already visible.
+func (w *textWriter) addLines(indent string, lines []string) {
+	for _, line := range lines {
+		w.lines = append(w.lines, indent+line)
+	}
 }
 
-// table leaves out the columns in which all cells are empty.
-func (s *sheet) table(header []string, rows [][]string) {
+// gap starts a paragraph.
+func (w *textWriter) gap() {
+	if len(w.lines) > 0 && w.lines[len(w.lines)-1] != "" {
+		w.lines = append(w.lines, "")
+	}
+}
+
+func (w *textWriter) leftOut(indent string, count int, noun string) {
+	if count > 0 {
+		w.add(indent, "and "+phrase.Count(count, noun))
+	}
+}
+
+func (w *textWriter) verdict() {
+	w.gap()
+	// A message about bad input may point at a place on its own lines.
+	w.addLines("", last(safe.Lines(w.headline(), maxMessage), w.logLines))
+	w.add("", w.serving().sentence())
+	tone := words.OutcomeTone(w.Outcome)
+	w.lines = append(w.lines, w.style.Palette.Paint(tone, tone.Mark()+" "+safe.Line(w.title(), maxName)))
+}
+
+// table leaves out empty columns, and then as many of the optional ones as it takes to fit the screen.
+func (w *textWriter) table(header []string, rows [][]string, optional ...string) {
 	if len(rows) == 0 {
 		return
 	}
-	var out strings.Builder
-	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, row := range slices.Concat([][]string{header}, rows) {
-		var cells []string
-		for column, cell := range row {
-			if anyFilled(rows, column) {
-				cells = append(cells, abridge(cell, maxName))
-			}
-		}
-		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // A strings.Builder cannot fail.
+	cells := [][]string{header}
+	for _, row := range rows {
+		cells = append(cells, mapped(row, func(cell string) string { return safe.Line(cell, maxName) }))
 	}
-	_ = columns.Flush()
-	s.gap()
-	for line := range strings.Lines(out.String()) {
-		s.lines = append(s.lines, strings.TrimRight(line, " \n"))
-	}
-}
-
-func (s *sheet) targetTable() {
-	shown, more := first(s.subjects, s.rows)
-	rows := make([][]string, len(shown))
-	for i, t := range shown {
-		rows[i] = []string{t.label, status(t.Target), t.Revision, standing(t.Target), timeSpent(t.Target)}
-	}
-	s.table([]string{"TARGET", "OUTCOME", "REVISION", "REPLICAS", "TIME"}, rows)
-	if more > 0 {
-		s.add("", andMore(outcomes(s.subjects[len(shown):])))
-	}
-}
-
-func (s *sheet) clusterTable() {
-	shown, hidden := clustersToShow(s.Clusters, s.rows)
-	rows := make([][]string, len(shown))
-	for i, cluster := range shown {
-		rows[i] = []string{cluster.Group, cluster.Name, string(cluster.Status), clusterTime(cluster), clusterDetail(cluster)}
-	}
-	s.table([]string{"GROUP", "CLUSTER", "STATUS", "TIME", "DETAIL"}, rows)
-	if len(hidden) > 0 {
-		s.add("", andMore(hidden))
-	}
-}
-
-func (s *sheet) troubles() {
-	troubled := s.troubled()
-	shown, more := first(troubled, s.sections)
-	for _, t := range shown {
-		if s.toldAlready(t, len(troubled)) {
+	const gutter = 2
+	widths := make([]int, len(header))
+	total := -gutter
+	for column := range header {
+		if !anyFilled(rows, column) {
 			continue
 		}
-		s.gap()
-		s.add("", words.Join(": ", t.label, s.preamble(t)))
-		if len(troubled) > 1 && serves(t.Target) {
-			s.add("  ", serviceOf(t.Target).String())
+		for _, row := range cells {
+			widths[column] = max(widths[column], uniseg.StringWidth(row[column])+gutter)
 		}
-		s.listCauses(t.findings(), "  ")
+		total += widths[column]
 	}
-	s.leftOut("", more, "more affected target")
-}
-
-func (s *sheet) listCauses(all []result.Cause, indent string) {
-	causes, more := first(all, s.causes)
-	for i := range causes {
-		cause := &causes[i]
-		lead := cause.Reason
-		if whom := scope(cause); whom != "" {
-			lead += " (" + whom + ")"
+	for _, title := range optional {
+		if w.style.Width > 0 && total > w.style.Width {
+			column := slices.Index(header, title)
+			total -= widths[column]
+			widths[column] = 0
 		}
-		s.add(indent, words.Join(": ", lead, cause.Message))
-		s.add(indent+"  ", prefixed("seen in ", podNames(cause, safe.Line)))
-		s.lines = append(s.lines, s.excerpt(indent+"  | ", cause.LogTail, s.text)...)
 	}
-	s.leftOut(indent, more, "more cause")
-}
-
-func (s *sheet) leftOut(indent string, count int, noun string) {
-	if count > 0 {
-		s.add(indent, "and "+words.Count(count, noun))
+	w.gap()
+	for _, row := range cells {
+		var line strings.Builder
+		for column, cell := range row {
+			if widths[column] > 0 {
+				line.WriteString(words.Pad(cell, widths[column]))
+			}
+		}
+		w.lines = append(w.lines, strings.TrimRight(line.String(), " "))
 	}
 }
 
-func (s *sheet) analysis() {
-	shown, more := first(s.metrics, s.rows)
-	rows := make([][]string, len(shown))
-	for i, m := range shown {
-		rows[i] = []string{
-			m.label, words.MetricStatus(m.Metric), words.Measured(m.Metric), words.Chart(m.Metric, chartWidth),
-			safe.Line(words.Latest(m.Metric), maxValue/3), words.Condition(m.Metric),
-		}
+func (w *textWriter) targetTable() {
+	shown, more := first(w.targets, w.rows)
+	rows := mapped(shown, func(t namedTarget) []string {
+		return []string{t.label, t.status(), t.Revision, replicasCell(t.Target), timeCell(t.Target)}
+	})
+	w.table([]string{"TARGET", "OUTCOME", "REVISION", "REPLICAS", "TIME"}, rows, "TIME", "REVISION", "REPLICAS")
+	if more > 0 {
+		w.add("", andMore(outcomes(w.targets[len(shown):])))
 	}
-	s.table([]string{"METRIC", "RESULT", "MEASUREMENTS", "CHART", "LATEST", "CONDITION"}, rows)
-	s.leftOut("", more, "more metric")
-	shown, _ = first(s.metrics, s.sections)
+}
+
+func (w *textWriter) clusterTable() {
+	shown, hidden := clustersToShow(w.Clusters, w.rows)
+	rows := mapped(shown, func(c *result.Cluster) []string {
+		return []string{c.Group, c.Name, string(c.Status), clusterTime(c), clusterDetail(c)}
+	})
+	w.table([]string{"GROUP", "CLUSTER", "STATUS", "TIME", "DETAIL"}, rows)
+	if len(hidden) > 0 {
+		w.add("", andMore(hidden))
+	}
+}
+
+// targetSections puts the targets with causes last, where they stay on the screen.
+func (w *textWriter) targetSections() {
+	others := filter(w.targets, func(t namedTarget) bool { return t.hasRelease() && !t.needsExplaining() })
+	others, _ = first(others, maxReleasesInText)
+	for _, t := range others {
+		w.gap()
+		w.add("", t.label)
+		w.release(t)
+	}
+
+	several := len(w.affected()) > 1
+	shown, more := first(filter(w.targets, namedTarget.needsExplaining), w.sections)
+	for _, t := range shown {
+		w.gap()
+		w.add("", phrase.Join(": ", t.label, t.lead()))
+		w.release(t)
+		if several {
+			w.add("  ", servingOf(t.Target).sentence())
+		}
+		w.listCauses("  ", t.findings())
+	}
+	w.leftOut("", more, "more affected target")
+}
+
+func (w *textWriter) release(t namedTarget) {
+	w.add("  images: ", strings.Join(t.Images, ", "))
+	changes, more := first(t.Changes, w.changes)
+	for _, change := range changes {
+		w.add("  changed: ", words.Change(change))
+	}
+	w.leftOut("  ", more, "more change")
+	medians := mapped(t.Phases, func(phase result.PodPhase) string {
+		return words.PodPhase(phase.Name) + " " + words.Seconds(phase.MedianSeconds)
+	})
+	w.add("  median pod: ", strings.Join(medians, ", "))
+}
+
+func (w *textWriter) listCauses(indent string, causes []result.Cause) {
+	shown, more := first(causes, w.causes)
+	for _, cause := range shown {
+		w.add(indent, phrase.Join(": ", cause.Reason, cause.Message))
+		w.add(indent+"  ", words.Scope(&cause))
+		w.addLines(indent+"  | ", last(safe.Lines(cause.LogTail, w.text), w.logLines))
+	}
+	w.leftOut(indent, more, "more cause")
+}
+
+func (w *textWriter) analysis() {
+	shown, more := first(w.metrics, w.rows)
+	rows := mapped(shown, func(m namedMetric) []string {
+		return []string{
+			m.label,
+			words.MetricStatus(m.Metric),
+			words.Measured(m.Metric),
+			words.Chart(m.Metric, chartWidth),
+			safe.Line(words.Latest(m.Metric), maxValue/3),
+			words.Condition(m.Metric),
+		}
+	})
+	w.table([]string{"METRIC", "RESULT", "MEASUREMENTS", "CHART", "LATEST", "CONDITION"}, rows, "CONDITION", "CHART")
+	w.leftOut("", more, "more metric")
+	shown, _ = first(w.metrics, w.sections)
 	for _, m := range shown {
-		if words.MetricTone(m.Metric) <= words.Held {
-			s.gap()
-			s.add("", words.Join(": ", "metric "+m.label, s.unlessTold(m.Message)))
-			s.add("  query: ", s.unlessTold(m.Query))
-			s.add("  ", decision(m.Metric))
-			s.lines = append(s.lines, s.excerpt("  | ", decidingOutput(m.Metric), s.text)...)
+		if m.tone() > words.Warning {
+			continue
 		}
+		w.gap()
+		w.add("", phrase.Join(": ", "metric "+m.label, m.Message))
+		w.add("  query: ", m.Query)
+		w.add("  ", decision(m.Metric))
+		w.listCauses("  ", m.Causes)
 	}
 }
 
-func (s *sheet) notes() {
-	if len(s.Warnings)+len(s.Skipped) > 0 {
-		s.gap()
-	}
-	warnings, more := first(s.Warnings, maxNotes)
+func (w *textWriter) notes() {
+	w.add("Skipped ", skippedCounts(w.Skipped))
+	warnings, more := first(w.Warnings, maxNotes)
 	for _, warning := range warnings {
-		s.add("Warning: ", warning)
+		w.add("Warning: ", warning)
 	}
-	s.leftOut("", more, "more warning")
-	skipped, more := first(s.Skipped, maxNotes)
-	for _, object := range skipped {
-		s.add("Skipped ", skippedName(object)+": "+object.Reason)
-	}
-	s.leftOut("", more, "more skipped object")
+	w.leftOut("", more, "more warning")
 }
 
-func (s *sheet) nextSteps() {
-	advice, rollbacks := s.advice(), s.rollbacks(s.rows)
-	if len(advice)+len(rollbacks) > 0 {
-		s.gap()
+func (w *textWriter) nextSteps() {
+	w.gap()
+	w.addLines("", w.advice())
+	for _, note := range w.noRollbackNotes(w.sections) {
+		w.add("", note)
 	}
-	s.lines = append(s.lines, advice...)
-	if len(rollbacks) > 0 {
-		s.add("", rollbackLead)
-		s.lines = append(s.lines, edit(rollbacks, func(command *string) { *command = "  " + *command })...)
+	w.rollback(w.rollbackScript(w.rows))
+}
+
+func (w *textWriter) rollback(script []string) {
+	if len(script) > 0 {
+		w.add("", rollbackLead)
+		w.addLines("  ", script)
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
-	"github.com/rollout-gate/rollout-gate/internal/report/words"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// These keep all values under 1 KiB together.
+// These limits, in bytes, keep all values under 1 KiB together.
 const (
+	maxValueOutcome  = 24
 	maxValueWord     = 64
 	maxValueMessage  = 560
 	maxValueRevision = 280
@@ -31,24 +32,36 @@ var Values = []Value{
 	{"reason", func(r *result.Result) string { return small(r.Reason, maxValueWord) }},
 	{"message", func(r *result.Result) string { return small(r.Message, maxValueMessage) }},
 	{"revision", revisions},
+	{"rollback-revision", rollbackRevision},
 	{"duration-seconds", func(r *result.Result) string { return strconv.Itoa(int(math.Round(r.DurationSeconds))) }},
 	{"exit-code", func(r *result.Result) string { return strconv.Itoa(r.ExitCode) }},
-	{"outcome", func(r *result.Result) string { return small(string(r.Outcome), maxValueWord) }},
+	{"outcome", func(r *result.Result) string { return small(string(r.Outcome), maxValueOutcome) }},
 }
 
 // small bounds text by its size as JSON, which is how Tekton carries and counts it. The next step is
 // likely to print it, so it holds no CI command either.
 func small(text string, limit int) string {
 	text = safe.Parameter(safe.Console(safe.Line(text, maxMessage)))
-	for room := limit; ; {
-		short := safe.Abridge(text, room)
+	room := limit
+	for {
+		short := safe.Clip(text, room)
 		encoded, _ := json.Marshal(short) // A string always encodes.
 		excess := len(encoded) - len(`""`) - limit
 		if excess <= 0 {
 			return short
 		}
+		// JSON spends at most six bytes on one, so this never cuts more than it must.
 		room = len(short) - (excess+5)/6
 	}
+}
+
+// rollbackRevision is empty unless it can be given exactly, since a later step passes it to an undo command.
+func rollbackRevision(r *result.Result) string {
+	revision := summarize(r).rollbackRevision()
+	if small(revision, maxValueWord) != revision {
+		return ""
+	}
+	return revision
 }
 
 // revisions is the revision of a lone target, and a list of NAME=REVISION for several.
@@ -61,7 +74,7 @@ func revisions(r *result.Result) string {
 		name := namer(targets)
 		for i := range targets {
 			if target := &targets[i]; target.Revision != "" {
-				pairs = append(pairs, words.Join(":", cluster, name(target))+"="+target.Revision)
+				pairs = append(pairs, phrase.Join(":", cluster, name(target))+"="+target.Revision)
 			}
 		}
 	}
@@ -71,7 +84,8 @@ func revisions(r *result.Result) string {
 	}
 	size := 0
 	for i, pair := range pairs {
-		if size += len(pair) + 1; size > maxValueRevision-len("+1000000") {
+		size += len(pair) + 1
+		if size > maxValueRevision-len("+1000000") {
 			pairs = append(pairs[:i], fmt.Sprintf("+%d", len(pairs)-i))
 			break
 		}

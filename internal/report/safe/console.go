@@ -3,7 +3,6 @@ package safe
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -11,12 +10,12 @@ import (
 )
 
 // GitHub's ##[, Azure's ##vso[ and TeamCity's ##teamcity[ are obeyed anywhere in a line.
-var hashCommand = regexp.MustCompile(`##([A-Za-z]*\[)`)
+var hashCommand = lazyRegexp(`##([A-Za-z]*\[)`)
 
 // Console returns a visible line in a form that no CI runner takes for a command.
 func Console(line string) string {
 	if strings.Contains(line, "##") {
-		line = hashCommand.ReplaceAllString(line, "## $1")
+		line = hashCommand().ReplaceAllString(line, "## $1")
 	}
 	if rest := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(rest, "::") {
 		return line[:len(line)-len(rest)] + `\` + rest

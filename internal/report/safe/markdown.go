@@ -1,18 +1,15 @@
 package safe
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 var (
 	// A word is a run of characters that mean nothing inside a code span, even in a table.
-	markdownWord = regexp.MustCompile("[^\\s`|<>\"\\\\\\[\\]]+")
+	markdownWord = lazyRegexp("[^\\s`|<>\"\\\\\\[\\]]+")
 	// No escape stops a renderer from making a link, a mention or an emoji of these; a code span does.
-	autolink = regexp.MustCompile(`(?i)://|www\.|mailto:|xmpp:|@|#\d|(^|\W):[\w+-]+:`)
+	autolink = lazyRegexp(`(?i)://|www\.|mailto:|xmpp:|@|#\d|(^|\W):[\w+-]+:`)
 	// Within a word an underscore means nothing, and names read better without the escape.
-	innerUnderscore = regexp.MustCompile(`([[:alnum:]])\\_([[:alnum:]])`)
-	blockStart      = regexp.MustCompile(`^(\d*)([-+=]|[.)](?: |$))`)
+	innerUnderscore = lazyRegexp(`([[:alnum:]])\\_([[:alnum:]])`)
+	blockStart      = lazyRegexp(`^(\d*)([-+=]|[.)](?: |$))`)
 
 	markdownEscapes = strings.NewReplacer(
 		`\`, `\\`, "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "#", `\#`, "$", `\$`,
@@ -24,14 +21,15 @@ func Markdown(text string, limit int) string {
 	text = strings.TrimSpace(Line(text, limit))
 	var out strings.Builder
 	done := 0
-	for _, span := range markdownWord.FindAllStringIndex(text, -1) {
-		if word := text[span[0]:span[1]]; autolink.MatchString(word) {
+	for _, span := range markdownWord().FindAllStringIndex(text, -1) {
+		if word := text[span[0]:span[1]]; autolink().MatchString(word) {
 			out.WriteString(markdownEscapes.Replace(text[done:span[0]]) + "`" + word + "`")
 			done = span[1]
 		}
 	}
 	out.WriteString(markdownEscapes.Replace(text[done:]))
-	return blockStart.ReplaceAllString(innerUnderscore.ReplaceAllString(out.String(), "${1}_$2"), `$1\$2`)
+	escaped := innerUnderscore().ReplaceAllString(out.String(), "${1}_$2")
+	return blockStart().ReplaceAllString(escaped, `$1\$2`)
 }
 
 // Code is like [Markdown], but sets the text as code where that is safe.
@@ -46,9 +44,11 @@ func Code(text string, limit int) string {
 // Fence returns visible lines as a code block that none of them can close.
 func Fence(language string, lines []string) string {
 	body := strings.Join(lines, "\n")
-	longest, run := 2, 0
+	longest := 2
+	run := 0
 	for _, r := range body {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -58,16 +58,13 @@ func Fence(language string, lines []string) string {
 }
 
 var (
-	notLabel = regexp.MustCompile(`[^A-Za-z0-9.,/()-]+`)
-	// pauses keeps clauses apart, which would run together without their punctuation.
-	pauses = strings.NewReplacer(": ", " - ", "; ", " - ")
+	notLabel = lazyRegexp(`[^A-Za-z0-9.,/()-]+`)
+	// clauseBreaks keeps clauses apart, which would run together without their punctuation.
+	clauseBreaks = strings.NewReplacer(": ", " - ", "; ", " - ")
 )
 
 // Mermaid reduces text to the characters that mean nothing in the label of a Gantt chart.
 func Mermaid(text string, limit int) string {
-	label := strings.TrimSpace(notLabel.ReplaceAllString(pauses.Replace(Clip(text, 4*limit)), " "))
-	if len(label) > limit {
-		return label[:limit-3] + "..."
-	}
-	return label
+	text = strings.ReplaceAll(Clip(text, limit), ellipsis, "...")
+	return strings.TrimSpace(notLabel().ReplaceAllString(clauseBreaks.Replace(text), " "))
 }

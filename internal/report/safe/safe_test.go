@@ -41,7 +41,7 @@ func TestLineKeepsWhatIsWorthReading(t *testing.T) {
 		"\u202egnp":                     `\u202egnp`,
 		"caf\xe9":                       "caf\ufffd",
 		"größe 日本語 ⚠\ufe0f":             "größe 日本語 ⚠",
-		strings.Repeat("日", 1_000_000):  strings.Repeat("日", 12) + "…",
+		strings.Repeat("日", 1_000_000):  strings.Repeat("日", 8) + "…" + strings.Repeat("日", 4),
 	} {
 		assert.Equal(t, want, safe.Line(text, 40))
 	}
@@ -57,7 +57,7 @@ var command = regexp.MustCompile(`(?i)^[\s\pZ]*::|##(vso|teamcity)?\[`)
 func FuzzConsoleLine(f *testing.F) {
 	seed(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, line := range append(safe.Lines(text, 50), safe.Line(text, 50), safe.Abridge(safe.Line(text, 500), 50)) {
+		for _, line := range append(safe.Lines(text, 50), safe.Line(text, 50), safe.Clip(safe.Line(text, 500), 50)) {
 			assert.LessOrEqual(t, len(line), 50)
 			assert.True(t, utf8.ValidString(line), "%q", line)
 			assert.False(t, strings.ContainsFunc(line, invisible), "%q", line)

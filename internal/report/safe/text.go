@@ -5,19 +5,25 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
 
 const ellipsis = "…"
 
-// Colours are common in logs and carry no meaning, so they are dropped rather than spelled out.
-var colour = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+// Colors are common in logs and carry no meaning, so they are dropped rather than spelled out.
+var colorCode = lazyRegexp("\x1b\\[[0-9;]*[mK]")
+
+// lazyRegexp compiles on first use, which keeps the program's start fast.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // Visible returns text as one line of valid UTF-8, with each control or invisible character spelled out.
 func Visible(text string) string {
 	if strings.Contains(text, "\x1b") {
-		text = colour.ReplaceAllString(text, "")
+		text = colorCode().ReplaceAllString(text, "")
 	}
 	var out strings.Builder
 	out.Grow(len(text))
@@ -63,29 +69,23 @@ func Lines(text string, limit int) []string {
 	return lines
 }
 
-// Clip cuts text to at most limit bytes, between characters, and marks the cut.
+// Clip cuts text to at most limit bytes, between characters, and marks the cut. It cuts from the middle, since
+// a chain of errors names its root cause last.
 func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	end := limit - len(ellipsis)
-	if end < 0 {
+	room := limit - len(ellipsis)
+	if room < 0 {
 		return ""
 	}
-	for back := 1; back < utf8.UTFMax && end > 0 && !utf8.RuneStart(text[end]); back++ {
-		end--
+	tail := len(text) - room/3
+	for tail < len(text) && !utf8.RuneStart(text[tail]) {
+		tail++
 	}
-	return text[:end] + ellipsis
-}
-
-// Abridge is [Clip] for a message: it cuts the middle, since a chain of errors names its root cause last.
-func Abridge(text string, limit int) string {
-	if len(text) <= limit {
-		return text
+	head := room - len(text[tail:])
+	for head > 0 && !utf8.RuneStart(text[head]) {
+		head--
 	}
-	start := len(text) - limit/3
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return Clip(text, limit-len(text[start:])) + text[start:]
+	return text[:head] + ellipsis + text[tail:]
 }

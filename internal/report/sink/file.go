@@ -1,13 +1,15 @@
 package sink
 
 import (
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
 // maxLinks is the kernel's own limit on a chain of symbolic links.
@@ -19,6 +21,8 @@ type File struct {
 	Path string
 	// Device says that Path is a pipe, a device or an open descriptor, which cannot be replaced.
 	Device bool
+	// mode is that of the file that was there when the path was checked, or zero.
+	mode fs.FileMode
 }
 
 // Prepare creates the folders above path and checks that it can be written. It changes no file.
@@ -39,18 +43,22 @@ func Prepare(path string) (File, error) {
 		return File{}, Cause(err)
 	}
 	file := File{Path: resolved}
+	if exists {
+		file.mode = info.Mode().Perm()
+	}
 	return file, Cause(file.probe())
 }
 
-// Is reports whether path is another name of this file, by any spelling or link.
-func (f File) Is(path string) bool {
-	mine, myErr := os.Stat(f.Path)
-	other, otherErr := os.Stat(path)
-	if myErr == nil && otherErr == nil {
-		return os.SameFile(mine, other)
+// SameFile reports whether two paths name one regular file, by any spelling or link. The file need not exist yet.
+func SameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
 	}
-	absolute, err := filepath.Abs(path)
-	return err == nil && absolute == f.Path
+	folderA, errA := os.Stat(filepath.Dir(a))
+	folderB, errB := os.Stat(filepath.Dir(b))
+	return errA == nil && errB == nil && os.SameFile(folderA, folderB) && filepath.Base(a) == filepath.Base(b)
 }
 
 func isDescriptor(path string) bool {
@@ -58,6 +66,7 @@ func isDescriptor(path string) bool {
 }
 
 // resolve follows links to where the file is or will be, making folders on the way.
+// filepath.EvalSymlinks alone fails on a link whose file does not exist yet.
 func resolve(path string) (string, error) {
 	for range maxLinks {
 		folder, name := filepath.Split(path)
@@ -73,7 +82,8 @@ func resolve(path string) (string, error) {
 		if notLink != nil {
 			return filepath.Abs(path)
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			path = folder + string(filepath.Separator) + link
 		}
 	}
@@ -81,59 +91,39 @@ func resolve(path string) (string, error) {
 }
 
 func (f File) probe() error {
-	temporary, err := f.createBeside()
+	temporary, err := os.CreateTemp(filepath.Dir(f.Path), ".rollout-gate-")
 	if err == nil {
 		return errors.Join(temporary.Close(), os.Remove(temporary.Name()))
 	}
-	if existing, openErr := os.OpenFile(f.Path, os.O_WRONLY, 0); openErr == nil {
-		return existing.Close()
+	existing, openErr := os.OpenFile(f.Path, os.O_WRONLY, 0)
+	if openErr != nil {
+		return err
 	}
-	return err
+	return existing.Close()
 }
 
-// createBeside is os.CreateTemp with the umask's permissions, since later steps may run as another user.
-func (f File) createBeside() (*os.File, error) {
-	name := filepath.Join(filepath.Dir(f.Path), ".rollout-gate-"+rand.Text())
-	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-}
+// permissions leaves a new file to the umask, since later steps may run as another user.
+func (f File) permissions() fs.FileMode { return cmp.Or(f.mode, 0o666) }
 
 // Replace gives a regular file new content in one step.
 func (f File) Replace(content []byte) error {
-	err := f.swap(content)
+	// The folder was there at the start, but a long wait gives a clean-up time to remove it.
+	if err := os.MkdirAll(filepath.Dir(f.Path), 0o777); err != nil {
+		return Cause(err)
+	}
+	err := maybe.WriteFile(f.Path, content, f.permissions())
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EBUSY) {
-		// A file that is mounted by itself, or lies in a closed folder, can only be written where it is.
-		err = os.WriteFile(f.Path, content, 0o666)
+		// A file that is a mount of its own, or lies in a read-only folder, can only be written in place.
+		err = os.WriteFile(f.Path, content, f.permissions())
 	}
 	return Cause(err)
 }
 
-// Discard removes a regular file, or empties it, as far as that can be done.
+// Discard removes a regular file, or empties one that cannot be removed.
 func (f File) Discard() {
-	if os.Remove(f.Path) != nil {
+	if err := os.Remove(f.Path); err != nil {
 		_ = os.Truncate(f.Path, 0)
 	}
-}
-
-func (f File) swap(content []byte) error {
-	// The folder was there at the start, but a long wait gives a clean-up time to remove it.
-	if err := os.MkdirAll(filepath.Dir(f.Path), 0o777); err != nil {
-		return err
-	}
-	temporary, err := f.createBeside()
-	if err != nil {
-		return err
-	}
-	if old, err := os.Stat(f.Path); err == nil {
-		_ = temporary.Chmod(old.Mode().Perm()) // Some file systems have no permissions to keep.
-	}
-	_, err = temporary.Write(content)
-	if err = errors.Join(err, temporary.Close()); err == nil {
-		err = os.Rename(temporary.Name(), f.Path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary.Name())
-	}
-	return err
 }
 
 // Append adds content to a file that others write too, and takes it back if only a part fits.

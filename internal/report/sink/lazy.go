@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// Lazy is a file that is opened by its first write. Opening a pipe waits for its reader, and opening a
-// regular file empties it; neither should happen before there is something to write.
+// Lazy is a file that is opened by its first write. Opening a pipe waits for its reader, which must not hold up
+// the start of a run.
 type Lazy struct {
 	file   File
 	opened atomic.Pointer[os.File]
@@ -21,7 +21,7 @@ func (l *Lazy) Write(data []byte) (int, error) {
 		if l.file.Device {
 			flags = os.O_WRONLY | os.O_APPEND
 		}
-		file, err := os.OpenFile(l.file.Path, flags, 0o666)
+		file, err := os.OpenFile(l.file.Path, flags, l.file.permissions())
 		if err != nil {
 			return 0, Cause(err)
 		}
@@ -31,8 +31,7 @@ func (l *Lazy) Write(data []byte) (int, error) {
 	return written, Cause(err)
 }
 
-// Close may be called while a write is blocked. If nothing was written, it leaves an existing file as it
-// was and creates a missing one.
+// Close may be called while a write is blocked. If nothing was written, it leaves an empty file.
 func (l *Lazy) Close() error {
 	if file := l.opened.Load(); file != nil {
 		return Cause(file.Close())
@@ -40,5 +39,5 @@ func (l *Lazy) Close() error {
 	if l.file.Device {
 		return nil
 	}
-	return Append(l.file.Path, nil)
+	return l.file.Replace(nil)
 }

@@ -26,11 +26,13 @@ func (l *Lines) Write(data []byte) (int, error) {
 		}
 		// A lone carriage return ends a line too: progress bars write nothing else.
 		if end := bytes.IndexAny(window, "\r\n"); end >= 0 {
-			l.partial, rest = append(l.partial, window[:end]...), rest[end+1:]
+			l.partial = append(l.partial, window[:end]...)
+			rest = rest[end+1:]
 			l.flush()
 			continue
 		}
-		l.partial, rest = append(l.partial, window...), rest[len(window):]
+		l.partial = append(l.partial, window...)
+		rest = rest[len(window):]
 		if len(l.partial) == l.Limit {
 			l.flush()
 		}

@@ -26,14 +26,14 @@ type Stream struct {
 	backlog []byte
 	// moved is when the reader last took data, or when data arrived at an idle stream.
 	moved time.Time
-	// step is closed and replaced whenever the backlog shrinks.
-	step chan struct{}
-	err  error
+	// shrunk is closed and replaced whenever the backlog shrinks.
+	shrunk chan struct{}
+	err    error
 }
 
 // NewStream returns a stream to out. It holds a goroutine only while it has data to write.
 func NewStream(out io.Writer) *Stream {
-	return &Stream{out: out, step: make(chan struct{})}
+	return &Stream{out: out, shrunk: make(chan struct{})}
 }
 
 // Send queues data, however much is waiting.
@@ -57,33 +57,36 @@ func (s *Stream) Full() bool {
 	return len(s.backlog) >= maxBacklog
 }
 
-// Patience says how long to wait for a reader.
-type Patience struct {
-	// Stall is the longest that it may take nothing.
-	Stall time.Duration
+// Timeout says how long to wait for a reader.
+type Timeout struct {
+	// Idle is the longest that it may take nothing.
+	Idle time.Duration
 	// Deadline, if set, ends the wait even for one that is still reading.
 	Deadline time.Time
 }
 
 // Flush waits until everything is written, and returns why not otherwise.
-func (s *Stream) Flush(patience Patience) error { return s.waitBelow(1, patience) }
+func (s *Stream) Flush(timeout Timeout) error { return s.waitBelow(1, timeout) }
 
 // Throttle slows a fast writer down to the reader's pace, for as long as there is a reader.
-func (s *Stream) Throttle(patience Patience) error { return s.waitBelow(maxBacklog/2, patience) }
+func (s *Stream) Throttle(timeout Timeout) error { return s.waitBelow(maxBacklog/2, timeout) }
 
-func (s *Stream) waitBelow(size int, patience Patience) error {
+func (s *Stream) waitBelow(size int, timeout Timeout) error {
 	for {
 		s.mu.Lock()
-		waiting, step, giveUp, err := len(s.backlog), s.step, s.moved.Add(patience.Stall), s.err
+		waiting := len(s.backlog)
+		shrunk := s.shrunk
+		giveUp := s.moved.Add(timeout.Idle)
+		err := s.err
 		s.mu.Unlock()
 		if waiting < size {
 			return err
 		}
-		if !patience.Deadline.IsZero() && patience.Deadline.Before(giveUp) {
-			giveUp = patience.Deadline
+		if !timeout.Deadline.IsZero() && timeout.Deadline.Before(giveUp) {
+			giveUp = timeout.Deadline
 		}
 		select {
-		case <-step:
+		case <-shrunk:
 		case <-time.After(time.Until(giveUp)):
 			return ErrStalled
 		}
@@ -98,11 +101,13 @@ func (s *Stream) drain() {
 		s.mu.Unlock()
 		_, err := s.out.Write(next)
 		s.mu.Lock()
-		s.backlog, s.moved, s.err = s.backlog[len(next):], time.Now(), err
+		s.backlog = s.backlog[len(next):]
+		s.moved = time.Now()
+		s.err = err
 		if err != nil || len(s.backlog) == 0 {
 			s.backlog = nil
 		}
-		close(s.step)
-		s.step = make(chan struct{})
+		close(s.shrunk)
+		s.shrunk = make(chan struct{})
 	}
 }

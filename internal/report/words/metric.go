@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -38,33 +39,34 @@ func Condition(metric *result.Metric) string {
 // Measured counts a metric's measurements by how they ended.
 func Measured(metric *result.Metric) string {
 	var parts []string
-	for _, count := range []struct {
-		n    int
-		word string
-	}{{metric.Successful, "passed"}, {metric.Failed, "failed"}, {metric.Inconclusive, "inconclusive"}, {metric.Errors, "in error"}} {
-		if count.n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", count.n, count.word))
+	add := func(count int, word string) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, word))
 		}
 	}
+	add(metric.Successful, "passed")
+	add(metric.Failed, "failed")
+	add(metric.Inconclusive, "inconclusive")
+	add(metric.Errors, "in error")
 	if len(parts) == 0 {
 		return "not measured"
 	}
 	return strings.Join(parts, ", ")
 }
 
-var longFraction = regexp.MustCompile(`(\.0*\d{4})\d+`)
+var longFraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.0*\d{4})\d+`) })
 
 // Latest is the value of a metric's last measurement, if it has one, with long fractions cut short.
 func Latest(metric *result.Metric) string {
 	if len(metric.Measurements) == 0 {
 		return ""
 	}
-	return longFraction.ReplaceAllString(metric.Measurements[len(metric.Measurements)-1].Value, "$1")
+	return longFraction().ReplaceAllString(metric.Measurements[len(metric.Measurements)-1].Value, "$1")
 }
 
 // Deciding is the index of the measurement that kept a metric from passing, or -1.
 func Deciding(metric *result.Metric) int {
-	if MetricTone(metric) > Held {
+	if MetricTone(metric) > Warning {
 		return -1
 	}
 	fallback := -1
@@ -86,8 +88,9 @@ func Chart(metric *result.Metric, width int) string {
 	measurements := metric.Measurements[max(0, len(metric.Measurements)-width):]
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, measurement := range measurements {
-		if value, ok := number(measurement.Value); ok {
-			low, high = min(low, value), max(high, value)
+		if value, ok := Number(measurement.Value); ok {
+			low = min(low, value)
+			high = max(high, value)
 		}
 	}
 	if low > high {
@@ -96,7 +99,7 @@ func Chart(metric *result.Metric, width int) string {
 	bars := []rune("▁▂▃▄▅▆▇█")
 	chart := make([]rune, len(measurements))
 	for i, measurement := range measurements {
-		value, ok := number(measurement.Value)
+		value, ok := Number(measurement.Value)
 		// Halved, so that the range of two huge values does not overflow.
 		switch span := high/2 - low/2; {
 		case !ok:
@@ -110,8 +113,8 @@ func Chart(metric *result.Metric, width int) string {
 	return string(chart)
 }
 
-// number reads a scalar, or the first element of a vector, which is the one that conditions mostly test.
-func number(value string) (float64, bool) {
+// Number reads a scalar, or the first element of a vector, which is the one that conditions mostly test.
+func Number(value string) (float64, bool) {
 	first, _, _ := strings.Cut(value, ",")
 	parsed, err := strconv.ParseFloat(strings.Trim(first, `[]" `), 64)
 	return parsed, err == nil && !math.IsNaN(parsed) && !math.IsInf(parsed, 0)

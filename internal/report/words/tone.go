@@ -5,22 +5,29 @@ import "github.com/rollout-gate/rollout-gate/pkg/result"
 // Tone is how a reader should take a status. Tones sort by how much attention they need, most first.
 type Tone int
 
-// The tones.
 const (
+	// Bad is a failure.
 	Bad Tone = iota
-	Held
+	// Warning needs a look, as a pause or an inconclusive metric does.
+	Warning
+	// Busy is still under way.
 	Busy
+	// Idle has not started, or was stopped.
 	Idle
+	// Good is a pass.
 	Good
 )
 
-var looks = [...]struct{ emoji, mark, colour string }{
-	Bad:  {"❌", "✗", "31"},
-	Held: {"⚠️", "!", "33"},
-	Busy: {"⏳", "•", "36"},
-	Idle: {"⚪", "-", "2"},
-	Good: {"✅", "✓", "32"},
+var looks = [...]struct{ name, emoji, mark, color string }{
+	Bad:     {"bad", "❌", "✗", "31"},
+	Warning: {"warning", "⚠️", "!", "33"},
+	Busy:    {"busy", "⏳", "•", "36"},
+	Idle:    {"idle", "⚪", "-", "2"},
+	Good:    {"good", "✅", "✓", "32"},
 }
+
+// String is the tone's class in the HTML page.
+func (t Tone) String() string { return looks[t].name }
 
 // Emoji stands for the tone in Markdown.
 func (t Tone) Emoji() string { return looks[t].emoji }
@@ -28,15 +35,15 @@ func (t Tone) Emoji() string { return looks[t].emoji }
 // Mark stands for the tone in one column of a terminal.
 func (t Tone) Mark() string { return looks[t].mark }
 
-// Palette says whether a stream takes colour.
+// Palette says whether a stream takes color.
 type Palette bool
 
-// Paint colours text that is already safe.
+// Paint colors text that is already safe.
 func (p Palette) Paint(tone Tone, text string) string {
 	if !p || text == "" {
 		return text
 	}
-	return "\x1b[" + looks[tone].colour + "m" + text + "\x1b[0m"
+	return "\x1b[" + looks[tone].color + "m" + text + "\x1b[0m"
 }
 
 // OutcomeTone takes an outcome that it does not know for a failure.
@@ -47,7 +54,7 @@ func OutcomeTone(outcome result.Outcome) Tone {
 	case result.Progressing:
 		return Busy
 	case result.Paused, result.Cancelled:
-		return Held
+		return Warning
 	default:
 		return Bad
 	}
@@ -63,7 +70,7 @@ func PhaseTone(phase result.Phase) Tone {
 	case result.PhasePending:
 		return Idle
 	case result.PhaseInconclusive:
-		return Held
+		return Warning
 	default:
 		return Bad
 	}
@@ -75,7 +82,7 @@ func MetricTone(metric *result.Metric) Tone {
 		return Idle
 	}
 	if metric.DryRun {
-		return max(PhaseTone(metric.Phase), Held)
+		return max(PhaseTone(metric.Phase), Warning)
 	}
 	return PhaseTone(metric.Phase)
 }

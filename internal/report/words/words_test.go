@@ -11,7 +11,7 @@ import (
 )
 
 func TestSeconds(t *testing.T) {
-	for seconds, want := range map[float64]string{0: "0s", 0.26: "0.3s", 10: "10s", 600: "10m", 630: "10m30s", 3600: "1h", 3610: "1h0m10s", 4200: "1h10m"} {
+	for seconds, want := range map[float64]string{0: "0s", 2.6: "3s", 10: "10s", 600: "10m", 630: "10m30s", 3600: "1h", 3610: "1h0m10s", 4200: "1h10m"} {
 		assert.Equal(t, want, words.Seconds(seconds))
 	}
 }
@@ -37,4 +37,11 @@ func TestChart(t *testing.T) {
 func TestLatestKeepsFourSignificantDecimals(t *testing.T) {
 	metric := result.Metric{Measurements: []result.Measurement{{Value: "[0.008440975134566046,1234567.5,1.2345678e-09]"}}}
 	assert.Equal(t, "[0.008440,1234567.5,1.2345e-09]", words.Latest(&metric))
+}
+
+func TestFitAndPadCountTerminalCells(t *testing.T) {
+	assert.Equal(t, "abcde…xyz", words.Fit("abcdefghijxyz", 9))
+	assert.Equal(t, "日本…す", words.Fit("日本語の名前です", 9))
+	assert.Equal(t, "cafe\u0301", words.Fit("cafe\u0301", 4))
+	assert.Equal(t, "日本  ", words.Pad("日本", 6))
 }
