@@ -5,7 +5,6 @@ package cli
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -14,6 +13,11 @@ import (
 )
 
 const program = "rollout-gate"
+
+// commands lists the commands in the order of the help, each parent before its children.
+func commands() []command {
+	return []command{waitCommand, statusCommand, analyzeCommand, replayCommand, fleetCommand, fleetNextCommand, stepCommand}
+}
 
 // Process is what the operating system hands to a run.
 type Process struct {
@@ -26,7 +30,7 @@ type Process struct {
 }
 
 // command describes a command whose flags can also come from variables. Help, completion and the reference
-// page are all made from it. Exactly one of judge and print is set.
+// page are all made from it. At most one of judge and print is set.
 type command struct {
 	// name is one word, or the parent's name and one more, as in "fleet next".
 	name string
@@ -49,20 +53,15 @@ type command struct {
 }
 
 type (
-	// A judgeFunc must return within [cancelGrace] of its context's end.
+	// A judgeFunc must return within shutdown.Result of its context's end.
 	judgeFunc func(context.Context, *invocation) result.Result
 	printFunc func(context.Context, *invocation) error
 )
 
-// commands are in the order of the help. Others add themselves from their own files, with [register].
-var commands = []command{waitCommand, statusCommand, analyzeCommand, replayCommand}
-
-func register(c command) { commands = append(commands, c) }
-
 // invocation is one run of a command.
 type invocation struct {
 	command
-	// Process.Stdin fails once the run is cancelled.
+	// Process.Stdin fails once the run is canceled.
 	Process
 	env   environment
 	flags *pflag.FlagSet
@@ -72,8 +71,7 @@ type invocation struct {
 	// settings are the values that the flags were given, from any source.
 	settings []setting
 	// asStep refuses input that the command would ignore: a wrapper's inputs are all meant for this one run.
-	asStep   bool
-	warnings []string
+	asStep bool
 
 	output outputFlags
 	// outputs is open while a judgeFunc runs.
@@ -88,33 +86,27 @@ func newInvocation(c command, process Process) *invocation {
 	in := &invocation{command: c, Process: process, env: newEnvironment(process.Environ), flags: newFlagSet()}
 	if c.print != nil {
 		in.runPrint = c.print(in.flags)
-		return in
 	}
-	in.runJudge = c.judge(in.flags)
-	in.output.bind(in.flags, c.records)
+	if c.judge != nil {
+		in.runJudge = c.judge(in.flags)
+		in.output.bind(in.flags, c.records)
+	}
 	return in
 }
 
-func findCommand(name string) (command, bool) {
-	if i := slices.IndexFunc(commands, func(c command) bool { return c.name == name }); i >= 0 {
-		return commands[i], true
-	}
-	return command{}, false
-}
+// flagsOf returns a command's flags, to parse by and never to set.
+func flagsOf(c command) *pflag.FlagSet { return newInvocation(c, Process{}).flags }
 
-// ownersAnnotation lists the commands that have a flag, on the flags of [everyFlag].
-const ownersAnnotation = "commands"
-
-// everyFlag returns the flags of all commands, to parse by and never to set.
+// everyFlag returns the flags of all commands, each annotated with the commands that have it.
 func everyFlag() *pflag.FlagSet {
 	all := newFlagSet()
-	for _, c := range commands {
-		newInvocation(c, Process{}).flags.VisitAll(func(flag *pflag.Flag) {
-			if all.Lookup(flag.Name) == nil {
-				all.AddFlag(flag)
+	for _, c := range commands() {
+		own := flagsOf(c)
+		all.AddFlagSet(own)
+		own.VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden {
+				annotate(all.Lookup(flag.Name), commandsAnnotation, c.name)
 			}
-			shared := all.Lookup(flag.Name)
-			annotate(shared, ownersAnnotation, append(shared.Annotations[ownersAnnotation], c.name)...)
 		})
 	}
 	return all

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -21,45 +24,69 @@ type gateFlags struct {
 	connection connectionFlags
 }
 
+// gateFunc is [gate.Wait] or one of its like.
+type gateFunc func(context.Context, gate.Options) result.Result
+
 // bindWaitFlags declares all that wait takes, but for --watch.
 func bindWaitFlags(flags *pflag.FlagSet) *gateFlags {
 	g := bindStatusFlags(flags)
-	bindAnalysisFlags(flags, &g.parsed.Analysis, true)
+	bindAnalysisFlags(flags, &g.parsed.Analysis)
+	section(flags, analysisSection, func(f *pflag.FlagSet) {
+		f.BoolVar(&g.parsed.Analysis.During, "analysis-during", false,
+			"Also measure while the rollout is under way, and end it early on failure")
+	})
 	return g
 }
 
 func bindStatusFlags(flags *pflag.FlagSet) *gateFlags {
 	g := &gateFlags{parsed: gate.DefaultOptions()}
 	bindTargetFlags(flags, &g.parsed)
-	bindPolicyFlags(flags, &g.parsed)
+	bindTimeFlags(flags, &g.parsed)
+	bindSuccessFlags(flags, &g.parsed.Policy)
 	bindObservationFlags(flags, &g.parsed)
 	g.connection.bind(flags)
 	return g
 }
 
-// options returns the run that the invocation describes, wired to its input and outputs.
+// options returns the run that the invocation describes, wired to its input and outputs but to no cluster yet.
 func (g *gateFlags) options(in *invocation) gate.Options {
 	options := g.parsed
-	options.Cluster = g.connection.config()
-	options.Targets.Args, options.Targets.Stdin = in.args, in.Stdin
-	options.Record, options.OnUpdate = in.outputs.Recording(), in.outputs.Update
-	if len(options.Analysis.Templates) == 0 && !in.asStep && !typedAnalysisSetting(in) {
+	options.Targets.Args = in.args
+	options.Targets.Stdin = in.Stdin
+	options.Record = in.outputs.Recording()
+	options.OnUpdate = in.outputs.Update
+	options.Logger = slog.New(slog.NewTextHandler(in.outputs.Writer(""), &slog.HandlerOptions{Level: slog.LevelError}))
+	if len(options.Analysis.Templates) == 0 && !in.asStep && !slices.ContainsFunc(in.settings, isTypedAnalysisSetting) {
 		// Variables such as ROLLOUT_GATE_ARG are then meant for another step of the pipeline.
 		options.Analysis = gate.DefaultOptions().Analysis
 	}
 	return options
 }
 
-// follow runs the gate. The gate cannot interrupt a read, so --timeout is applied to standard input here.
-func (g *gateFlags) follow(ctx context.Context, in *invocation, run func(context.Context, gate.Options) result.Result) result.Result {
-	options, started := g.options(in), time.Now()
+func isTypedAnalysisSetting(s setting) bool {
+	return s.variable == "" && sectionOf(s.flag) == analysisSection
+}
+
+// runOnCluster runs the gate on the cluster that the connection flags name.
+func (g *gateFlags) runOnCluster(ctx context.Context, in *invocation, run gateFunc) result.Result {
+	options := g.options(in)
+	cluster := kubeconfig.Load(g.connection.source(), g.connection.overrides)
+	options.Config = cluster.Config
+	options.Namespace = cluster.Namespace
+	options.Connection = cluster.Connection
+	return runWithStdinTimeout(ctx, options, run)
+}
+
+// runWithStdinTimeout applies --timeout to standard input, because the gate cannot interrupt a read.
+func runWithStdinTimeout(ctx context.Context, options gate.Options, run gateFunc) result.Result {
 	if options.Timeout == 0 {
 		return run(ctx, options)
 	}
+	started := time.Now()
 	stillOpen := fmt.Errorf("still open after the --timeout of %s", options.Timeout)
 	limited, cancel := context.WithTimeoutCause(ctx, options.Timeout, stillOpen)
 	defer cancel()
-	stdin := interruptible(limited, in.Stdin)
+	stdin := interruptible(limited, options.Targets.Stdin)
 	options.Targets.Stdin = stdin
 	outcome := run(ctx, options)
 	if stdin.interrupted && ctx.Err() == nil {
@@ -68,40 +95,39 @@ func (g *gateFlags) follow(ctx context.Context, in *invocation, run func(context
 	return outcome
 }
 
-func typedAnalysisSetting(in *invocation) (typed bool) {
-	in.flags.VisitAll(func(flag *pflag.Flag) {
-		typed = typed || sectionOf(flag) == analysisSection && in.fromCommandLine(flag.Name)
-	})
-	return typed
-}
-
 func bindTargetFlags(flags *pflag.FlagSet, o *gate.Options) {
+	t := &o.Targets
 	section(flags, targetSection, func(f *pflag.FlagSet) {
-		t := &o.Targets
 		f.StringVarP(&t.Selector, "selector", "l", "", "Follow the objects with these `labels`, such as app=shop")
-		f.StringArrayVarP(&t.Filenames, "filename", "f", nil, "Follow the workloads at this `path`: a manifest, a folder of them, or - for standard input")
+		f.StringArrayVarP(&t.Filenames, "filename", "f", nil,
+			"Follow the workloads at this `path`: a manifest, a folder of them, or - for standard input")
 		f.BoolVarP(&t.Recursive, "recursive", "R", false, "With -f, also read the folders inside a folder")
 		f.BoolVarP(&t.AllNamespaces, "all-namespaces", "A", false, "Select in every namespace")
 		f.StringArrayVar(&t.Exclude, "exclude", nil, "Leave out this `TYPE/NAME`")
-		f.BoolVar(&t.AllowEmpty, "allow-empty", false, "Succeed when there is nothing to follow")
+		f.BoolVar(&t.AllowEmpty, "allow-empty", false,
+			"Succeed when there is nothing to follow, or when a DaemonSet no longer matches any node")
 		bindRulesFlag(f, &o.RuleFiles)
-		f.VarP(funcValue{"string", "", func(string) error {
-			return errors.New(`is not supported: run "kubectl kustomize DIR | ` + program + ` wait -f -" instead`)
-		}}, "kustomize", "k", "")
+		f.VarP(funcValue{kind: "string", set: refuseKustomize}, "kustomize", "k", "")
 		f.Lookup("kustomize").Hidden = true
-		keepSecret(f, "kustomize")
+		mark(f, secretAnnotation, "kustomize")
 	})
+}
+
+func refuseKustomize(string) error {
+	return errors.New(`is not supported: run "kubectl kustomize DIR | ` + program + ` wait -f -" instead`)
 }
 
 func bindRulesFlag(flags *pflag.FlagSet, files *[]string) {
 	flags.StringArrayVar(files, "rules", nil, "Judge further kinds by the rules in this `file`")
+	mark(flags, inputAnnotation, "rules")
 }
 
-// bindPolicyFlags leaves every setting as it is until its flag is set, which is how replay changes only some.
-func bindPolicyFlags(flags *pflag.FlagSet, o *gate.Options) {
+// bindTimeFlags leaves every setting as it is until its flag is set, which is how replay changes only some.
+func bindTimeFlags(flags *pflag.FlagSet, o *gate.Options) {
 	p := &o.Policy
 	section(flags, timeSection, func(f *pflag.FlagSet) {
-		f.Var(positiveDuration(&p.ProgressDeadline), "progress-deadline", "Fail after this long with no progress; if unset, the workload's own deadline, else 10m")
+		f.Var(positiveDuration(&p.ProgressDeadline), "progress-deadline",
+			"Fail after this long with no progress; if unset, the workload's own deadline, else 10m")
 		f.Var(duration(&o.Timeout), "timeout", "Limit on the whole run, even one that is progressing; 0 or unset is none")
 		choice(f, &p.OnPause, "on-pause", "", "What to do at a pause that a person must end", "wait", "succeed", "fail")
 		f.Var(duration(&p.PauseTimeout), "pause-timeout", "Limit on one such pause; 0 is none")
@@ -112,53 +138,85 @@ func bindPolicyFlags(flags *pflag.FlagSet, o *gate.Options) {
 		f.Var(duration(&o.OutageTimeout), "outage-timeout", outageUsage)
 		f.BoolVar(&o.KeepGoing, "keep-going", o.KeepGoing, "When a target fails, follow the others to their end")
 	})
+}
+
+// bindSuccessFlags leaves the settings as they are, as [bindTimeFlags] does.
+func bindSuccessFlags(flags *pflag.FlagSet, p *gate.Policy) {
 	section(flags, successSection, func(f *pflag.FlagSet) {
 		f.StringArrayVar(&p.ExpectImages, "expect-image", p.ExpectImages, "Wait until the pod template has this `image`")
-		f.Var(funcValue{"string", p.Revision, func(text string) error {
-			if text == "" {
-				return errors.New("must name a revision, or be 0 for the current one")
-			}
-			if p.Revision = text; text == "0" {
-				p.Revision = "" // To kubectl, 0 is the latest.
-			}
-			return nil
-		}}, "revision", "Wait for this `revision`; 0 is the current one")
-		f.StringVar(&p.AfterRevision, "after-revision", p.AfterRevision, "Wait for any `revision` but this one, as status gave it before the deploy")
+		f.BoolVar(&p.ExpectManifest, "expect-manifest", p.ExpectManifest,
+			"With -f, wait until the live images agree with the manifest's")
+		f.Var(revision(p), "revision", "Wait for this `revision`; 0 is the current one")
+		f.Var(afterRevision(p), "after-revision",
+			"Wait for any `revision` but this one, as status gave it before the deploy; if empty, only a first one passes")
 		choice(f, &p.OnSuperseded, "on-superseded", "", "What to do when another revision takes over", "fail", "follow")
-		f.StringVar(&p.MinAvailable, "min-available", p.MinAvailable, "The `count` or percentage of replicas that must be updated and available")
-		f.Var(optionalDuration(&p.StableFor), "stable-for", "How long the rollout must stay complete; if unset, containers with no probe must stay up for 10s")
+		f.StringVar(&p.MinAvailable, "min-available", p.MinAvailable,
+			"The `count` or percentage of replicas that must be updated and available")
+		f.Var(optionalDuration(&p.StableFor), "stable-for",
+			"How long the rollout must stay complete; if unset, containers with no probe must stay up for 10s")
 		f.BoolVar(&p.WaitOldPods, "wait-old-pods", p.WaitOldPods, "Wait until the pods of earlier revisions have terminated")
 	})
+}
+
+func revision(p *gate.Policy) pflag.Value {
+	return funcValue{kind: "string", set: func(text string) error {
+		switch text {
+		case "":
+			return errors.New("must name a revision, or be 0 for the current one")
+		case "0": // To kubectl, 0 is the latest.
+			p.Revision = ""
+		default:
+			p.Revision = text
+		}
+		return nil
+	}}
+}
+
+func afterRevision(p *gate.Policy) pflag.Value {
+	return funcValue{kind: "string", set: func(text string) error {
+		text = strings.TrimSpace(text)
+		// jq -r prints null for a result with no revision. Taken as a revision, it would let the old release pass.
+		if text == "null" {
+			text = ""
+		}
+		p.AfterRevision = text
+		p.FirstRevisionOnly = text == ""
+		return nil
+	}}
 }
 
 func bindObservationFlags(flags *pflag.FlagSet, o *gate.Options) {
 	section(flags, observationSection, func(f *pflag.FlagSet) {
 		bindLogLinesFlag(f, o)
+		f.BoolVar(&o.StreamLogs, "logs", o.StreamLogs, "Stream the logs of Jobs, and of new pods that are not ready yet")
 		f.BoolVar(&o.Poll, "poll", o.Poll, "Poll instead of watching, which also happens where watching is forbidden")
 		f.Var(positiveDuration(&o.PollInterval), "poll-interval", "Time between polls")
 	})
 }
 
 func bindLogLinesFlag(flags *pflag.FlagSet, o *gate.Options) {
-	flags.IntVar(&o.LogLines, "log-lines", o.LogLines, "The `count` of log lines to show for a failed container; 0 reads no logs")
+	flags.IntVar(&o.LogLines, "log-lines", o.LogLines,
+		"The `count` of log lines to show for a failed container; 0 shows no log text at all")
 }
 
-func bindAnalysisFlags(flags *pflag.FlagSet, a *gate.Analysis, withRollout bool) {
-	section(flags, analysisSection, func(f *pflag.FlagSet) {
-		f.StringArrayVar(&a.Templates, "analysis", nil, "Run this `template`: a file, analysistemplate/NAME or clusteranalysistemplate/NAME")
-		f.Var(funcValue{"stringArray", "", func(text string) error {
-			if name, _, found := strings.Cut(text, "="); !found || name == "" {
-				return errors.New("must be written as NAME=VALUE")
-			}
-			a.Args = append(a.Args, text)
-			return nil
-		}}, "arg", "Set a template's argument, as `NAME=VALUE`")
-		keepSecret(f, "arg")
-		choice(f, &a.Mode, "analysis-mode", "", "Measure in this process, or through the cluster's Argo Rollouts controller", "local", "cluster")
-		choice(f, &a.OnNoData, "on-no-data", "", "What a query that keeps returning nothing or NaN counts as", "inconclusive", "pass", "fail")
-		f.Var(duration(&a.Duration), "analysis-duration", "How long to measure a metric that has an interval and no count")
-		if withRollout {
-			f.BoolVar(&a.During, "analysis-during", false, "Also measure while the rollout is under way, and end it early on failure")
+func bindAnalysisFlags(flags *pflag.FlagSet, a *gate.Analysis) {
+	addArg := func(text string) error {
+		if name, _, found := strings.Cut(text, "="); !found || name == "" {
+			return errors.New("must be written as NAME=VALUE")
 		}
+		a.Args = append(a.Args, text)
+		return nil
+	}
+	section(flags, analysisSection, func(f *pflag.FlagSet) {
+		f.StringArrayVar(&a.Templates, "analysis", nil,
+			"Run this `template`: a file, analysistemplate/NAME or clusteranalysistemplate/NAME")
+		f.Var(funcValue{kind: "stringArray", set: addArg}, "arg", "Set a template's argument, as `NAME=VALUE`")
+		choice(f, &a.Mode, "analysis-mode", "",
+			"Measure in this process, or through the cluster's Argo Rollouts controller", "local", "cluster")
+		choice(f, &a.OnNoData, "on-no-data", "",
+			"What a query that keeps returning nothing or NaN counts as", "inconclusive", "pass", "fail")
+		f.Var(duration(&a.Duration), "analysis-duration", "How long to measure a metric that has an interval and no count")
+		mark(f, inputAnnotation, "analysis")
+		mark(f, secretAnnotation, "arg")
 	})
 }

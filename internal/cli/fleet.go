@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -15,11 +14,6 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-func init() {
-	register(fleetCommand)
-	register(fleetNextCommand)
-}
-
 const planUsage = "The plan `file`: groups of kubeconfig contexts, and a rollout strategy"
 
 var (
@@ -28,8 +22,11 @@ var (
 )
 
 var fleetCommand = command{
-	name: "fleet", operands: "--plan FILE " + targetOperands + " [flags] [-- COMMAND ...]", takesTargets: true, takesCommand: true,
-	short: "Take a release through many clusters in waves",
+	name:         "fleet",
+	operands:     "--plan FILE " + targetOperands + " [flags] [-- COMMAND ...]",
+	takesTargets: true,
+	takesCommand: true,
+	short:        "Take a release through many clusters in waves",
 	long: `Take a release through the clusters of a plan, by one of Open Cluster Management's rollout strategies.
 When a cluster's turn comes, run the command for it, and then judge it as wait does. Once a mandatory
 cluster fails, or more fail than maxFailures allows, nothing new starts. Nothing is rolled back.
@@ -70,9 +67,14 @@ type fleetFlags struct {
 
 func (f *fleetFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.parsed.PlanFile, "plan", "", planUsage)
-	flags.BoolVar(&f.dryRun, "dry-run", false, "Check the input and show the waves, with no command run and no cluster contacted")
-	flags.StringVar(&f.parsed.StateFile, "state", "", "Keep each cluster's status in this `file`, and resume from it if it is for the same release")
-	flags.StringVar(&f.parsed.Release, "release", "", "The release's `id`, such as its commit; needed to resume unless the command is kubectl apply on local files, or kubectl set image")
+	flags.BoolVar(&f.dryRun, "dry-run", false,
+		"Check the input and show the waves, with no command run and no cluster contacted")
+	flags.StringVar(&f.parsed.StateFile, "state", "",
+		"Keep each cluster's status in this `file`, and resume from it if it is for the same release")
+	flags.StringVar(&f.parsed.Release, "release", "",
+		"The release's `id`, such as its commit; needed to resume unless the command is "+
+			"kubectl apply on local files, or kubectl set image")
+	mark(flags, inputAnnotation, "plan", "state")
 	section(flags, outputSection, func(s *pflag.FlagSet) {
 		s.StringVar(&f.parsed.RecordDir, "record-dir", "", "Write a recording of each cluster to this `folder`, for replay")
 	})
@@ -106,16 +108,13 @@ var fleetRefusals = []struct {
 
 func (f *fleetFlags) check(in *invocation) error {
 	for _, refusal := range fleetRefusals {
-		for _, name := range refusal.flags {
-			if in.flags.Changed(name) {
-				return fmt.Errorf("--%s cannot be used with fleet: %s", name, refusal.why)
-			}
-			if in.env.get(variableFor(name)) != "" {
-				return fmt.Errorf("%s cannot be used with fleet: %s", variableFor(name), refusal.why)
+		for _, s := range in.settings {
+			if slices.Contains(refusal.flags, s.flag.Name) {
+				return fmt.Errorf("%s cannot be used with fleet: %s", s.source(), refusal.why)
 			}
 		}
 	}
-	switch files := in.output.files; {
+	switch {
 	case f.parsed.PlanFile == "":
 		return errNoPlan
 	case slices.Contains(in.Args, "--") && len(in.deployCommand) == 0:
@@ -123,16 +122,8 @@ func (f *fleetFlags) check(in *invocation) error {
 		return errors.New("no command follows --: give one, or drop the -- to only judge the clusters")
 	case in.fromCommandLine("release") && f.parsed.Release == "":
 		return errEmptyRelease
-	case slices.ContainsFunc([]string{files.ResultFile, files.SummaryFile, files.JUnitFile}, f.isStateFile):
-		return errors.New("--state names the same file as an output, which would overwrite it")
 	}
 	return nil
-}
-
-func (f *fleetFlags) isStateFile(path string) bool {
-	output, _ := filepath.Abs(path)
-	state, _ := filepath.Abs(f.parsed.StateFile)
-	return path != "" && f.parsed.StateFile != "" && output == state
 }
 
 func isProgram(word string) bool {
@@ -144,14 +135,19 @@ func (f *fleetFlags) run(ctx context.Context, in *invocation) result.Result {
 	if err := f.check(in); err != nil {
 		return invalid(err)
 	}
-	return f.gate.follow(ctx, in, func(ctx context.Context, each gate.Options) result.Result { return f.start(ctx, in, each) })
+	return runWithStdinTimeout(ctx, f.gate.options(in), func(ctx context.Context, each gate.Options) result.Result {
+		return f.start(ctx, in, each)
+	})
 }
 
 func (f *fleetFlags) start(ctx context.Context, in *invocation, each gate.Options) result.Result {
 	options := f.parsed
-	options.Command, options.Environ, options.Output = in.deployCommand, in.Environ, in.outputs.Writer
-	options.Gate, options.Overrides = each, f.gate.connection.overrides
-	options.Overrides.Timeout = f.gate.connection.requestTimeout.String()
+	options.Command = in.deployCommand
+	options.Environ = in.Environ
+	options.Output = in.outputs.Writer
+	options.Gate = each
+	options.Gate.Cluster = f.gate.connection.source()
+	options.Overrides = f.gate.connection.overrides
 	checked, err := fleet.New(ctx, options)
 	switch {
 	case err != nil && len(in.deployCommand) == 0 && slices.ContainsFunc(in.args, isProgram):

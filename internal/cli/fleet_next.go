@@ -13,10 +13,12 @@ import (
 )
 
 var fleetNextCommand = command{
-	name: "fleet next", operands: "--plan FILE --state FILE",
-	short: "Say which clusters to start, for a pipeline that runs the waves itself",
+	name:     "fleet next",
+	operands: "--plan FILE --state FILE",
+	short:    "Say which clusters to start, for a pipeline that runs the waves itself",
 	long: `Print what fleet would do now, given each cluster's status: which clusters to start, which timed out,
 which left the plan, and when to ask again. It contacts no cluster and changes no file.
+So it cannot see a cluster that broke after it passed: check those again before each wave, and at the end.
 
 The pipeline keeps the state file. One that is missing or empty says that nothing has started:
 
@@ -52,7 +54,6 @@ func (n *nextFlags) run(_ context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
-	advice.Warnings = append(advice.Warnings, in.warnings...)
 	for _, warning := range advice.Warnings {
 		fmt.Fprintf(in.Stderr, "warning: %s\n", warning)
 	}

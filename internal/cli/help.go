@@ -12,9 +12,6 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// judgesAnnotation marks a command that ends in a verdict.
-const judgesAnnotation = "judges"
-
 // The sections of flags.
 const (
 	ownSection         = "Flags"
@@ -28,7 +25,8 @@ const (
 )
 
 var sectionOrder = []string{
-	ownSection, targetSection, timeSection, successSection, analysisSection, outputSection, observationSection, connectionSection,
+	ownSection, targetSection, timeSection, successSection, analysisSection,
+	outputSection, observationSection, connectionSection,
 }
 
 var outcomeMeanings = []struct {
@@ -68,9 +66,12 @@ func sectionOf(flag *pflag.Flag) string {
 func sectionsOf(c *cobra.Command) []flagSection {
 	sections := make([]flagSection, len(sectionOrder))
 	c.Flags().VisitAll(func(flag *pflag.Flag) {
-		if i := slices.Index(sectionOrder, sectionOf(flag)); !flag.Hidden && flag.Name != "help" && flag.Name != "version" {
-			sections[i] = flagSection{sectionOrder[i], append(sections[i].flags, flag)}
+		if flag.Hidden || flag.Name == "help" || flag.Name == "version" {
+			return
 		}
+		s := &sections[slices.Index(sectionOrder, sectionOf(flag))]
+		s.title = sectionOf(flag)
+		s.flags = append(s.flags, flag)
 	})
 	return slices.DeleteFunc(sections, func(s flagSection) bool { return s.flags == nil })
 }
@@ -122,7 +123,7 @@ func helpText(c *cobra.Command) string {
 	for _, s := range sectionsOf(c) {
 		block(s.title, flagList(s.flags))
 	}
-	if c.Annotations[judgesAnnotation] != "" || !c.HasParent() {
+	if endsInVerdict := c.Flags().Lookup("result-file") != nil; endsInVerdict || !c.HasParent() {
 		block("Variables", variablesHelp)
 		block("Exit codes", exitCodeList())
 	}

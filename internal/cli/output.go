@@ -22,41 +22,69 @@ func (o *outputFlags) bind(flags *pflag.FlagSet, records bool) {
 		f.StringVar(&o.files.ResultFile, "result-file", "", "Write the result, as JSON, to this `file`")
 		f.StringVar(&o.files.SummaryFile, "summary-file", "", "Write the summary, as Markdown, to this `file`")
 		f.StringVar(&o.files.JUnitFile, "junit-file", "", "Write a JUnit report to this `file`")
-		f.StringVar(&o.files.ResultsDir, "results-dir", "", "Write outcome, reason, message and so on, a file each, to this `folder`")
+		f.StringVar(&o.files.HTMLFile, "html-file", "", "Write the report, as one web page, to this `file`")
+		f.StringVar(&o.files.ResultsDir, "results-dir", "",
+			"Write outcome, reason, message and so on, a file each, to this `folder`")
 		if records {
 			f.StringVar(&o.files.RecordFile, "record", "", "Write what was observed to this `file`, for replay")
 		}
 	})
 }
 
-func (o *outputFlags) destinations(in *invocation) report.Destinations {
-	destinations := o.files
-	destinations.JSON = o.format == "json"
-	destinations.Stdout, destinations.Stderr, destinations.Getenv = in.Stdout, in.Stderr, in.env.get
-	return destinations
+// destinations says where the outputs go, and which files they must leave alone.
+func (in *invocation) destinations(strayWords []string) report.Destinations {
+	to := in.output.files
+	to.JSON = in.output.format == "json"
+	to.Stdout = in.Stdout
+	to.Stderr = in.Stderr
+	to.Getenv = in.env.get
+	// Listing the inputs reads folders and kubeconfigs, which is wasted if no file is written.
+	if to.ResultFile+to.SummaryFile+to.JUnitFile+to.HTMLFile+to.ResultsDir+to.RecordFile != "" {
+		to.Inputs = append(in.inputFiles(), strayWords...)
+	}
+	return to
 }
 
-// salvageOutputFlags finds the output flags in input that could not be read as a whole.
-func (in *invocation) salvageOutputFlags() {
-	flags := newFlagSet()
-	in.output.bind(flags, in.records)
-	typed, extra := outputSettings(flags, in.Args), outputSettings(flags, in.env.extraArgs())
-	for _, s := range slices.Concat(in.env.settings(flags), extra, typed) {
-		_ = s.apply(flags) // The first error has been kept, and the other flags still count.
+// salvage recovers the settings from input that could not be read as a whole, and sets the output flags.
+// It returns the words that belong to no known flag. Any of them may have been meant as an input file.
+func (in *invocation) salvage() (strayWords []string) {
+	all := everyFlag()
+	extra := scanLeniently(all, in.env.extraArgs())
+	typed := scanLeniently(all, in.Args)
+	in.settings = slices.Concat(in.env.settings(all), extra.settings, typed.settings)
+
+	outputs := newFlagSet()
+	in.output.bind(outputs, in.records)
+	applyAgain(outputs, in.settings)
+
+	strayWords = slices.Concat(typed.operands, extra.operands, in.env.lines(deployCommandVariable))
+	for _, typo := range in.env.misspelled(all) {
+		strayWords = append(strayWords, in.env.lines(typo.written)...)
 	}
+	for i, word := range strayWords {
+		strayWords[i] = pathIn(word)
+	}
+	return strayWords
 }
 
-// outputSettings reads each argument by itself, so that no fault before it can hide it.
-func outputSettings(flags *pflag.FlagSet, args []string) []setting {
-	var settings []setting
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		end := i + 1
-		if end < len(args) && !strings.HasPrefix(args[end], "-") {
-			end++
+// scanLeniently reads each flag by itself, so that no mistake before it can hide it. Whatever it cannot read
+// becomes an operand.
+func scanLeniently(flags *pflag.FlagSet, args []string) scanned {
+	var found scanned
+	for len(args) > 0 && args[0] != "--" {
+		length := 1
+		one, err := scan(flags, args[:length])
+		if err != nil && len(args) > 1 && !strings.HasPrefix(args[1], "-") {
+			length = 2
+			one, err = scan(flags, args[:length])
 		}
-		if found, err := scan(flags, args[i:end]); err == nil {
-			settings = append(settings, found.settings...)
+		if err != nil {
+			one = scanned{operands: args[:length]}
 		}
+		found.settings = append(found.settings, one.settings...)
+		found.operands = append(found.operands, one.operands...)
+		args = args[length:]
 	}
-	return settings
+	found.operands = append(found.operands, args...)
+	return found
 }

@@ -13,26 +13,13 @@ import (
 	"github.com/sirupsen/logrus"
 	"k8s.io/klog/v2"
 
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// signalled is the cause of a run that a signal cancelled.
-type signalled struct {
-	name     string
-	exitCode int
-}
-
-func (s signalled) Error() string { return "stopped by " + s.name }
-
-var stopSignals = map[os.Signal]signalled{
-	syscall.SIGINT:  {"SIGINT", 130},
-	syscall.SIGTERM: {"SIGTERM", 143},
-	syscall.SIGHUP:  {"SIGHUP", 143},
-}
-
 // TakeOverProcess changes what belongs to the whole process, so only main calls it. It silences the libraries'
-// loggers, and returns a context that the first signal cancels. Later signals do nothing, so that an impatient
-// second one cannot lose the outputs.
+// loggers, and returns a context that the first signal cancels. Later signals do nothing, so that a
+// second Ctrl-C cannot lose the outputs.
 func TakeOverProcess() context.Context {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	logrus.SetOutput(io.Discard)
@@ -42,19 +29,18 @@ func TakeOverProcess() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	received := make(chan os.Signal, 1)
-	for stop := range stopSignals {
-		if underNohup := stop == syscall.SIGHUP && signal.Ignored(stop); !underNohup {
-			signal.Notify(received, stop)
-		}
+	signal.Notify(received, syscall.SIGINT, syscall.SIGTERM)
+	if underNohup := signal.Ignored(syscall.SIGHUP); !underNohup {
+		signal.Notify(received, syscall.SIGHUP)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
-	go func() { cancel(stopSignals[<-received]) }()
+	go func() { cancel(gate.SignalError{Signal: <-received}) }()
 	return ctx
 }
 
-func cancelledCode(ctx context.Context) int {
-	if cause, ok := errors.AsType[signalled](context.Cause(ctx)); ok {
-		return cause.exitCode
+func cancelledExitCode(ctx context.Context) int {
+	if cause, ok := errors.AsType[gate.SignalError](context.Cause(ctx)); ok {
+		return cause.ExitCode()
 	}
 	return result.Cancelled.ExitCode()
 }
@@ -74,7 +60,7 @@ func (r *interruptibleReader) Read(p []byte) (int, error) {
 	// An abandoned read must not write to the caller's buffer later.
 	buffer := make([]byte, min(len(p), 64<<10))
 	var err error
-	n, returned := outlast(r.ctx, 0, func() (n int) {
+	n, returned := await(r.ctx, 0, func() (n int) {
 		n, err = r.source.Read(buffer)
 		return n
 	})

@@ -27,7 +27,7 @@ func TestReferenceMatchesTheCommands(t *testing.T) {
 	page := reference{shown: map[string]string{}}
 	page.printf("<!-- Made from the commands and internal/cli/%s by: %s -->\n%s", referenceIntro, regenerate, intro)
 	page.exitCodes()
-	page.commands(newTree(io.Discard))
+	page.commands(newHelpTree(io.Discard))
 	if *update {
 		require.NoError(t, os.WriteFile(referencePath, []byte(page.String()), 0o600))
 	}

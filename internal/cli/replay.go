@@ -13,8 +13,9 @@ import (
 )
 
 var replayCommand = command{
-	name: "replay", operands: "FILE",
-	short: "Judge a recorded run again, with no cluster",
+	name:     "replay",
+	operands: "FILE",
+	short:    "Judge a recorded run again, with no cluster",
 	long: `Judge what --record wrote, or - for standard input, with no cluster and no waiting. The recorded settings
 apply, so the verdict is that of the live run. A flag replaces one of them, which shows what that
 setting would have done, as far as the recording goes.`,
@@ -28,7 +29,8 @@ setting would have done, as far as the recording goes.`,
 		bindRulesFlag(flags, &options.RuleFiles)
 		bindPolicyFlags(flags, new(gate.Options))
 		return func(ctx context.Context, in *invocation) result.Result {
-			options.OnUpdate, options.Adjust = in.outputs.Update, in.adjustPolicy
+			options.OnUpdate = in.outputs.Update
+			options.Adjust = in.adjustPolicy
 			return replay(ctx, in, options)
 		}
 	},
@@ -53,9 +55,10 @@ func replay(ctx context.Context, in *invocation, options gate.ReplayOptions) res
 func (in *invocation) adjustPolicy(recorded *gate.Options) {
 	flags := newFlagSet()
 	bindPolicyFlags(flags, recorded)
-	for _, s := range in.settings {
-		if flags.Lookup(s.flag) != nil {
-			_ = s.apply(flags) // It has been accepted once.
-		}
-	}
+	applyAgain(flags, in.settings)
+}
+
+func bindPolicyFlags(flags *pflag.FlagSet, options *gate.Options) {
+	bindTimeFlags(flags, options)
+	bindSuccessFlags(flags, &options.Policy)
 }

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -67,11 +68,10 @@ func TestBadInputIsStillJSONOnRequest(t *testing.T) {
 // runJudge runs a command made for the test, and returns its result file.
 func runJudge(ctx context.Context, t *testing.T, judge judgeFunc) result.Result {
 	t.Helper()
-	original := slices.Clone(commands)
-	defer func() { commands = original }()
-	register(command{name: "test", judge: func(*pflag.FlagSet) judgeFunc { return judge }})
 	path := filepath.Join(t.TempDir(), "r.json")
-	code, _ := runProcess(ctx, process("test", "RESULT_FILE="+path))
+	in := newInvocation(command{judge: func(*pflag.FlagSet) judgeFunc { return judge }}, process("", "RESULT_FILE="+path))
+	in.Stderr = io.Discard
+	code := in.runToVerdict(ctx, in.read())
 	written := readResult(t, path)
 	require.Equal(t, code, written.ExitCode)
 	return written
@@ -89,7 +89,7 @@ func TestARunThatIgnoresTheSignalIsLeftBehindInTime(t *testing.T) {
 		release, started := make(chan struct{}), time.Now()
 		defer close(release)
 		written := runJudge(ctx, t, func(context.Context, *invocation) result.Result {
-			cancel(stopSignals[syscall.SIGTERM])
+			cancel(gate.SignalError{Signal: syscall.SIGTERM})
 			<-release
 			return result.Result{}
 		})
@@ -102,16 +102,26 @@ func TestARunThatIgnoresTheSignalIsLeftBehindInTime(t *testing.T) {
 func TestAVerdictThatWasAlreadyReachedOutlivesASignal(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	written := runJudge(ctx, t, func(context.Context, *invocation) result.Result {
-		cancel(stopSignals[syscall.SIGINT])
+		cancel(gate.SignalError{Signal: syscall.SIGINT})
 		return conclude(result.Failed, "CrashLoop", "it crashed", time.Now())
 	})
 	require.Equal(t, 1, written.ExitCode)
+}
+
+func TestAReplayedCancellationKeepsItsExitCode(t *testing.T) {
+	written := runJudge(t.Context(), t, func(context.Context, *invocation) result.Result {
+		replayed := conclude(result.Cancelled, result.ReasonCancelled, "stopped by SIGTERM", time.Now())
+		replayed.ExitCode = 143
+		return replayed
+	})
+	require.Equal(t, 143, written.ExitCode)
 }
 
 func TestBuiltInCommands(t *testing.T) {
 	for args, want := range map[string]string{
 		"--help":                          "Exit codes:",
 		"wait deploy/web -h":              "Examples:",
+		"fleet --plan p next -h":          "ask again",
 		"help status":                     "exit code 10",
 		"step --help":                     "ROLLOUT_GATE_COMMAND",
 		"version":                         "rollout-gate (devel) (go",
@@ -134,7 +144,7 @@ func TestBuiltInCommands(t *testing.T) {
 }
 
 func TestTheExamplesInTheHelpParse(t *testing.T) {
-	for _, c := range append(slices.Clone(commands), rootHelp) {
+	for _, c := range append(commands(), command{example: rootExample}) {
 		for line := range strings.Lines(strings.ReplaceAll(c.example, "\\\n", " ")) {
 			if _, args, found := strings.Cut(line, program+" "); found {
 				args, _, _ = strings.Cut(args, "|")

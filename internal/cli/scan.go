@@ -3,21 +3,15 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/pflag"
 
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
 )
-
-// setting is one value for one flag.
-type setting struct {
-	flag, value string
-	// variable names where it came from, and is empty for the command line.
-	variable string
-}
 
 // scanned is a list of arguments taken apart, with nothing set yet.
 type scanned struct {
@@ -25,9 +19,7 @@ type scanned struct {
 	operands, afterDash []string
 }
 
-type missingValueError struct{ flag string }
-
-func (e missingValueError) Error() string { return "--" + e.flag + " needs a value" }
+func missingValue(flag *pflag.Flag) error { return fmt.Errorf("--%s needs a value", flag.Name) }
 
 // scan takes arguments apart. Unlike pflag's, its errors never quote a value, which may be a secret.
 func scan(flags *pflag.FlagSet, args []string) (scanned, error) {
@@ -37,25 +29,27 @@ func scan(flags *pflag.FlagSet, args []string) (scanned, error) {
 	var found scanned
 	err := parser.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		// This is what an unset variable leaves of "--context $CONTEXT --timeout 5m".
-		if name, isLong := strings.CutPrefix(value, "--"); isLong && flags.Lookup(flagName(name)) != nil {
-			return missingValueError{flag.Name}
+		if isLongFlag(flags, value) || isShortFlag(flags, value) {
+			return missingValue(flag)
 		}
-		found.settings = append(found.settings, setting{flag: flag.Name, value: value})
+		found.settings = append(found.settings, setting{flag: flag, value: value})
 		return nil
 	})
 	found.operands = parser.Args()
 	if dash := parser.ArgsLenAtDash(); dash >= 0 {
-		found.operands, found.afterDash = found.operands[:dash:dash], found.operands[dash:]
+		found.afterDash = found.operands[dash:]
+		found.operands = slices.Clip(found.operands[:dash])
 	}
 	return found, scanError(flags, err)
 }
 
 func scanError(flags *pflag.FlagSet, err error) error {
 	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		return missingValueError{missing.GetFlag().Name}
+		return missingValue(missing.GetFlag())
 	}
 	if malformed, ok := errors.AsType[*pflag.InvalidSyntaxError](err); ok {
-		return fmt.Errorf("an argument starts with %q, but a flag is two dashes and a name", malformed.GetSpecifiedFlag()[:3])
+		start := malformed.GetSpecifiedFlag()[:3]
+		return fmt.Errorf("an argument starts with %q, but a flag is two dashes and a name", start)
 	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	switch {
@@ -66,23 +60,39 @@ func scanError(flags *pflag.FlagSet, err error) error {
 	case flags.Lookup(flagName(unknown.GetSpecifiedShortnames())) != nil:
 		return fmt.Errorf("-%s needs two dashes: --%[1]s", flagName(unknown.GetSpecifiedShortnames()))
 	}
-	if elsewhere := everyFlag().ShorthandLookup(unknown.GetSpecifiedName()[:1]); elsewhere != nil {
+	elsewhere := everyFlag().ShorthandLookup(unknown.GetSpecifiedName()[:1])
+	if elsewhere != nil && !elsewhere.Hidden {
 		return misplacedFlag(elsewhere)
 	}
 	return fmt.Errorf("unknown flag %s", quote("-"+unknown.GetSpecifiedName()))
 }
 
-var leadingName = regexp.MustCompile(`^[\w-]*`)
-
 // flagName drops whatever follows the name, such as "=value".
-func flagName(text string) string { return leadingName.FindString(text) }
+func flagName(text string) string {
+	end := strings.IndexFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
+	})
+	if end < 0 {
+		return text
+	}
+	return text[:end]
+}
+
+func isLongFlag(flags *pflag.FlagSet, word string) bool {
+	name, hasDashes := strings.CutPrefix(word, "--")
+	return hasDashes && flags.Lookup(flagName(name)) != nil
+}
+
+func isShortFlag(flags *pflag.FlagSet, word string) bool {
+	return len(word) == 2 && word[0] == '-' && flags.ShorthandLookup(word[1:]) != nil
+}
 
 func unknownFlag(flags *pflag.FlagSet, written string) error {
 	name := flagName(written)
 	if flags.Lookup(name) != nil {
 		return fmt.Errorf("--%s must be followed by = or by its value as a separate argument", name)
 	}
-	if elsewhere := everyFlag().Lookup(name); elsewhere != nil {
+	if elsewhere := everyFlag().Lookup(name); elsewhere != nil && !elsewhere.Hidden {
 		return misplacedFlag(elsewhere)
 	}
 	var names []string
@@ -116,7 +126,8 @@ func closestFlag(name string, names []string) string {
 }
 
 func misplacedFlag(flag *pflag.Flag) error {
-	return fmt.Errorf("--%s is not a flag of this command; it belongs to %s", flag.Name, wordList(flag.Annotations[ownersAnnotation], "and"))
+	owners := wordList(flag.Annotations[commandsAnnotation], "and")
+	return fmt.Errorf("--%s is not a flag of this command; it belongs to %s", flag.Name, owners)
 }
 
 func wordList(words []string, conjunction string) string {
@@ -132,7 +143,8 @@ const longestQuote = 40
 // quote shows a bad value. It stops at a flag, since a line that was not split may go on with a secret.
 func quote(value string) string {
 	shown, _, _ := strings.Cut(value, " -")
-	if shown = shown[:min(len(shown), longestQuote)]; shown != value {
+	shown = shown[:min(len(shown), longestQuote)]
+	if shown != value {
 		shown += "..."
 	}
 	return strconv.Quote(shown)

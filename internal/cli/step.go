@@ -6,11 +6,9 @@ import (
 	"slices"
 )
 
-const stepName = "step"
-
-// stepHelp is only help: the command that it picks does the work.
-var stepHelp = command{
-	name:  stepName,
+// stepCommand has no flags of its own: the command that it picks does the work.
+var stepCommand = command{
+	name:  "step",
 	short: "What the pipeline wrappers run: the command that the variables describe",
 	long: `Run the command that ROLLOUT_GATE_COMMAND names: wait, status, analyze or fleet. If it is empty, run
 fleet when there is a plan or a deploy command, and wait otherwise. That command's flags apply.
@@ -21,33 +19,35 @@ ROLLOUT_GATE_DEFAULT_TIMEOUT is the timeout when no other is given.`,
 	example: `  ROLLOUT_GATE_TARGETS=deploy/web ROLLOUT_GATE_NAMESPACE=shop rollout-gate step`,
 }
 
-var stepCommands = []string{"wait", "status", "analyze", "fleet"}
-
 func routeStep(process Process) (*invocation, error) {
-	env, implied := newEnvironment(process.Environ), waitCommand.name
+	env := newEnvironment(process.Environ)
+	implied := waitCommand.name
 	if env.get(variableFor("plan")) != "" || env.get(deployCommandVariable) != "" {
-		implied = "fleet"
+		implied = fleetCommand.name
 	}
 	name := cmp.Or(env.get(commandVariable), implied)
-	chosen, found := findCommand(name)
-	if !found || !slices.Contains(stepCommands, name) {
-		return newInvocation(waitCommand, process), fmt.Errorf("%s must be %s, got %s", commandVariable, wordList(stepCommands, "or"), quote(name))
+	for _, c := range []command{waitCommand, statusCommand, analyzeCommand, fleetCommand} {
+		if c.name == name {
+			in := newInvocation(c, process)
+			in.asStep = true
+			return in, cmp.Or(in.keepResultsDir(), in.checkNothingIsIgnored())
+		}
 	}
-	in := newInvocation(chosen, process)
-	in.asStep = true
-	return in, cmp.Or(in.checkResultsStayPut(), in.checkNothingIsIgnored())
+	err := fmt.Errorf("%s must be wait, status, analyze or fleet, got %s", commandVariable, quote(name))
+	return newInvocation(waitCommand, process), err
 }
 
-// checkResultsStayPut keeps an extra argument from taking the results away from where the platform collects them.
-func (in *invocation) checkResultsStayPut() error {
+// keepResultsDir refuses an extra argument that takes the results away from where the platform collects them.
+func (in *invocation) keepResultsDir() error {
 	const flag = "results-dir"
 	folder := in.env.get(variableFor(flag))
-	if folder == "" || !sets(outputSettings(in.flags, in.env.extraArgs()), flag) {
+	if folder == "" || !hasSetting(scanLeniently(in.flags, in.env.extraArgs()).settings, flag) {
 		return nil
 	}
 	// The command line wins, so this refusal reaches the platform too.
 	in.Args = slices.Concat([]string{"--" + flag + "=" + folder}, in.Args)
-	return fmt.Errorf("%s: --%s would take the step's results away from %s; use --result-file for a copy", extraArgsVariable, flag, folder)
+	return fmt.Errorf("%s: --%s would take the step's results away from %s; use --result-file for a copy",
+		extraArgsVariable, flag, folder)
 }
 
 // checkNothingIsIgnored covers the inputs that say what to check, which a passing step must not have skipped.
@@ -59,7 +59,8 @@ func (in *invocation) checkNothingIsIgnored() error {
 	if !in.takesCommand {
 		ignored = append(ignored, deployCommandVariable)
 	}
-	for _, flag := range []string{"selector", "filename", "expect-image", "analysis", "plan"} {
+	checks := []string{"selector", "filename", "expect-image", "revision", "after-revision", "stable-for", "analysis", "plan"}
+	for _, flag := range checks {
 		if in.flags.Lookup(flag) == nil {
 			ignored = append(ignored, variableFor(flag))
 		}
@@ -73,7 +74,9 @@ func (in *invocation) checkNothingIsIgnored() error {
 }
 
 func (in *invocation) addDefaultTimeout() {
-	if value := in.env.get(defaultTimeoutVariable); value != "" && !sets(in.settings, "timeout") {
-		in.settings = append(in.settings, setting{"timeout", value, defaultTimeoutVariable})
+	value := in.env.get(defaultTimeoutVariable)
+	if value != "" && !hasSetting(in.settings, "timeout") {
+		timeout := setting{flag: in.flags.Lookup("timeout"), value: value, variable: defaultTimeoutVariable}
+		in.settings = append(in.settings, timeout)
 	}
 }

@@ -3,24 +3,35 @@ package cli
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 )
 
-// What is noted on a flag.
+// The annotations of a flag.
 const (
+	// sectionAnnotation is the heading under which the help shows the flag.
 	sectionAnnotation = "section"
+	// choicesAnnotation lists the values that the flag takes.
 	choicesAnnotation = "choices"
-	secretAnnotation  = "secret"
+	// commandsAnnotation lists the commands that have the flag. Only [everyFlag] sets it.
+	commandsAnnotation = "commands"
+	// secretAnnotation keeps the value out of error messages.
+	secretAnnotation = "secret"
+	// inputAnnotation says that the value is a file that is read, which no output may replace.
+	inputAnnotation = "input"
+	// ignoredAnnotation marks a flag of kubectl's that does nothing here, and so has no variable.
+	ignoredAnnotation = "ignored"
 )
 
 func newFlagSet() *pflag.FlagSet {
 	flags := pflag.NewFlagSet(program, pflag.ContinueOnError)
-	flags.SortFlags, flags.Usage = false, func() {}
+	flags.SortFlags = false
+	flags.Usage = func() {}
 	flags.SetOutput(io.Discard)
 	return flags
 }
@@ -29,7 +40,7 @@ func annotate(flag *pflag.Flag, key string, values ...string) {
 	if flag.Annotations == nil {
 		flag.Annotations = map[string][]string{}
 	}
-	flag.Annotations[key] = values
+	flag.Annotations[key] = append(flag.Annotations[key], values...)
 }
 
 // section declares flags that the help shows together. Those of no section come first, as the command's own.
@@ -40,12 +51,14 @@ func section(flags *pflag.FlagSet, title string, declare func(*pflag.FlagSet)) {
 	flags.AddFlagSet(own)
 }
 
-// keepSecret keeps the flags' values out of error messages.
-func keepSecret(flags *pflag.FlagSet, names ...string) {
+// mark puts an annotation on each of the named flags.
+func mark(flags *pflag.FlagSet, annotation string, names ...string) {
 	for _, name := range names {
-		annotate(flags.Lookup(name), secretAnnotation, "true")
+		annotate(flags.Lookup(name), annotation, "true")
 	}
 }
+
+func hasVariable(flag *pflag.Flag) bool { return flag.Annotations[ignoredAnnotation] == nil }
 
 func isSecret(flag *pflag.Flag) bool { return flag.Annotations[secretAnnotation] != nil }
 
@@ -61,10 +74,8 @@ func (v funcValue) Type() string          { return v.kind }
 func (v funcValue) String() string        { return v.initial }
 func (v funcValue) Set(text string) error { return v.set(text) }
 
-var bareSeconds = regexp.MustCompile(`^[+-]?[0-9.]+$`)
-
 func parseDuration(text string) (time.Duration, error) {
-	if bareSeconds.MatchString(text) {
+	if isBareNumber := strings.Trim(text, "+-.0123456789") == ""; isBareNumber {
 		text += "s"
 	}
 	d, err := time.ParseDuration(text)
@@ -77,16 +88,12 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// shortDuration writes 1h and 3m as people do, and zero as nothing.
-func shortDuration(d time.Duration) string {
-	if d == 0 {
-		return ""
-	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
-}
-
 func durationFlag(initial time.Duration, set func(time.Duration) error) pflag.Value {
-	return funcValue{"duration", shortDuration(initial), func(text string) error {
+	shown := ""
+	if initial != 0 {
+		shown = phrase.Duration(initial)
+	}
+	return funcValue{kind: "duration", initial: shown, set: func(text string) error {
 		d, err := parseDuration(text)
 		if err != nil {
 			return err
@@ -122,19 +129,20 @@ func optionalDuration(target **time.Duration) pflag.Value {
 }
 
 func choice[T ~string](flags *pflag.FlagSet, target *T, name, shorthand, usage string, choices ...string) {
-	flags.VarP(funcValue{strings.Join(choices, "|"), string(*target), func(text string) error {
+	set := func(text string) error {
 		if !slices.Contains(choices, text) {
 			return errors.New("must be " + wordList(choices, "or"))
 		}
 		*target = T(text)
 		return nil
-	}}, name, shorthand, usage)
+	}
+	flags.VarP(funcValue{kind: strings.Join(choices, "|"), initial: string(*target), set: set}, name, shorthand, usage)
 	annotate(flags.Lookup(name), choicesAnnotation, choices...)
 }
 
 // checked is a text flag whose value must pass a check.
 func checked(target *string, check func(string) error) pflag.Value {
-	return funcValue{"string", *target, func(text string) error {
+	return funcValue{kind: "string", initial: *target, set: func(text string) error {
 		*target = text
 		return check(text)
 	}}

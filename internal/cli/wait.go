@@ -14,8 +14,11 @@ import (
 const targetOperands = "[TYPE/NAME ... | TYPE [NAME ...]]"
 
 var waitCommand = command{
-	name: "wait", operands: targetOperands, takesTargets: true, records: true,
-	short: "Follow rollouts to a verdict, then run any analysis",
+	name:         "wait",
+	operands:     targetOperands,
+	takesTargets: true,
+	records:      true,
+	short:        "Follow rollouts to a verdict, then run any analysis",
 	long: `Follow the targets, all at once, until they are complete or one of them fails. Then run any analysis.
 
 A rollout may take as long as it needs while it makes progress. It fails when it has made none for
@@ -41,36 +44,43 @@ Progress goes to standard error and the summary to standard output. Nothing is r
 		return func(ctx context.Context, in *invocation) result.Result {
 			switch {
 			case *watch:
-				return g.follow(ctx, in, gate.Wait)
+				return g.runOnCluster(ctx, in, gate.Wait)
 			case len(g.parsed.Analysis.Templates) > 0:
 				return invalid(errors.New("--watch=false judges once and runs no analysis: drop it or --analysis"))
 			default:
-				return g.follow(ctx, in, gate.Status)
+				return g.runOnCluster(ctx, in, gate.Status)
 			}
 		}
 	},
 }
 
 var statusCommand = command{
-	name: "status", operands: targetOperands, takesTargets: true, records: true,
-	short: "Judge rollouts once, without waiting",
+	name:         "status",
+	operands:     targetOperands,
+	takesTargets: true,
+	records:      true,
+	short:        "Judge rollouts once, without waiting",
 	long: `Judge the targets as they are now. A rollout that is still under way is Progressing, with exit code 10.
 To wait for it, as kubectl rollout status does, use wait.`,
 	example: `  # How is it going?
   rollout-gate status deploy/web
 
-  # Note the revision before a deploy, then wait for the next one
-  before=$(rollout-gate status deploy/web -o json | jq -r '.targets[0].revision')
-  rollout-gate wait deploy/web --after-revision "$before"`,
+  # Note the revisions before a deploy, then wait for the next ones
+  rollout-gate status deploy/web deploy/api --results-dir before || true
+  kubectl apply -f app.yaml
+  rollout-gate wait deploy/web deploy/api --after-revision "$(cat before/revision)"`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
 		g := bindStatusFlags(flags)
-		return func(ctx context.Context, in *invocation) result.Result { return g.follow(ctx, in, gate.Status) }
+		return func(ctx context.Context, in *invocation) result.Result {
+			return g.runOnCluster(ctx, in, gate.Status)
+		}
 	},
 }
 
 var analyzeCommand = command{
-	name: "analyze", records: true,
-	short: "Run Argo Rollouts AnalysisTemplates with no rollout",
+	name:    "analyze",
+	records: true,
+	short:   "Run Argo Rollouts AnalysisTemplates with no rollout",
 	long: `Measure the metrics of Argo Rollouts AnalysisTemplates and judge them. No controller is needed, and no
 cluster unless a template lives in one, reads a Secret or runs a Job.`,
 	example: `  # A template from a file
@@ -83,13 +93,14 @@ cluster unless a template lives in one, reads a Secret or runs a Job.`,
 		flags.Var(duration(&g.parsed.Timeout), "timeout", "Limit on the whole run; 0 or unset is none")
 		flags.Var(duration(&g.parsed.OutageTimeout), "outage-timeout", outageUsage)
 		bindLogLinesFlag(flags, &g.parsed)
-		bindAnalysisFlags(flags, &g.parsed.Analysis, false)
+		bindAnalysisFlags(flags, &g.parsed.Analysis)
 		g.connection.bind(flags)
 		return func(ctx context.Context, in *invocation) result.Result {
 			if len(in.args) > 0 {
-				return invalid(fmt.Errorf("analyze takes flags only, got %s: pass a template with --analysis, or use wait to follow a target first", quote(in.args[0])))
+				const hint = "pass a template with --analysis, or use wait to follow a target first"
+				return invalid(fmt.Errorf("analyze takes flags only, got %s: %s", quote(in.args[0]), hint))
 			}
-			return gate.Analyze(ctx, g.options(in))
+			return g.runOnCluster(ctx, in, gate.Analyze)
 		}
 	},
 }

@@ -9,9 +9,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	// Kubeconfigs with an OIDC auth-provider work with kubectl, and so here.
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -33,6 +36,36 @@ func Source(file string, overrides clientcmd.ConfigOverrides) clientcmd.ClientCo
 	rules.ExplicitPath = file
 	rules.MigrationRules = nil // They write to the home folder.
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
+}
+
+// Files lists the named kubeconfigs, those that kubectl reads by default, and the certificates, keys, tokens and
+// plugins that they refer to.
+func Files(named ...string) []string {
+	fromVariable := filepath.SplitList(os.Getenv(clientcmd.RecommendedConfigPathEnvVar))
+	kubeconfigs := slices.Concat(named, fromVariable, []string{clientcmd.RecommendedHomeFile})
+	files := slices.Clone(kubeconfigs)
+	for _, file := range kubeconfigs {
+		if !isRegularFile(file) {
+			continue
+		}
+		config, err := clientcmd.LoadFromFile(file)
+		if err == nil {
+			err = clientcmd.ResolveLocalPaths(config)
+		}
+		if err != nil {
+			continue // The run reports it.
+		}
+		for _, reference := range clientcmd.GetConfigFileReferences(config) {
+			files = append(files, *reference)
+		}
+	}
+	return files
+}
+
+// isRegularFile is false for a pipe, which cannot be read a second time.
+func isRegularFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // Load resolves a source that was made with the given overrides. It contacts nothing.
@@ -147,8 +180,7 @@ func fileToName(raw clientcmdapi.Config, context *clientcmdapi.Context) string {
 	if user := raw.AuthInfos[context.AuthInfo]; user != nil && user.LocationOfOrigin != file {
 		return ""
 	}
-	// A pipe cannot be read a second time.
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+	if !isRegularFile(file) {
 		return ""
 	}
 	absolute, err := filepath.Abs(file)

@@ -1,22 +1,24 @@
-// Package suggest finds the word that a misspelt one was meant to be.
+// Package suggest finds the word that a misspelled one was meant to be.
 package suggest
 
-// Closest returns the first of the known words that is fewest slips away, or "" if none is near.
+// Closest returns the first of the known words that is the fewest mistakes away, or "" if none is near.
 func Closest(word string, known []string) string {
-	best, tooFar := "", min(len(word)/4+2, 4)
+	closest := ""
+	tooFar := min(len(word)/4+2, 4)
 	for _, candidate := range known {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) >= tooFar {
 			continue
 		}
-		if slips := distance(word, candidate); slips < tooFar && slips < len(word) {
-			best, tooFar = candidate, slips
+		if mistakes := Distance(word, candidate); mistakes < tooFar && mistakes < len(word) {
+			closest = candidate
+			tooFar = mistakes
 		}
 	}
-	return best
+	return closest
 }
 
-// distance counts the letters to add, drop, change or swap with a neighbour.
-func distance(a, b string) int {
+// Distance counts the letters to add, drop, change or swap with a neighbor to turn one word into the other.
+func Distance(a, b string) int {
 	cost := make([][]int, len(a)+1)
 	for i := range cost {
 		cost[i] = make([]int, len(b)+1)

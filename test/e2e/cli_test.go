@@ -44,10 +44,12 @@ func TestCLIIsSetUpByVariablesAlone(t *testing.T) {
 	cliRun(t, "", "step", with("EXTRA_ARGS=--exclude deploy/stuck\n\n--poll\n")...).Require(result.Succeeded)
 	cliRun(t, "", "step", with("DEFAULT_TIMEOUT=3", "EXTRA_ARGS=--progress-deadline=1h")...).Require(result.TimedOut)
 
-	run = cliRun(t, "", "wait deploy/web --progress-deadline=7 -o json", with("ARG=for=later", "PLAN=later.yaml", "EXPECT_IMAGES=web:v2")...)
+	run = cliRun(t, "", "wait deploy/web --progress-deadline=7 -o json", with("ARG=for=later", "PLAN=later.yaml")...)
 	require.InDelta(t, 7, run.Require(result.Succeeded).Target("web").ProgressDeadlineSeconds, 0)
-	require.Contains(t, run.Warnings(), "did you mean ROLLOUT_GATE_EXPECT_IMAGE?")
 	require.True(t, json.Valid([]byte(run.Stdout)))
+
+	run = cliRun(t, "", "wait deploy/web", with("EXPECT_IMAGES=web:v2")...).Require(result.Invalid)
+	require.Contains(t, run.Result.Message, "did you mean ROLLOUT_GATE_EXPECT_IMAGE?")
 }
 
 func TestCLIRefusesBadInputBeforeWaiting(t *testing.T) {

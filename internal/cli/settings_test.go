@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/report"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -47,7 +46,9 @@ func waitOptions(t *testing.T, p Process) gate.Options {
 	require.NoError(t, err)
 	defer in.outputs.Finish(result.Result{})
 	options := g.options(in)
-	options.Cluster, options.OnUpdate, options.Targets.Stdin = nil, nil, nil
+	options.Logger = nil
+	options.OnUpdate = nil
+	options.Targets.Stdin = nil
 	if len(options.Targets.Args) == 0 {
 		options.Targets.Args = nil
 	}
@@ -61,21 +62,23 @@ func TestEveryFlagReachesTheGateFromEverySource(t *testing.T) {
 		"appear-timeout=4", "outage-timeout=5", "keep-going=true", "expect-image=a,b:1", "revision=7", "after-revision=6",
 		"on-superseded=follow", "min-available=80%", "stable-for=0", "wait-old-pods=true", "log-lines=0", "poll=true", "poll-interval=0.5",
 		"analysis=t.yaml", "arg=query=a, b=c", "analysis-mode=cluster", "on-no-data=fail", "analysis-duration=6", "analysis-during=true",
+		"expect-manifest=false", "logs=true",
 	}
 	want := gate.Options{
 		Targets: gate.Targets{
 			Selector: "app=shop", Filenames: []string{"a.yaml"}, Recursive: true, AllNamespaces: true, Exclude: []string{"job/x"}, AllowEmpty: true,
 		},
 		RuleFiles: []string{"r.yaml"},
-		Policy: progress.Policy{
-			ProgressDeadline: time.Second, OnPause: progress.PauseFail, PauseTimeout: 3 * time.Second, FaultGrace: 90 * time.Second,
+		Policy: gate.Policy{
+			ProgressDeadline: time.Second, OnPause: gate.PauseFail, PauseTimeout: 3 * time.Second, FaultGrace: 90 * time.Second,
 			AppearTimeout: 4 * time.Second, ExpectImages: []string{"a,b:1"}, Revision: "7", AfterRevision: "6",
-			OnSuperseded: progress.SupersededFollow, MinAvailable: "80%", StableFor: new(time.Duration(0)), WaitOldPods: true,
+			OnSuperseded: gate.SupersededFollow, MinAvailable: "80%", StableFor: new(time.Duration(0)), WaitOldPods: true,
 		},
 		Analysis: gate.Analysis{
 			Templates: []string{"t.yaml"}, Args: []string{"query=a, b=c"}, Mode: "cluster", OnNoData: "fail", Duration: 6 * time.Second, During: true,
 		},
 		Timeout: 2 * time.Second, OutageTimeout: 5 * time.Second, KeepGoing: true, Poll: true, PollInterval: 500 * time.Millisecond,
+		StreamLogs: true,
 	}
 	var typed, own Process
 	var joined, spaced string
@@ -118,7 +121,7 @@ func TestPrecedence(t *testing.T) {
 }
 
 func TestFlagsMayComeBeforeTheCommand(t *testing.T) {
-	in, err := readInput(process("-n wait -A --context=x --poll status deploy"))
+	in, err := readInput(process("-An wait --context=x --poll status deploy"))
 	require.NoError(t, err)
 	require.Equal(t, "status", in.name)
 	require.Equal(t, []string{"deploy"}, in.args)
@@ -130,27 +133,58 @@ func TestVariablesOfOtherCommandsArePassedOver(t *testing.T) {
 	for _, args := range []string{"status", "analyze", "replay run.jsonl"} {
 		in, err := readInput(process(args, shared...))
 		require.NoError(t, err, args)
-		require.True(t, in.flags.Changed("timeout"))
-		require.Empty(t, in.warnings)
+		require.True(t, hasSetting(in.settings, "timeout"))
 		require.Equal(t, in.name == "status", len(in.args) > 0 && in.args[0] == "deploy/web")
 		require.Equal(t, in.name == "replay", in.output.files.RecordFile == "", "a replay must not write over its recording")
 	}
 }
 
-func TestAMisspeltVariableGetsAWarning(t *testing.T) {
-	in, err := readInput(process("wait", "EXPECT_IMAGES=a:1", "PORT=1", "SERVICE_HOST=a", "PORT_80_TCP=a", "FLEET_CLUSTER=a", "TIMOUT="))
-	require.NoError(t, err)
-	require.Equal(t, []string{"ROLLOUT_GATE_EXPECT_IMAGES is not read; did you mean ROLLOUT_GATE_EXPECT_IMAGE?"}, in.warnings)
+func TestAMisspelledVariableIsRefused(t *testing.T) {
+	for written, meant := range map[string]string{
+		"ROLLOUT_GATE_EXPECT_IMAGES":     "EXPECT_IMAGE",
+		"ROLLOUT_GATE_EXPECTED_IMAGES":   "EXPECT_IMAGE",
+		"ROLLOUT_GATE_EXPECT_IMAGE_WEB":  "EXPECT_IMAGE",
+		"ROLLOUT_GATE_EXPECT-IMAGE":      "EXPECT_IMAGE",
+		"rollout_gate_expect_image":      "EXPECT_IMAGE",
+		"ROLLOUTGATE_EXPECT_IMAGE":       "EXPECT_IMAGE",
+		"ROLLOUTS_GATE_EXPECT_IMAGE":     "EXPECT_IMAGE",
+		"ROLLOUT_GATE_ANALYSES":          "ANALYSIS",
+		"ROLLOUT_GATE_ANALYSIS_TEMPLATE": "ANALYSIS",
+		"ROLLOUT_GATE_TARGET":            "TARGETS",
+		"ROLLOUT_GATE_ARGS":              "ARG",
+		"ROLLOUT_GATE_TIMOUT":            "TIMEOUT",
+		"ROLLOUT_GATE_PLANS":             "PLAN",
+	} {
+		for _, name := range []string{"wait", "step"} {
+			_, err := readInput(Process{Args: []string{name}, Environ: []string{written + "=web:v2"}})
+			require.ErrorContains(t, err, written+" is not a setting; did you mean "+variablePrefix+meant+"?")
+		}
+	}
 }
 
-func TestAnEmptyAfterRevisionGetsAWarning(t *testing.T) {
-	in, err := readInput(process("wait --after-revision="))
+func TestUnrelatedVariablesAreAccepted(t *testing.T) {
+	for _, name := range strings.Fields(`
+		SERVICE_HOST SERVICE_PORT SERVICE_PORT_HTTP PORT PORT_80_TCP PORT_80_TCP_ADDR ANALYSIS_PORT ANALYSIS_SERVICE_HOST
+		FLEET_CLUSTER FLEET_GROUP PLAN ANALYSIS_MODE IMAGE VERSION PATH BIN TAG URL HOME REF LOG_LEVEL RELEASE_URL`) {
+		_, err := readInput(process("wait", name+"=local", "TIMOUT="))
+		require.NoError(t, err, name)
+	}
+	_, err := readInput(Process{Args: []string{"wait"}, Environ: []string{"ROLE=a", "ROLLOUT_TIMEOUT=5", "ROLLOUT_NAMESPACE=a"}})
 	require.NoError(t, err)
-	require.Equal(t, []string{"--after-revision is empty, so any revision can pass"}, in.warnings)
+}
 
-	in, err = readInput(process("wait", "AFTER_REVISION=", "REVISION="))
-	require.NoError(t, err)
-	require.Empty(t, in.warnings, "an empty variable is an unset one")
+func TestAnEmptyAfterRevisionPassesOnlyAFirstRevision(t *testing.T) {
+	for _, p := range []Process{
+		process("--after-revision="),
+		process("--after-revision null"),
+		{Args: []string{"--after-revision", " \n"}},
+		process("", "EXTRA_ARGS=--after-revision="),
+	} {
+		policy := waitOptions(t, p).Policy
+		require.True(t, policy.FirstRevisionOnly, p)
+		require.Empty(t, policy.AfterRevision)
+	}
+	require.False(t, waitOptions(t, process("", "AFTER_REVISION=")).Policy.FirstRevisionOnly, "an empty variable is unset")
 }
 
 func TestBadInputIsNamed(t *testing.T) {
@@ -173,6 +207,11 @@ func TestBadInputIsNamed(t *testing.T) {
 		`--output must be text or json, got "yaml"`:                    process("wait -oyaml"),
 		`--log-lines must be a whole number, got "many"`:               process("wait --log-lines many"),
 		"--revision must name a revision":                              process("wait --revision="),
+		"ROLLOUT_GATE_KUSTOMIZE is not supported":                      process("wait deploy/web", "KUSTOMIZE=overlay"),
+		"--after-revision needs a value":                               process("wait deploy --after-revision -A"),
+		`--after-revision takes one value, but was given "3" and "5"`:  process("wait --after-revision 3 --after-revision 5"),
+		"--selector takes one value":                                   process("wait -l app=web -l app=api"),
+		"ROLLOUT_GATE_STABLE_FOR is set, but analyze":                  process("step", "COMMAND=analyze", "STABLE_FOR=1m"),
 		"kubectl kustomize DIR":                                        process("wait -k ."),
 		`ROLLOUT_GATE_KEEP_GOING must be true or false, got "sure"`:    process("wait", "KEEP_GOING=sure"),
 		"ROLLOUT_GATE_NAMESPACE takes one value":                       process("wait", "NAMESPACE=a\nb"),
@@ -248,8 +287,8 @@ func TestTheWordsAfterTheDashesAreKeptApart(t *testing.T) {
 func TestReplayChangesOnlyTheSettingsThatItIsGiven(t *testing.T) {
 	in, err := readInput(process("replay run.jsonl --fault-grace 5 --expect-image new:1 -o json", "FAIL_FAST=true"))
 	require.NoError(t, err)
-	recorded := gate.Options{Timeout: time.Hour, KeepGoing: true, Policy: progress.Policy{
-		FaultGrace: time.Minute, ExpectImages: []string{"old:1"}, OnPause: progress.PauseFail, MinAvailable: "2", Revision: "3", WaitOldPods: true,
+	recorded := gate.Options{Timeout: time.Hour, KeepGoing: true, Policy: gate.Policy{
+		FaultGrace: time.Minute, ExpectImages: []string{"old:1"}, OnPause: gate.PauseFail, MinAvailable: "2", Revision: "3", WaitOldPods: true,
 	}}
 	want := recorded
 	want.Policy.FaultGrace, want.Policy.ExpectImages, want.Policy.FailFast = 5*time.Second, []string{"new:1"}, true
@@ -267,7 +306,7 @@ func FuzzInput(f *testing.F) {
 		in, err := readInput(p)
 		if err != nil && !errors.Is(err, pflag.ErrHelp) {
 			require.NotEmpty(t, err.Error())
-			in.salvageOutputFlags()
+			in.salvage()
 			require.Contains(t, []string{"text", "json"}, in.output.format)
 		}
 	})
