@@ -131,6 +131,9 @@ func (r *run) judge(ctx context.Context) result.Result {
 		return r.follow(ctx)
 	}
 	r.resolution.Targets = nil
+	if r.client != nil {
+		r.resolution.Warnings = append(r.resolution.Warnings, r.client.TakeWarnings()...)
+	}
 	verdict.Message = r.redactor.Text(verdict.Message)
 	header := r.header()
 	header.Refusal = &verdict
@@ -191,7 +194,7 @@ func (r *run) connect() (*apiserver.Client, error) {
 	if err := kubeconfig.Check(r.Config); err != nil {
 		return nil, err
 	}
-	client, err := apiserver.NewClient(r.Config)
+	client, err := apiserver.New(r.Config, apiserver.Options{Redactor: r.redactor, Logger: r.Logger})
 	r.client = client
 	return client, err
 }
