@@ -7,20 +7,17 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/report/render"
 	"github.com/rollout-gate/rollout-gate/internal/report/sink"
+	"github.com/rollout-gate/rollout-gate/internal/shutdown"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-const (
-	// readerIdleTimeout is how long a stream's reader may take nothing before the gate gives up on it.
-	readerIdleTimeout = 3 * time.Second
-	// cancelledFlushTimeout is all the time that one reader gets after a signal.
-	cancelledFlushTimeout = 250 * time.Millisecond
-)
+// readerIdleTimeout is how long a stream's reader may take nothing before the gate gives up on it.
+const readerIdleTimeout = 3 * time.Second
 
 func flushTimeout(r *result.Result) sink.Timeout {
 	timeout := sink.Timeout{Idle: readerIdleTimeout}
 	if r.Outcome == result.Cancelled {
-		timeout.Deadline = time.Now().Add(cancelledFlushTimeout)
+		timeout.Deadline = time.Now().Add(shutdown.Reader)
 	}
 	return timeout
 }

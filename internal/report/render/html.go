@@ -157,10 +157,11 @@ func newPage(s summary) page {
 	if len(hidden) > 0 {
 		p.MoreClusters = andMore(hidden)
 	}
-	targets, more := first(s.targets, fullDetail.rows)
+	workloads := filter(s.targets, func(t namedTarget) bool { return !t.wholeCluster })
+	targets, more := first(workloads, fullDetail.rows)
 	p.Targets = mapped(targets, targetPageRow)
 	if more > 0 {
-		p.MoreTargets = andMore(outcomes(s.targets[len(targets):]))
+		p.MoreTargets = andMore(outcomes(workloads[len(targets):]))
 	}
 
 	several := len(s.affected()) > 1

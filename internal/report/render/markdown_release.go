@@ -18,7 +18,7 @@ func (w *markdownWriter) releases() {
 	w.add("### What changed")
 	for _, t := range shown {
 		images, _ := first(t.Images, w.changes)
-		w.add(phrase.Join(" runs ", code(t.label), strings.Join(mapped(images, code), ", ")))
+		w.add(phrase.Join(" uses ", code(t.label), strings.Join(mapped(images, code), ", ")))
 		changes, moreChanges := first(t.Changes, w.changes)
 		w.table([]string{"Field", "From", "To"}, mapped(changes, func(change result.Change) []string {
 			if change.From == "" && change.To == "" {

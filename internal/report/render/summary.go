@@ -21,6 +21,8 @@ type summary struct {
 type namedTarget struct {
 	*result.Target
 	label string
+	// wholeCluster marks a stand-in that carries the causes of a fleet's cluster, such as a failed command.
+	wholeCluster bool
 	// culprit says that this target decided the run, so the run's message is about it.
 	culprit bool
 	// analysisFailed says that the analysis which judged this target did not pass.
@@ -43,8 +45,12 @@ func summarize(r *result.Result) summary {
 	for i := range r.Clusters {
 		cluster := &r.Clusters[i]
 		if len(cluster.Causes) > 0 {
-			whole := namedTarget{Target: asTarget(cluster), label: "cluster " + cluster.Name, culprit: i == deciding}
-			s.targets = append(s.targets, whole)
+			s.targets = append(s.targets, namedTarget{
+				Target:       asTarget(cluster),
+				label:        "cluster " + cluster.Name,
+				wholeCluster: true,
+				culprit:      i == deciding,
+			})
 		}
 		s.add(cluster.Name, cluster.Outcome, cluster.Targets, cluster.Analysis)
 	}
