@@ -93,3 +93,18 @@ func TestCLIUsesCredentialPlugins(t *testing.T) {
 	require.Contains(t, failing.Stderr, "the SSO session has expired")
 	require.Contains(t, through("echo", token).Require(result.Error).Result.Message, "did not print an ExecCredential")
 }
+
+func TestCLIPrintsAnUndoForTheSameCluster(t *testing.T) {
+	t.Parallel()
+	ns := testbed.Shared(t).Namespace(t)
+	web := testbed.Deployment("web", 1, "web:v1")
+	ns.Roll(web)
+	ns.SetImage(web, "web:v2-unready")
+	staging := testbed.WriteKubeconfig(t, testbed.Context{Name: "staging", Config: ns.Config, Namespace: ns.Name})
+
+	run := cliRun(t, "", "wait deploy/web --progress-deadline 2 --kubeconfig "+staging).Require(result.DeadlineExceeded)
+	require.Equal(t, &result.Connection{Context: "staging", Server: ns.Config.Host, Kubeconfig: staging}, run.Result.Cluster)
+	undo := run.Target("web").RollbackCommand
+	require.Regexp(t, "--context[ =]staging", undo)
+	require.Contains(t, undo, staging)
+}

@@ -102,3 +102,21 @@ func TestCLIReplaysARecordingUnderOtherSettings(t *testing.T) {
 	cut := testbed.Command{Args: []string{"replay", "-"}, Stdin: string(text[:len(text)-5])}.Run(t)
 	require.Contains(t, cut.Warnings(), "replayed up to there")
 }
+
+func TestCLIKeepsAFileThatIsRedirectedToStandardInput(t *testing.T) {
+	t.Parallel()
+	const content = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}"
+	path := cliFile(t, "app.yaml", content)
+	stdin, err := os.Open(path)
+	require.NoError(t, err)
+	defer stdin.Close()
+	gate := cliPipe(t, "", "wait", "-f", "-", "--junit-file", path)
+	gate.Stdin = stdin
+
+	output, _ := gate.CombinedOutput()
+	require.Equal(t, result.Invalid.ExitCode(), gate.ProcessState.ExitCode())
+	require.Contains(t, string(output), "also an input")
+	kept, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, content, string(kept))
+}
