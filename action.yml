@@ -37,6 +37,8 @@ inputs:
     description: One of `wait`, `status`, `analyze` or `fleet`. By default `fleet` when there is a plan, else `wait`.
   extra-args:
     description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
+  html-file:
+    description: File to write the report to, as one HTML page. By default none is written.
   kubeconfig:
     description: Kubeconfig file. By default `KUBECONFIG`, else `~/.kube/config`.
   binary:
@@ -59,6 +61,9 @@ outputs:
   revision:
     description: The revision that was judged.
     value: ${{ steps.gate.outputs.revision }}
+  rollback-revision:
+    description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
+    value: ${{ steps.gate.outputs.rollback-revision }}
   exit-code:
     description: The gate's exit code.
     value: ${{ steps.gate.outputs.exit-code }}
@@ -91,6 +96,7 @@ runs:
         ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command || env.ROLLOUT_GATE_DEPLOY_COMMAND }}
         ROLLOUT_GATE_COMMAND: ${{ inputs.command || env.ROLLOUT_GATE_COMMAND }}
         ROLLOUT_GATE_EXTRA_ARGS: ${{ inputs.extra-args || env.ROLLOUT_GATE_EXTRA_ARGS }}
+        ROLLOUT_GATE_HTML_FILE: ${{ inputs.html-file || env.ROLLOUT_GATE_HTML_FILE }}
         ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig || env.ROLLOUT_GATE_KUBECONFIG }}
         GATE_BINARY: ${{ inputs.binary }}
         GATE_VERSION: ${{ inputs.version }}

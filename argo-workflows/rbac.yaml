@@ -1,4 +1,4 @@
-# Read-only rights on the built-in kinds, in the namespace this is applied to. docs/rbac.md covers the rest.
+# Permission to read the built-in kinds, in the namespace this is applied to. docs/rbac.md covers the rest.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -100,6 +100,11 @@ spec:
             valueFrom:
               path: /tmp/results/revision
               default: ""
+          - name: rollback-revision
+            description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
+            valueFrom:
+              path: /tmp/results/rollback-revision
+              default: ""
           - name: exit-code
             description: The gate's exit code.
             valueFrom:
@@ -181,8 +186,14 @@ spec:
             value: /tmp/reports/summary.md
           - name: ROLLOUT_GATE_JUNIT_FILE
             value: /tmp/reports/junit.xml
+          - name: ROLLOUT_GATE_HTML_FILE
+            value: /tmp/reports/report.html
           - name: HOME
             value: /tmp
+        # Enough for a rollout of 5,000 pods or for 1,000 targets. With no limit, a larger run is not killed.
+        resources:
+          requests:
+            memory: 160Mi
         volumeMounts:
           - name: rollout-gate-scratch
             mountPath: /tmp
@@ -227,6 +238,11 @@ spec:
               none: {}
           - name: junit
             path: /tmp/reports/junit.xml
+            optional: true
+            archive:
+              none: {}
+          - name: html
+            path: /tmp/reports/report.html
             optional: true
             archive:
               none: {}

@@ -37,6 +37,8 @@ inputs:
     description: One of `wait`, `status`, `analyze` or `fleet`. By default `fleet` when there is a plan, else `wait`.
   extra-args:
     description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
+  html-file:
+    description: File to write the report to, as one HTML page. By default none is written.
   kubeconfig:
     description: Kubeconfig file, which must lie in the workspace or the runner's temp folder. By default `KUBECONFIG`.
 
@@ -49,6 +51,8 @@ outputs:
     description: The cause in a sentence, for people.
   revision:
     description: The revision that was judged.
+  rollback-revision:
+    description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
   exit-code:
     description: The gate's exit code.
   duration-seconds:
@@ -75,4 +79,5 @@ runs:
     ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command }}
     ROLLOUT_GATE_COMMAND: ${{ inputs.command }}
     ROLLOUT_GATE_EXTRA_ARGS: ${{ inputs.extra-args }}
+    ROLLOUT_GATE_HTML_FILE: ${{ inputs.html-file }}
     ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig }}

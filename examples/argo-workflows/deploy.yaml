@@ -1,4 +1,5 @@
-# Sets a Deployment's image and gates the rollout. A bad release is rolled back; any other failure is announced.
+# Sets a Deployment's image and gates the rollout. A bad release is rolled back to the last revision that served.
+# A failure that is not rolled back is announced.
 # It needs the rollout-gate WorkflowTemplate, a container called app, and a Secret called webhook with the key url.
 #   kubectl apply -f rbac.yaml -f deploy.yaml
 #   argo submit --from workflowtemplate/deploy -p deployment=web -p image=registry.example.com/web:2
@@ -38,18 +39,29 @@ spec:
                   parameters:
                     - {name: outcome, value: "{{steps.gate.outputs.parameters.outcome}}"}
                     - {name: message, value: "{{steps.gate.outputs.parameters.message}}"}
+                    - {name: revision, value: "{{steps.gate.outputs.parameters.rollback-revision}}"}
 
     - name: react
       inputs:
         parameters:
           - name: outcome
           - name: message
+          # Empty when no revision is known to have served, as on a first deploy.
+          - name: revision
       steps:
         - - name: roll-back
-            when: "'{{inputs.parameters.outcome}}' in ('Failed', 'DeadlineExceeded', 'AnalysisFailed')"
+            when: >-
+              '{{inputs.parameters.outcome}}' in ('Failed', 'DeadlineExceeded', 'AnalysisFailed')
+              && '{{inputs.parameters.revision}}' != ''
             template: undo
+            arguments:
+              parameters:
+                - {name: revision, value: "{{inputs.parameters.revision}}"}
           - name: notify
-            when: "!('{{inputs.parameters.outcome}}' in ('Succeeded', 'Failed', 'DeadlineExceeded', 'AnalysisFailed'))"
+            when: >-
+              '{{inputs.parameters.outcome}}' != 'Succeeded'
+              && !('{{inputs.parameters.outcome}}' in ('Failed', 'DeadlineExceeded', 'AnalysisFailed')
+              && '{{inputs.parameters.revision}}' != '')
             template: post
             arguments:
               parameters:
@@ -63,10 +75,13 @@ spec:
         args: [set, image, "deployment/{{workflow.parameters.deployment}}", "app={{workflow.parameters.image}}"]
 
     - name: undo
+      inputs:
+        parameters:
+          - name: revision
       container:
         image: "{{workflow.parameters.kubectl-image}}"
         command: [kubectl]
-        args: [rollout, undo, "deployment/{{workflow.parameters.deployment}}"]
+        args: [rollout, undo, "deployment/{{workflow.parameters.deployment}}", "--to-revision={{inputs.parameters.revision}}"]
 
     - name: post
       inputs:

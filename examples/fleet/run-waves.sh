@@ -24,8 +24,20 @@ mark() {
 
 field() { printf '%s' "$decision" | jq -r "$1"; }
 
+# "fleet next" contacts no cluster, so it cannot see one that broke after it passed.
+passed_clusters_are_healthy() {
+	for name in $(field '.passed[]'); do
+		if ! rollout-gate wait --context "$name" -f "$manifest"; then
+			mark "$name" Failed
+			return 1
+		fi
+	done
+}
+
 while true; do
 	decision=$(rollout-gate fleet next --plan "$plan" --state "$state" --release "$release" -o json)
+	[ "$(field .outcome)" != Failed ] || break
+	passed_clusters_are_healthy || continue
 	[ "$(field .outcome)" = Progressing ] || break
 
 	# An engine would start all of .start at once. This script takes the first, and then asks again.

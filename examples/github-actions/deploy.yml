@@ -1,4 +1,5 @@
-# Applies manifests and gates every workload in them. A bad release is rolled back, and any failure is announced.
+# Applies a manifest that holds one Deployment, and gates it. A bad release is rolled back to the last revision that
+# served, and any failure is announced.
 name: deploy
 
 on:
@@ -35,11 +36,24 @@ jobs:
             address=https://prometheus.example.com
             namespace=shop
             name=web
+          html-file: rollout.html
 
       # These three outcomes blame the release. The others say that it could not be judged, or is not ours any more.
+      # rollback-revision is empty when no revision is known to have served, as on a first deploy.
       - name: Roll back
-        if: failure() && contains(fromJSON('["Failed", "DeadlineExceeded", "AnalysisFailed"]'), steps.gate.outputs.outcome)
-        run: kubectl rollout undo --namespace shop deployment/web
+        if: >-
+          failure() && steps.gate.outputs.rollback-revision != ''
+          && contains(fromJSON('["Failed", "DeadlineExceeded", "AnalysisFailed"]'), steps.gate.outputs.outcome)
+        env:
+          REVISION: ${{ steps.gate.outputs.rollback-revision }}
+        run: kubectl rollout undo --namespace shop deployment/web --to-revision "$REVISION"
+
+      - name: Keep the report
+        if: always() && steps.gate.outputs.outcome != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: rollout
+          path: rollout.html
 
       - name: Notify
         if: failure() && steps.gate.outputs.outcome != ''

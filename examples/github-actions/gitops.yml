@@ -20,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
 
-      - name: Connect to the cluster, with read-only rights
+      - name: Connect to the cluster, with permission only to read
         env:
           CONFIG: ${{ secrets.KUBECONFIG }}
         run: install -D -m 600 <(printenv CONFIG) ~/.kube/config
@@ -46,6 +46,21 @@ jobs:
           progress-deadline: 10m
 
       # A rollback in the cluster would be undone by the next sync.
-      - name: Revert the commit
+      - name: Roll back in Git
         if: failure() && contains(fromJSON('["Failed", "DeadlineExceeded"]'), steps.gate.outputs.outcome)
-        run: git revert --no-edit HEAD && git pull --rebase && git push
+        working-directory: clusters/production
+        env:
+          REVISION: ${{ steps.gate.outputs.rollback-revision }}
+        run: |
+          if [ -n "$REVISION" ]; then
+            # The commit before this one may have been a bad release too, so ask for the image that served.
+            image=$(kubectl rollout history --namespace shop deployment/web --revision "$REVISION" \
+              --output 'jsonpath={.spec.template.spec.containers[0].image}')
+            kustomize edit set image "web=$image"
+            git commit --all --message "Restore $image"
+          else
+            # The image never arrived, or nothing served before it.
+            git revert --no-edit HEAD
+          fi
+          git pull --rebase
+          git push

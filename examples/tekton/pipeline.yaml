@@ -1,4 +1,5 @@
-# Sets a Deployment's image and gates the rollout. A bad release is rolled back; any other failure is announced.
+# Sets a Deployment's image and gates the rollout. A bad release is rolled back to the last revision that served.
+# A failure that is not rolled back is announced.
 # It needs the rollout-gate Task, a container called app, and a Secret called webhook with the key url.
 #   kubectl apply -f rbac.yaml -f pipeline.yaml
 #   kubectl create -f run.yaml
@@ -40,21 +41,33 @@ spec:
         - input: $(tasks.gate.results.outcome)
           operator: in
           values: [Failed, DeadlineExceeded, AnalysisFailed]
+        - input: $(tasks.gate.results.rollback-revision)
+          operator: notin
+          values: [""]
+      params:
+        - name: revision
+          value: $(tasks.gate.results.rollback-revision)
       taskSpec:
+        params:
+          - name: revision
         steps:
           - name: undo
             image: $(params.kubectl-image)
             command: [kubectl]
-            args: [rollout, undo, deployment/$(params.deployment)]
-    - name: notify
+            args: [rollout, undo, deployment/$(params.deployment), --to-revision=$(params.revision)]
+    # The release is bad, but no revision is known to have served, as on a first deploy.
+    - name: notify-no-rollback
       when:
         - input: $(tasks.gate.results.outcome)
-          operator: notin
-          values: [Succeeded, Failed, DeadlineExceeded, AnalysisFailed]
+          operator: in
+          values: [Failed, DeadlineExceeded, AnalysisFailed]
+        - input: $(tasks.gate.results.rollback-revision)
+          operator: in
+          values: [""]
       params:
         - name: text
-          value: "$(params.deployment): $(tasks.gate.results.outcome): $(tasks.gate.results.message)"
-      taskSpec:
+          value: "$(params.deployment) was not rolled back: $(tasks.gate.results.message)"
+      taskSpec: &post
         params:
           - name: text
         steps:
@@ -66,3 +79,12 @@ spec:
               - name: WEBHOOK_URL
                 valueFrom:
                   secretKeyRef: {name: webhook, key: url}
+    - name: notify
+      when:
+        - input: $(tasks.gate.results.outcome)
+          operator: notin
+          values: [Succeeded, Failed, DeadlineExceeded, AnalysisFailed]
+      params:
+        - name: text
+          value: "$(params.deployment): $(tasks.gate.results.outcome): $(tasks.gate.results.message)"
+      taskSpec: *post

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -98,7 +99,7 @@ func resultsOfBadInput(t *testing.T, folder, setting string) (names []string) {
 func TestWrappersDeclareTheOutputsThatTheBinaryWrites(t *testing.T) {
 	folder := t.TempDir()
 	written := resultsOfBadInput(t, folder, folder)
-	require.Subset(t, written, []string{"outcome", "reason", "message", "revision", "exit-code", "duration-seconds"})
+	require.Subset(t, written, []string{"outcome", "reason", "message", "revision", "rollback-revision", "exit-code", "duration-seconds"})
 	eachWrapper(t, func(t *testing.T, w wrapper) { assert.ElementsMatch(t, written, w.shared(w.outputs)) })
 
 	for name, output := range load[actionFile](t, "action.yml").Outputs {
@@ -142,6 +143,67 @@ func TestArgoRetriesOnUnreachableOnly(t *testing.T) {
 func TestTektonTimeoutIsBelowTektonsOwn(t *testing.T) {
 	for _, path := range []string{taskPath, stepActionPath} {
 		assert.Equal(t, "55m", tektonWrapper(t, path).env[prefix+"DEFAULT_TIMEOUT"], path)
+	}
+}
+
+// A name that is nearly a known one would make every run Invalid, and an unknown one would warn on every run.
+func TestBinaryAcceptsEveryVariableOfEachWrapper(t *testing.T) {
+	ns := testbed.Shared(t).Namespace(t)
+	ns.Roll(testbed.Deployment("web", 1, "shop/web:v1"))
+	eachWrapper(t, func(t *testing.T, w wrapper) {
+		var env []string
+		for name := range w.env {
+			env = append(env, name+"=")
+		}
+		env = slices.DeleteFunc(env, func(variable string) bool { return !strings.HasPrefix(variable, prefix) })
+		env = append(env, prefix+"TARGETS=deploy/web")
+		ended := testbed.Command{Args: []string{"step"}, Env: env, Kubeconfig: ns.Kubeconfig}.Run(t).Require(result.Succeeded)
+		assert.NotContains(t, ended.Warnings(), prefix)
+	})
+}
+
+func TestEveryWrapperCanWriteTheHTMLPage(t *testing.T) {
+	eachWrapper(t, func(t *testing.T, w wrapper) {
+		want := "/tmp/reports/report.html"
+		if slices.Contains(w.own, "html-file") {
+			want = strings.NewReplacer("INPUT", "html-file", "VARIABLE", prefix+"HTML_FILE").Replace(w.reference)
+		}
+		assert.Equal(t, want, w.env[prefix+"HTML_FILE"])
+	})
+	assert.Contains(t, argoTemplates(t)[1].Outputs.Artifacts, parameter{Name: "html", Path: "/tmp/reports/report.html"})
+}
+
+func TestPodsRequestMemoryForTheLargestDocumentedRun(t *testing.T) {
+	const peakAtAThousandTargets = 120 << 20
+	type task struct {
+		Steps []struct{ ComputeResources corev1.ResourceRequirements }
+	}
+	sample := load[struct{ Spec struct{ TaskSpec task } }](t, "tekton/stepaction/rollout-gate/0.1/samples/wait.yaml")
+	resources := map[string]corev1.ResourceRequirements{
+		"Task":              load[struct{ Spec task }](t, taskPath).Spec.Steps[0].ComputeResources,
+		"StepAction sample": sample.Spec.TaskSpec.Steps[0].ComputeResources,
+	}
+	for _, template := range argoTemplates(t) {
+		resources[template.Name] = template.Container.Resources
+	}
+	for name, declared := range resources {
+		assert.Greater(t, declared.Requests.Memory().Value(), int64(peakAtAThousandTargets), name)
+	}
+}
+
+func TestNoExampleUndoesWithoutNamingARevision(t *testing.T) {
+	undo := regexp.MustCompile(`(?m)^.*\brollout,? undo\b.*$`)
+	paths := glob(t, "examples/*/*")
+	for _, page := range []string{"github-actions.md", "tekton.md", "argo-workflows.md"} {
+		paths = append(paths, inRepository(t, "docs/"+page))
+	}
+	var commands []string
+	for _, path := range paths {
+		commands = append(commands, undo.FindAllString(read(t, path), -1)...)
+	}
+	require.NotEmpty(t, commands)
+	for _, command := range commands {
+		assert.Contains(t, command, "--to-revision")
 	}
 }
 

@@ -38,7 +38,7 @@ type actionFile struct {
 }
 
 type parameter struct {
-	Name, Default string
+	Name, Default, Path string
 	ValueFrom     struct{ Path string }
 }
 
@@ -52,7 +52,7 @@ type tektonFile struct {
 
 type argoTemplate struct {
 	Name            string
-	Inputs, Outputs struct{ Parameters []parameter }
+	Inputs, Outputs struct{ Parameters, Artifacts []parameter }
 	RetryStrategy   struct{ Expression string }
 	Container       corev1.Container
 }
@@ -78,10 +78,10 @@ func argoTemplates(t *testing.T) []argoTemplate {
 func allWrappers(t *testing.T) []wrapper {
 	t.Helper()
 	all := []wrapper{
-		actionWrapper(t, "action.yml", "kubeconfig", "binary", "version", "releases-url"),
-		actionWrapper(t, "github-action/action.yml", "kubeconfig"),
+		actionWrapper(t, "action.yml", "html-file", "kubeconfig", "binary", "version", "releases-url"),
+		actionWrapper(t, "github-action/action.yml", "html-file", "kubeconfig"),
 		tektonWrapper(t, taskPath, "image"),
-		tektonWrapper(t, stepActionPath, "image", "kubeconfig", "working-dir"),
+		tektonWrapper(t, stepActionPath, "image", "html-file", "kubeconfig", "working-dir"),
 	}
 	for _, template := range argoTemplates(t) {
 		argo := podWrapper(template.Inputs.Parameters, template.Outputs.Parameters, template.Container)

@@ -19,16 +19,20 @@ var argoManifests = []string{
 
 var argoTests = map[string]func(*testing.T, *scene){
 	"good": func(t *testing.T, s *scene) {
+		s.runOldApp()
 		status := runExampleWorkflow(s, s.newApp, "5m")
 		requireGood(t, s, status.gateOutputs())
 		assert.Equal(t, "Succeeded", status.Phase)
+		assert.Equal(t, "Skipped", status.node("roll-back").Phase)
 	},
-	"stalled": func(t *testing.T, s *scene) {
+	"second bad deploy": func(t *testing.T, s *scene) {
+		s.runOldAppAndStall()
 		status := runExampleWorkflow(s, s.missingImage(), "30s")
 		requireRolledBack(t, s, status.gateOutputs())
 		assert.Equal(t, "Failed", status.Phase)
 		assert.Contains(t, status.gateOutputs()["summary"], "DeadlineExceeded")
 		assert.Len(t, status.attempts(), 1)
+		assert.Equal(t, "Skipped", status.node("notify").Phase)
 	},
 	"submitted by itself": func(t *testing.T, s *scene) {
 		s.runOldApp()
@@ -89,12 +93,16 @@ type workflowStatus struct {
 
 // gateOutputs are those of the step as a whole, which is what later steps see.
 func (w workflowStatus) gateOutputs() map[string]string {
+	return w.node("gate").Outputs.Parameters.byName()
+}
+
+func (w workflowStatus) node(name string) workflowNode {
 	for _, node := range w.Nodes {
-		if node.DisplayName == "gate" {
-			return node.Outputs.Parameters.byName()
+		if node.DisplayName == name {
+			return node
 		}
 	}
-	return nil
+	return workflowNode{}
 }
 
 func (w workflowStatus) attempts() (pods []workflowNode) {
@@ -115,7 +123,6 @@ func awaitWorkflow(s *scene, run *unstructured.Unstructured) workflowStatus {
 
 func runExampleWorkflow(s *scene, image, deadline string) workflowStatus {
 	s.t.Helper()
-	s.runOldApp()
 	parameters := map[string]string{"deployment": "web", "image": image, "progress-deadline": deadline, "kubectl-image": s.tools}
 	return awaitWorkflow(s, s.start(`
 apiVersion: argoproj.io/v1alpha1

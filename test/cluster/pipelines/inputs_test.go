@@ -68,11 +68,12 @@ func (values namedValues) byName() map[string]string {
 func requireGood(t *testing.T, s *scene, outputs map[string]string) {
 	t.Helper()
 	require.Subset(t, outputs, map[string]string{"outcome": "Succeeded", "exit-code": "0", "revision": "2"})
+	assert.Empty(t, outputs["rollback-revision"])
 	assert.Equal(t, s.newApp, s.webImage())
 }
 
 func requireRolledBack(t *testing.T, s *scene, outputs map[string]string) {
 	t.Helper()
-	require.Subset(t, outputs, map[string]string{"outcome": "DeadlineExceeded", "exit-code": "3", "revision": "2"})
+	require.Subset(t, outputs, map[string]string{"outcome": "DeadlineExceeded", "exit-code": "3", "revision": "3", "rollback-revision": "1"})
 	assert.Equal(t, s.oldApp, s.webImage())
 }

@@ -23,8 +23,8 @@ import (
 	"github.com/rollout-gate/rollout-gate/test/testbed/api"
 )
 
-// patience allows for a node that is emulated.
-const patience = 15 * time.Minute
+// waitLimit allows for a node that is emulated.
+const waitLimit = 15 * time.Minute
 
 // images names what the tests pushed. The last three are one image: the gate, with kubectl and sleep added.
 type images struct{ gate, tools, oldApp, newApp string }
@@ -107,6 +107,14 @@ func (s *scene) runOldApp() {
 	s.until("web to run", func() bool { return s.Cluster.CheckRolledOut(s.t.Context(), testbed.Get(s.Namespace, s.web)) == nil })
 }
 
+// runOldAppAndStall leaves revision 1 serving and revision 2 stuck, so that a plain undo of the next one restores a bad one.
+func (s *scene) runOldAppAndStall() {
+	s.t.Helper()
+	s.runOldApp()
+	s.SetImage(s.web, s.oldApp+"-missing")
+	s.until("the bad revision's pod", func() bool { return len(s.Pods("app=web")) == 2 })
+}
+
 func (s *scene) read(path string) string {
 	s.t.Helper()
 	content, err := os.ReadFile(filepath.Join(testbed.Root(s.t), path))
@@ -116,7 +124,7 @@ func (s *scene) read(path string) string {
 
 func (s *scene) until(what string, condition func() bool) {
 	s.t.Helper()
-	for end := time.Now().Add(patience); !condition(); time.Sleep(2 * time.Second) {
+	for end := time.Now().Add(waitLimit); !condition(); time.Sleep(2 * time.Second) {
 		require.True(s.t, time.Now().Before(end), "gave up waiting for %s", what)
 	}
 }

@@ -18,11 +18,13 @@ var tektonManifests = []string{
 
 var tektonTests = map[string]func(*testing.T, *scene){
 	"good": func(t *testing.T, s *scene) {
+		s.runOldApp()
 		passed, results := runExamplePipeline(s, s.newApp, "5m")
 		requireGood(t, s, results)
 		assert.True(t, passed)
 	},
-	"stalled": func(t *testing.T, s *scene) {
+	"second bad deploy": func(t *testing.T, s *scene) {
+		s.runOldAppAndStall()
 		passed, results := runExamplePipeline(s, s.missingImage(), "30s")
 		requireRolledBack(t, s, results)
 		assert.False(t, passed)
@@ -30,7 +32,7 @@ var tektonTests = map[string]func(*testing.T, *scene){
 	"hostile": func(t *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, hostileInputs, "[]"))
 		requireHostileInputStayedText(t, results)
-		assert.Len(t, results, 6, "every result has a value, or tasks that use it are skipped")
+		assert.Len(t, results, 7, "every result has a value, or tasks that use it are skipped")
 	},
 	"fleet with analysis": func(_ *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, s.prepareFleet(), `
@@ -79,7 +81,6 @@ func awaitTekton(s *scene, run *unstructured.Unstructured) (passed bool, results
 
 func runExamplePipeline(s *scene, image, deadline string) (passed bool, gateResults map[string]string) {
 	s.t.Helper()
-	s.runOldApp()
 	parameters := map[string]string{"deployment": "web", "image": image, "progress-deadline": deadline, "kubectl-image": s.tools}
 	passed, _ = awaitTekton(s, s.start(s.read("examples/tekton/run.yaml"), parameters, "params"))
 	_, gateResults = awaitTekton(s, api.Ref("tekton.dev/v1", "TaskRun", s.Name, "run-gate"))

@@ -80,6 +80,10 @@ spec:
       type: string
       description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
       default: ""
+    - name: html-file
+      type: string
+      description: File to write the report to, as one HTML page. By default none is written.
+      default: ""
     - name: kubeconfig
       type: string
       description: Kubeconfig file. By default the gate uses the pod's service account.
@@ -105,6 +109,9 @@ spec:
     - name: revision
       type: string
       description: The revision that was judged.
+    - name: rollback-revision
+      type: string
+      description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
     - name: exit-code
       type: string
       description: The gate's exit code.
@@ -148,6 +155,8 @@ spec:
       value: $(params.command)
     - name: ROLLOUT_GATE_EXTRA_ARGS
       value: $(params.extra-args)
+    - name: ROLLOUT_GATE_HTML_FILE
+      value: $(params.html-file)
     - name: ROLLOUT_GATE_KUBECONFIG
       value: $(params.kubeconfig)
     - name: ROLLOUT_GATE_DEFAULT_TIMEOUT

@@ -95,7 +95,7 @@ spec:
       readOnly: true
       mountPath: /kubeconfig
     - name: reports
-      description: Receives `result.json`, `summary.md` and `junit.xml`.
+      description: Receives `result.json`, `summary.md`, `junit.xml` and `report.html`.
       optional: true
       # Inside the scratch volume, so that the path can be written when this is not bound.
       mountPath: /tmp/reports
@@ -112,6 +112,9 @@ spec:
     - name: revision
       type: string
       description: The revision that was judged.
+    - name: rollback-revision
+      type: string
+      description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
     - name: exit-code
       type: string
       description: The gate's exit code.
@@ -178,8 +181,14 @@ spec:
           value: /tmp/reports/summary.md
         - name: ROLLOUT_GATE_JUNIT_FILE
           value: /tmp/reports/junit.xml
+        - name: ROLLOUT_GATE_HTML_FILE
+          value: /tmp/reports/report.html
         - name: HOME
           value: /tekton/home
+      # Enough for a rollout of 5,000 pods or for 1,000 targets. With no limit, a larger run is not killed.
+      computeResources:
+        requests:
+          memory: 160Mi
       volumeMounts:
         - name: scratch
           mountPath: /tmp

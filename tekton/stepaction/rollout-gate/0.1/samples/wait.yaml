@@ -12,5 +12,8 @@ spec:
       - name: gate
         ref:
           name: rollout-gate
+        # A StepAction cannot request resources, so its step does.
+        computeResources:
+          requests: {memory: 160Mi}
         params:
           - {name: targets, value: deploy/web}
