@@ -11,11 +11,13 @@ import (
 
 // Decision is what a plan asks for at one moment. Its lists are in rollout order.
 type Decision struct {
-	// Start holds the clusters whose turn has come.
+	// Start holds the clusters to start now.
 	Start []Member
 	// Running and Soaking clusters each hold a slot.
 	Running []string
 	Soaking []string
+	// Passed holds the clusters that succeeded and have finished their soak.
+	Passed []string
 	// TimedOut holds the Progressing and Failed clusters that are past the deadline.
 	TimedOut []string
 	// Failed holds every cluster that counts as a failure, those in TimedOut included.
@@ -26,6 +28,9 @@ type Decision struct {
 	Culprit string
 	// Breached says that Culprit stops anything new from starting. The type All is never stopped.
 	Breached bool
+	// NoneSucceeded says that every cluster has ended within the budget, but none passed. The release then fails
+	// all the same, and Culprit is the first failure if there was any.
+	NoneSucceeded bool
 	// RecheckAfter is the time until a deadline or a soak ends, or zero if only a new status can change the decision.
 	RecheckAfter time.Duration
 }
@@ -37,36 +42,49 @@ func (d Decision) Done() bool {
 
 // Decide says what to do, given each cluster's status. A cluster with no status is ToApply.
 func (p *Plan) Decide(statuses map[string]Status, now time.Time) Decision {
-	var decision Decision
+	decision := Decision{Removed: p.notInPlan(statuses)}
 	var ready []Member
-	var culpritFailedAt time.Time
-	open := true
-	for _, s := range p.stages {
-		var failures []failure
-		settled := true
-		for _, member := range s.members {
+	var failures, overBudget []failure
+	earlierTiersEnded := true
+	for _, t := range p.tiers {
+		var tierFailures []failure
+		ended := true
+		for _, member := range t.members {
 			seen := p.assess(statuses[member.Name], now)
-			decision.note(member.Name, seen)
-			settled = settled && (seen.phase == passed || seen.phase == failed)
-			if seen.phase == failed {
-				failures = append(failures, failure{member.Name, seen.failedAt})
-			}
-			if seen.phase == waiting && open && len(ready) < p.concurrency {
-				ready = append(ready, member)
+			decision.add(member.Name, seen)
+			switch seen.phase {
+			case failed:
+				tierFailures = append(tierFailures, failure{cluster: member.Name, at: seen.failedAt})
+			case waiting:
+				ended = false
+				if earlierTiersEnded && len(ready) < p.concurrency {
+					ready = append(ready, member)
+				}
+			case running, soaking:
+				ended = false
+			case passed, skipped:
 			}
 		}
-		if excess, found := firstExcess(failures, s.maxFailures); found && (decision.Culprit == "" || excess.at.Before(culpritFailedAt)) {
-			decision.Culprit, culpritFailedAt = excess.cluster, excess.at
+		if len(tierFailures) > t.maxFailures {
+			slices.SortStableFunc(tierFailures, byTime)
+			overBudget = append(overBudget, tierFailures[t.maxFailures])
 		}
-		open = open && settled
+		failures = append(failures, tierFailures...)
+		earlierTiersEnded = earlierTiersEnded && ended
 	}
+
+	decision.Culprit = earliest(overBudget)
 	decision.Breached = decision.Culprit != "" && p.strategy != ocm.All
 	if slots := p.concurrency - len(decision.Running) - len(decision.Soaking); !decision.Breached && slots > 0 {
 		decision.Start = ready[:min(slots, len(ready))]
 	}
-	decision.Removed = p.strangers(statuses)
-	if decision.Done() {
-		decision.RecheckAfter = 0
+	if !decision.Done() {
+		return decision
+	}
+	decision.RecheckAfter = 0
+	if decision.Culprit == "" && len(decision.Passed) == 0 {
+		decision.NoneSucceeded = true
+		decision.Culprit = earliest(failures)
 	}
 	return decision
 }
@@ -78,6 +96,7 @@ const (
 	running
 	soaking
 	passed
+	skipped
 	failed
 )
 
@@ -100,9 +119,10 @@ func (p *Plan) assess(status Status, now time.Time) assessment {
 		return assessment{phase: running, changesIn: left}
 	case result.ClusterFailed:
 		left, limited := p.timeLeft(status, now)
-		return assessment{phase: failed, timedOut: limited && left <= 0, failedAt: status.Since, changesIn: max(left, 0)}
+		timedOut := limited && left <= 0
+		return assessment{phase: failed, timedOut: timedOut, failedAt: status.Since.Time, changesIn: max(left, 0)}
 	case result.ClusterTimeOut:
-		return assessment{phase: failed, failedAt: status.Since}
+		return assessment{phase: failed, failedAt: status.Since.Time}
 	case result.ClusterSucceeded:
 		if status.Soaking {
 			return assessment{phase: soaking}
@@ -112,7 +132,7 @@ func (p *Plan) assess(status Status, now time.Time) assessment {
 		}
 		return assessment{phase: passed}
 	case result.ClusterSkip:
-		return assessment{phase: passed}
+		return assessment{phase: skipped}
 	default:
 		return assessment{phase: waiting}
 	}
@@ -127,7 +147,7 @@ func (p *Plan) timeLeft(status Status, now time.Time) (time.Duration, bool) {
 	return status.Since.Add(paused).Add(p.deadline).Sub(now), true
 }
 
-func (d *Decision) note(cluster string, seen assessment) {
+func (d *Decision) add(cluster string, seen assessment) {
 	switch seen.phase {
 	case running:
 		d.Running = append(d.Running, cluster)
@@ -135,7 +155,9 @@ func (d *Decision) note(cluster string, seen assessment) {
 		d.Soaking = append(d.Soaking, cluster)
 	case failed:
 		d.Failed = append(d.Failed, cluster)
-	case waiting, passed:
+	case passed:
+		d.Passed = append(d.Passed, cluster)
+	case waiting, skipped:
 	}
 	if seen.timedOut {
 		d.TimedOut = append(d.TimedOut, cluster)
@@ -150,16 +172,17 @@ type failure struct {
 	at      time.Time
 }
 
-// firstExcess returns the failure that took a stage over its budget.
-func firstExcess(failures []failure, budget int) (failure, bool) {
-	if len(failures) <= budget {
-		return failure{}, false
+func byTime(a, b failure) int { return a.at.Compare(b.at) }
+
+// earliest returns the cluster that failed first, or "" if none did.
+func earliest(failures []failure) string {
+	if len(failures) == 0 {
+		return ""
 	}
-	slices.SortStableFunc(failures, func(a, b failure) int { return a.at.Compare(b.at) })
-	return failures[budget], true
+	return slices.MinFunc(failures, byTime).cluster
 }
 
-func (p *Plan) strangers(statuses map[string]Status) []string {
+func (p *Plan) notInPlan(statuses map[string]Status) []string {
 	var names []string
 	for name := range statuses {
 		if _, planned := p.groupOf[name]; !planned {

@@ -27,7 +27,7 @@ func statusesOf(t *testing.T, text string) map[string]Status {
 		status, age, _ := strings.Cut(rest, "@")
 		seconds, err := strconv.Atoi(cmp.Or(age, "0"))
 		require.NoError(t, err)
-		statuses[name] = Status{Name: name, Status: result.ClusterStatus(status), Since: noon.Add(-time.Duration(seconds) * time.Second)}
+		statuses[name] = Status{Name: name, Status: result.ClusterStatus(status), Since: Time{noon.Add(-time.Duration(seconds) * time.Second)}}
 	}
 	return statuses
 }
@@ -60,8 +60,7 @@ func checkRows(t *testing.T, rows []row) {
 
 const minuteDeadline = ", progressDeadline: 60s"
 
-// The helper's "clusters to roll out" are those in start, running and soaking, and those in failed but not in timedOut.
-func TestDecisionsThatMatchOpenClusterManagement(t *testing.T) {
+func TestEachStrategyStartsClustersInItsOrder(t *testing.T) {
 	checkRows(t, []row{
 		{"All goes on after failures", planText(all, "abc", "progressDeadline: 60s"), "a=Failed@10 b=Progressing@60",
 			want{start: "c", failed: "ab", timedOut: "b", culprit: "a", recheck: 50 * time.Second}},
@@ -82,7 +81,7 @@ func TestDecisionsThatMatchOpenClusterManagement(t *testing.T) {
 	})
 }
 
-func TestDecisionsThatDifferFromOpenClusterManagement(t *testing.T) {
+func TestFailuresFreeTheirSlotsOrStopTheRun(t *testing.T) {
 	checkRows(t, []row{
 		{"a budget above the total tolerates everything", planText(progressive, "abcd", "maxConcurrency: 2, maxFailures: 9"), "a=Failed b=Succeeded",
 			want{start: "cd", failed: "a"}},
@@ -124,9 +123,20 @@ func TestDecisions(t *testing.T) {
 	})
 }
 
+func TestAPlanInWhichNoClusterSucceededHasACulprit(t *testing.T) {
+	checkRows(t, []row{
+		{"each group fails within its budget", planText(perGroup, "a/b/c", "maxFailures: 10%"), "a=Failed@9 b=TimeOut@5 c=Failed@1",
+			want{failed: "abc", culprit: "a", done: true}},
+		{"a skipped cluster is no success", planText(progressive, "ab", "maxFailures: 1"), "a=Skip b=Failed",
+			want{failed: "b", culprit: "b", done: true}},
+		{"a cluster that is still to start may succeed", planText(perGroup, "a/b", "maxFailures: 1"), "a=Failed",
+			want{start: "b", failed: "a"}},
+	})
+}
+
 func TestPausedTimeIsLeftOutOfTheDeadline(t *testing.T) {
 	plan := planOf(t, planText(all, "abc", "progressDeadline: 60s"))
-	started := noon.Add(-100 * time.Second)
+	started := Time{noon.Add(-100 * time.Second)}
 	decision := plan.Decide(map[string]Status{
 		"a": {Status: result.ClusterProgressing, Since: started, Paused: true},
 		"b": {Status: result.ClusterProgressing, Since: started, PausedSeconds: 45},
@@ -144,7 +154,7 @@ func BenchmarkDecide(b *testing.B) {
 		for clusters := range slices.Chunk(numbered("cluster-", size), 100) {
 			groups = append(groups, group{clusters[0], clusters})
 			for i, name := range clusters {
-				statuses[name] = Status{Status: clusterStatuses[i%len(clusterStatuses)], Since: noon.Add(-time.Duration(i) * time.Second)}
+				statuses[name] = Status{Status: clusterStatuses[i%len(clusterStatuses)], Since: Time{noon.Add(-time.Duration(i) * time.Second)}}
 			}
 		}
 		plan, err := newPlan(groups, ocm.RolloutStrategy{Type: ocm.Progressive, Progressive: &ocm.RolloutProgressive{

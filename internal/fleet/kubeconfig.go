@@ -11,6 +11,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
 )
 
@@ -32,10 +33,11 @@ func loadContexts(source clientcmd.ClientConfig, overrides clientcmd.ConfigOverr
 	return c, c.check(plan)
 }
 
-// check reports the clusters of a plan that the kubeconfig cannot reach even in principle.
+// check reports the clusters of a plan that have no usable context.
 func (c *contexts) check(plan *Plan) error {
 	if len(c.all.Contexts) == 0 {
-		return errors.New("a fleet's clusters are kubeconfig contexts, and none was found: set --kubeconfig or KUBECONFIG")
+		return errors.New("a fleet's clusters are kubeconfig contexts, and none was found: " +
+			"set --kubeconfig or KUBECONFIG")
 	}
 	var unknown []string
 	for member := range plan.members() {
@@ -47,7 +49,7 @@ func (c *contexts) check(plan *Plan) error {
 		return c.unknownError(unknown)
 	}
 	for member := range plan.members() {
-		_, err := c.connection(member.Name).ClientConfig()
+		_, err := c.source(member.Name).ClientConfig()
 		if clientcmd.IsEmptyConfig(err) {
 			err = fmt.Errorf("its cluster %q is missing or has no server", c.all.Contexts[member.Name].Cluster)
 		}
@@ -61,13 +63,15 @@ func (c *contexts) check(plan *Plan) error {
 func (c *contexts) unknownError(unknown []string) error {
 	known := slices.Sorted(maps.Keys(c.all.Contexts))
 	if len(unknown) > 1 {
-		return fmt.Errorf("the plan's clusters %s are not contexts of the kubeconfig, which has %s", someOf(unknown), someOf(known))
+		return fmt.Errorf("the plan's clusters %s are not contexts of the kubeconfig, which has %s",
+			someOf(unknown), someOf(known))
 	}
 	hint := ""
 	if closest := suggest.Closest(unknown[0], known); closest != "" && len(known) > namesShown {
 		hint = fmt.Sprintf("; the closest is %q", closest)
 	}
-	return fmt.Errorf("the plan's cluster %q is not a context of the kubeconfig, which has %s%s", unknown[0], someOf(known), hint)
+	return fmt.Errorf("the plan's cluster %q is not a context of the kubeconfig, which has %s%s",
+		unknown[0], someOf(known), hint)
 }
 
 // only returns a kubeconfig with one context. It spells out the namespace, since kubectl in a pod would
@@ -76,7 +80,8 @@ func (c *contexts) only(name string) *clientcmdapi.Config {
 	context := *c.all.Contexts[name]
 	context.Namespace = cmp.Or(c.overrides.Context.Namespace, context.Namespace, "default")
 	config := clientcmdapi.NewConfig()
-	config.CurrentContext, config.Contexts[name] = name, &context
+	config.CurrentContext = name
+	config.Contexts[name] = &context
 	if cluster := c.all.Clusters[context.Cluster]; cluster != nil {
 		config.Clusters[context.Cluster] = cluster
 	}
@@ -86,9 +91,11 @@ func (c *contexts) only(name string) *clientcmdapi.Config {
 	return config.DeepCopy()
 }
 
-// connection picks the context as --context does, so that rollback commands name it.
-func (c *contexts) connection(name string) clientcmd.ClientConfig {
-	config, overrides := c.only(name), c.overrides
-	config.CurrentContext, overrides.CurrentContext = "", name
-	return clientcmd.NewNonInteractiveClientConfig(*config, name, &overrides, c.files)
+func (c *contexts) source(name string) clientcmd.ClientConfig {
+	return clientcmd.NewNonInteractiveClientConfig(*c.only(name), name, new(c.overrides), c.files)
+}
+
+// connect returns what a cluster's gate needs. It contacts nothing.
+func (c *contexts) connect(name string) kubeconfig.Cluster {
+	return kubeconfig.Load(c.source(name), c.overrides)
 }

@@ -2,11 +2,13 @@ package fleet
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -16,29 +18,33 @@ const adviceVersion = 1
 type Advice struct {
 	Version int `json:"version"`
 	// Outcome is Progressing until nothing is left to start or wait for, and then Succeeded or Failed.
-	Outcome  result.Outcome `json:"outcome"`
-	Message  string         `json:"message"`
-	Start    []Member       `json:"start"`
-	Running  []string       `json:"running"`
-	Soaking  []string       `json:"soaking"`
-	TimedOut []string       `json:"timedOut"`
-	Failed   []string       `json:"failed"`
-	Removed  []string       `json:"removed"`
-	Breached bool           `json:"breached"`
+	Outcome result.Outcome `json:"outcome"`
+	Message string         `json:"message"`
+	Start   []Member       `json:"start"`
+	Running []string       `json:"running"`
+	Soaking []string       `json:"soaking"`
+	// Passed holds the clusters that the pipeline should check again before it starts more, and at the end.
+	Passed   []string `json:"passed"`
+	TimedOut []string `json:"timedOut"`
+	Failed   []string `json:"failed"`
+	Removed  []string `json:"removed"`
+	Breached bool     `json:"breached"`
 	// RecheckAfterSeconds is rounded up, and nil if only a new status can change the decision.
 	RecheckAfterSeconds *int64   `json:"recheckAfterSeconds"`
 	Warnings            []string `json:"warnings"`
 }
 
-// Next decides from a state. If a release is named, state from any other counts for nothing.
+// Next decides from a state. If a release is named, the state of any other counts for nothing.
+// It contacts no cluster, so it takes each status as true.
 func (p *Plan) Next(state State, release string, now time.Time) (Advice, error) {
 	warnings := []string{}
 	if state.Clusters == nil {
 		warnings = append(warnings, "the state is missing or empty, so no cluster counts as started")
 	}
 	if release != "" && state.Release != release && len(state.Clusters) > 0 {
-		warnings = append(warnings, fmt.Sprintf("the state is for release %q, not %q, so no cluster counts as started", state.Release, release))
-		state = State{}
+		const otherRelease = "the state is for release %q, not %q, so no cluster counts as started"
+		warnings = append(warnings, fmt.Sprintf(otherRelease, state.Release, release))
+		state = State{Clusters: slices.Collect(maps.Values(state.skipMarks(release)))}
 	}
 	if err := p.checkTimes(state); err != nil {
 		return Advice{}, err
@@ -49,13 +55,14 @@ func (p *Plan) Next(state State, release string, now time.Time) (Advice, error) 
 		Start:    orEmpty(decision.Start),
 		Running:  orEmpty(decision.Running),
 		Soaking:  orEmpty(decision.Soaking),
+		Passed:   orEmpty(decision.Passed),
 		TimedOut: orEmpty(decision.TimedOut),
 		Failed:   orEmpty(decision.Failed),
 		Removed:  orEmpty(decision.Removed),
 		Breached: decision.Breached,
 		Warnings: warnings,
 	}
-	advice.Outcome, advice.Message = p.standing(decision)
+	advice.Outcome, advice.Message = p.outcomeOf(decision)
 	if decision.RecheckAfter > 0 {
 		advice.RecheckAfterSeconds = new(int64(math.Ceil(decision.RecheckAfter.Seconds())))
 	}
@@ -77,19 +84,26 @@ func (p *Plan) checkTimes(state State) error {
 	return nil
 }
 
-func (p *Plan) standing(decision Decision) (result.Outcome, string) {
+func (p *Plan) outcomeOf(decision Decision) (result.Outcome, string) {
+	if decision.Culprit != "" && (decision.Done() || decision.Breached) {
+		message := fmt.Sprintf("%s failed, and %s", decision.Culprit, p.whyNotTolerated(decision))
+		if decision.Done() {
+			return result.Failed, message
+		}
+		running := phrase.Count(len(decision.Running), "cluster")
+		return result.Progressing, fmt.Sprintf("%s; waiting for %s still running", message, running)
+	}
 	switch {
-	case decision.Done() && decision.Culprit != "":
-		return result.Failed, fmt.Sprintf("%s failed, and %s", decision.Culprit, p.whyNotTolerated(decision.Culprit))
-	case decision.Done() && len(decision.Failed) > 0:
-		return result.Succeeded, fmt.Sprintf("every cluster has ended, with %s within maxFailures", words.Count(len(decision.Failed), "failure"))
-	case decision.Done():
-		return result.Succeeded, "every cluster has ended, and none failed"
-	case decision.Breached:
-		return result.Progressing, fmt.Sprintf("%s failed, and %s; waiting for %s still running",
-			decision.Culprit, p.whyNotTolerated(decision.Culprit), words.Count(len(decision.Running), "cluster"))
+	case !decision.Done():
+		return result.Progressing, fmt.Sprintf("%d to start, %d running, %d soaking",
+			len(decision.Start), len(decision.Running), len(decision.Soaking))
+	case decision.NoneSucceeded:
+		return result.Failed, allSkipped
+	case len(decision.Failed) > 0:
+		failures := phrase.Count(len(decision.Failed), "failure")
+		return result.Succeeded, fmt.Sprintf("every cluster has ended, with %s within maxFailures", failures)
 	default:
-		return result.Progressing, fmt.Sprintf("%d to start, %d running, %d soaking", len(decision.Start), len(decision.Running), len(decision.Soaking))
+		return result.Succeeded, "every cluster has ended, and none failed"
 	}
 }
 
@@ -101,8 +115,12 @@ func (a Advice) String() string {
 		label    string
 		clusters []string
 	}{
-		{"Start:", namesOf(a.Start)}, {"Running:", a.Running}, {"Soaking:", a.Soaking},
-		{"Timed out:", a.TimedOut}, {"Failed:", a.Failed}, {"Left the plan:", a.Removed},
+		{"Start:", namesOf(a.Start)},
+		{"Running:", a.Running},
+		{"Soaking:", a.Soaking},
+		{"Timed out:", a.TimedOut},
+		{"Failed:", a.Failed},
+		{"Left the plan:", a.Removed},
 	} {
 		if len(list.clusters) > 0 {
 			fmt.Fprintf(&text, "%-14s %s\n", list.label, strings.Join(list.clusters, ", "))
@@ -110,7 +128,8 @@ func (a Advice) String() string {
 	}
 	switch {
 	case a.RecheckAfterSeconds != nil:
-		fmt.Fprintf(&text, "Ask again when a status changes, or in %s.\n", words.Duration(time.Duration(*a.RecheckAfterSeconds)*time.Second))
+		wait := time.Duration(*a.RecheckAfterSeconds) * time.Second
+		fmt.Fprintf(&text, "Ask again when a status changes, or in %s.\n", phrase.Duration(wait))
 	case a.Outcome == result.Progressing:
 		text.WriteString("Ask again when a status changes.\n")
 	}

@@ -12,7 +12,7 @@ import (
 
 	ocm "open-cluster-management.io/api/cluster/v1alpha1"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
 const (
@@ -44,8 +44,8 @@ type Member struct {
 // Plan is a checked plan, with its percentages worked out.
 type Plan struct {
 	strategy ocm.RolloutType
-	// stages are in rollout order. One opens when those before it have settled.
-	stages  []stage
+	// tiers are in rollout order. One starts when all clusters of those before it have ended.
+	tiers   []tier
 	size    int
 	groupOf map[string]string
 	// concurrency is how many clusters may roll or soak at once.
@@ -55,8 +55,9 @@ type Plan struct {
 	deadline time.Duration
 }
 
-// A stage is a run of clusters that share a failure budget.
-type stage struct {
+// A tier is a list of clusters that share a failure budget: one group, or under Progressive and All every group
+// that is not mandatory.
+type tier struct {
 	members     []Member
 	mandatory   bool
 	maxFailures int
@@ -64,14 +65,14 @@ type stage struct {
 
 // LoadPlan reads and checks a plan file.
 func LoadPlan(path string) (*Plan, error) {
-	document, err := manifest.ReadOne(path)
+	document, err := yamldoc.ReadOne(path)
 	if err != nil {
 		return nil, err
 	}
 	return parsePlan(document)
 }
 
-func parsePlan(document manifest.Document) (*Plan, error) {
+func parsePlan(document yamldoc.Document) (*Plan, error) {
 	if err := checkVersion(document, planVersion); err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func parsePlan(document manifest.Document) (*Plan, error) {
 }
 
 // checkVersion comes before strict decoding, so that a later format is not reported as an unknown field.
-func checkVersion(document manifest.Document, known int) error {
+func checkVersion(document yamldoc.Document, known int) error {
 	var file struct {
 		Version *int `json:"version"`
 	}
@@ -98,7 +99,8 @@ func checkVersion(document manifest.Document, known int) error {
 		return err
 	}
 	if file.Version != nil && *file.Version != known {
-		return fmt.Errorf("%s: the file has version %d, and this rollout-gate reads version %d", document.Source, *file.Version, known)
+		return fmt.Errorf("%s: the file has version %d, and this rollout-gate reads version %d",
+			document.Source, *file.Version, known)
 	}
 	return nil
 }
@@ -124,7 +126,8 @@ func checkGroups(groups []group) (map[string]string, error) {
 				return nil, fmt.Errorf("groups[%d].clusters[%d] %w", i, j, err)
 			}
 			if first, listed := groupOf[cluster]; listed {
-				return nil, fmt.Errorf("cluster %q is listed twice: in group %q, and again in group %q", cluster, first, g.Name)
+				return nil, fmt.Errorf("cluster %q is listed twice: in group %q, and again in group %q",
+					cluster, first, g.Name)
 			}
 			groupOf[cluster] = g.Name
 		}
@@ -147,8 +150,8 @@ func checkName(name string) error {
 // members yields the clusters in rollout order.
 func (p *Plan) members() iter.Seq[Member] {
 	return func(yield func(Member) bool) {
-		for _, s := range p.stages {
-			for _, member := range s.members {
+		for _, t := range p.tiers {
+			for _, member := range t.members {
 				if !yield(member) {
 					return
 				}

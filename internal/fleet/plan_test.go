@@ -9,15 +9,23 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
-func document(t testing.TB, name, text string) manifest.Document {
+func documents(name, text string) []yamldoc.Document {
+	var all []yamldoc.Document
+	_ = yamldoc.Visit(name, strings.NewReader(text), func(document yamldoc.Document) error {
+		all = append(all, document)
+		return nil
+	})
+	return all
+}
+
+func document(t testing.TB, name, text string) yamldoc.Document {
 	t.Helper()
-	documents, err := manifest.Read(name, strings.NewReader(text))
-	require.NoError(t, err)
-	require.Len(t, documents, 1)
-	return documents[0]
+	all := documents(name, text)
+	require.Len(t, all, 1)
+	return all[0]
 }
 
 // planText writes a plan whose clusters are letters. In the layout, "/" separates groups and "*" marks a mandatory one.
@@ -93,9 +101,9 @@ func TestWaves(t *testing.T) {
 }
 
 func TestFailurePercentagesRoundUp(t *testing.T) {
-	require.Equal(t, 2, planOf(t, planText(progressive, "a*/bcde", "maxFailures: 25%")).stages[1].maxFailures, "of all clusters")
-	stages := planOf(t, planText(perGroup, "ab/cdefg", "maxFailures: 25%")).stages
-	require.Equal(t, []int{1, 2}, []int{stages[0].maxFailures, stages[1].maxFailures}, "of each group")
+	require.Equal(t, 2, planOf(t, planText(progressive, "a*/bcde", "maxFailures: 25%")).tiers[1].maxFailures, "of all clusters")
+	tiers := planOf(t, planText(perGroup, "ab/cdefg", "maxFailures: 25%")).tiers
+	require.Equal(t, []int{1, 2}, []int{tiers[0].maxFailures, tiers[1].maxFailures}, "of each group")
 }
 
 func TestDeadlines(t *testing.T) {
@@ -174,8 +182,7 @@ func FuzzPlan(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		documents, _ := manifest.Read("fleet.yaml", strings.NewReader(text))
-		for _, document := range documents {
+		for _, document := range documents("fleet.yaml", text) {
 			plan, err := parsePlan(document)
 			if err != nil {
 				require.ErrorContains(t, err, "fleet.yaml")

@@ -80,12 +80,12 @@ func (m *model) having(letters string, test func(Status) bool) []string {
 }
 
 func (m *model) isFailed(s Status) bool {
-	overdue := s.Status == result.ClusterProgressing && m.deadline > 0 && m.now.Sub(s.Since) >= m.deadline
+	overdue := s.Status == result.ClusterProgressing && m.deadline > 0 && m.now.Sub(s.Since.Time) >= m.deadline
 	return overdue || s.Status == result.ClusterFailed || s.Status == result.ClusterTimeOut
 }
 
 func (m *model) hasSoaked(s Status) bool {
-	return s.Status == result.ClusterSucceeded && m.now.Sub(s.Since) >= m.soak
+	return s.Status == result.ClusterSucceeded && m.now.Sub(s.Since.Time) >= m.soak
 }
 
 func (m *model) hasEnded(s Status) bool { return m.isFailed(s) || m.hasSoaked(s) }
@@ -101,8 +101,14 @@ func (m *model) breached() bool {
 	return m.strategy == progressive && len(m.having(m.everyone(), m.isFailed)) > m.maxFailures
 }
 
+func (m *model) passes() bool {
+	succeeded := m.having(m.everyone(), func(s Status) bool { return s.Status == result.ClusterSucceeded })
+	failed := m.having(m.everyone(), m.isFailed)
+	return len(succeeded) > 0 && !m.breached() && (m.strategy != all || len(failed) == 0)
+}
+
 func (m *model) set(name string, status result.ClusterStatus) {
-	m.statuses[name] = Status{Status: status, Since: m.now}
+	m.statuses[name] = Status{Status: status, Since: Time{m.now}}
 }
 
 func (m *model) start(t *rapid.T, name string) {
@@ -154,6 +160,8 @@ func TestAnyPlanEndsAndKeepsItsRulesInAnyOrderOfEvents(t *testing.T) {
 			decision := plan.Decide(m.statuses, m.now)
 			require.Equal(r, m.breached(), decision.Breached)
 			if decision.Done() {
+				outcome, _ := plan.outcomeOf(decision)
+				require.Equal(r, m.passes(), outcome == result.Succeeded)
 				break
 			}
 			for _, member := range decision.Start {

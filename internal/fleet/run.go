@@ -3,38 +3,37 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// The reasons for which a run stops a cluster's turn, besides a signal.
+// These are the causes for which a run stops a cluster's rollout, besides a signal.
 var (
 	errTimeout  = errors.New("the --timeout ran out")
-	errOverdue  = errors.New("the plan's progressDeadline ran out")
+	errDeadline = errors.New("the plan's progressDeadline ran out")
 	errBreached = errors.New("another cluster stopped the release")
 )
 
-// run acts on a plan's decisions. One goroutine decides, and each cluster's turn has another.
+// run acts on a plan's decisions. One goroutine decides, and each rollout and each recheck has another.
 type run struct {
 	*Fleet
-	// policy is the plan without its soak, since here a cluster's gate says when that is over.
-	policy Plan
 	// changed asks for a new decision.
 	changed chan struct{}
-	// saveErr is from the latest write of the state.
-	saveErr error
 
 	// mutex guards what follows, and keeps updates in order.
 	mutex    sync.Mutex
 	clusters []*cluster
 	byName   map[string]*cluster
-	warnings warnings
-	skipped  []result.Skipped
+	// generation counts from 1, and goes up whenever a rollout ends or a recheck fails.
+	generation int
+	// recheckedForWave is the latest wave before which the clusters that had passed were checked again.
+	recheckedForWave int
+	warnings         warnings
+	skipped          []result.Skipped
 }
 
 // Run takes the release through the plan.
@@ -44,50 +43,69 @@ func (f *Fleet) Run(ctx context.Context) result.Result {
 		ctx, cancel = context.WithDeadlineCause(ctx, f.started.Add(timeout), errTimeout)
 		defer cancel()
 	}
-	r := &run{Fleet: f, policy: *f.Plan, changed: make(chan struct{}, 1), byName: map[string]*cluster{}}
-	r.policy.soak = 0
-	for _, remark := range f.journal.remarks() {
-		r.warn("", remark)
+	unlock, err := f.state.lockAndLoad()
+	if err != nil {
+		verdict := result.Verdict{Outcome: result.Invalid, Reason: result.ReasonInvalidInput, Message: err.Error()}
+		return result.New(verdict, f.started, time.Now())
 	}
-	for member := range f.Plan.members() {
-		c := newCluster(member, f.journal.earlier(member.Name))
-		r.clusters, r.byName[member.Name] = append(r.clusters, c), c
-	}
-	r.confirmEarlierWork(ctx)
+	defer unlock()
+
+	r := f.newRun()
+	r.resume(ctx)
 	for _, c := range r.clusters {
 		r.publish(c)
 	}
+	r.takeSkipMarks()
 	// Until this is written, the file may call a cluster done that is about to get another release.
-	if r.save(); r.saveErr != nil {
-		return r.result(result.Verdict{Outcome: result.Error, Reason: result.ReasonStateUnwritable, Message: r.saveErr.Error()})
+	if err := r.save(); err != nil {
+		return r.result(result.Verdict{Outcome: result.Error, Reason: result.ReasonStateUnwritable, Message: err.Error()})
 	}
 	decision := r.loop(ctx)
-	if r.saveErr != nil {
-		r.warn("", r.saveErr.Error())
-	}
 	return r.conclusion(ctx, decision)
 }
 
+func (f *Fleet) newRun() *run {
+	r := &run{
+		Fleet:      f,
+		changed:    make(chan struct{}, 1),
+		clusters:   f.newClusters(),
+		byName:     map[string]*cluster{},
+		generation: 1,
+	}
+	for _, c := range r.clusters {
+		r.byName[c.Name] = c
+	}
+	for _, warning := range f.state.warnings {
+		r.warn("", warning)
+	}
+	return r
+}
+
+// loop returns the last decision, once nothing is under way any more.
 func (r *run) loop(ctx context.Context) Decision {
 	for {
+		r.takeSkipMarks()
 		decision, busy := r.step(ctx)
-		r.save()
+		err := r.save()
 		if !busy {
+			if err != nil {
+				r.warn("", err.Error())
+			}
 			return decision
 		}
-		var recheck <-chan time.Time
+		var deadline <-chan time.Time
 		if decision.RecheckAfter > 0 {
-			recheck = time.After(decision.RecheckAfter)
+			deadline = time.After(decision.RecheckAfter)
 		}
-		// A signal needs no case here: it ends the turns, and each of them wakes the loop.
+		// A signal needs no case here: it ends all that is under way, and each end wakes the loop.
 		select {
 		case <-r.changed:
-		case <-recheck:
+		case <-deadline:
 		}
 	}
 }
 
-// step decides and acts, and reports whether any cluster's turn is under way.
+// step decides and acts, and reports whether a rollout or a recheck is under way.
 func (r *run) step(ctx context.Context) (Decision, bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -96,36 +114,61 @@ func (r *run) step(ctx context.Context) (Decision, bool) {
 	for name, c := range r.byName {
 		statuses[name] = c.status
 	}
-	decision := r.policy.Decide(statuses, now)
+	// Each cluster's gate watches its soak and says when it is over, so the plan must not time it too.
+	plan := *r.Plan
+	plan.soak = 0
+	decision := plan.Decide(statuses, now)
 	if ctx.Err() == nil {
-		r.carryOut(ctx, decision, now)
+		r.stopRollouts(decision, now)
+		r.startWork(ctx, decision, now)
 	}
-	return decision, slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.stop != nil })
+	busy := slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.cancel != nil || c.rechecking })
+	return decision, busy
 }
 
-func (r *run) carryOut(ctx context.Context, decision Decision, now time.Time) {
+func (r *run) stopRollouts(decision Decision, now time.Time) {
 	for _, name := range decision.TimedOut {
 		if c := r.byName[name]; c.status.Status == result.ClusterProgressing {
-			c.become(result.ClusterTimeOut, now)
-			c.stop(errOverdue)
+			c.setStatus(result.ClusterTimeOut, now)
+			c.failing = true
+			c.cancel(errDeadline)
 		}
 	}
-	if decision.Breached {
-		for _, name := range decision.Soaking {
-			if c := r.byName[name]; c.stop != nil {
-				c.stop(errBreached)
-			}
-		}
-	}
-	// Such a cluster still fills a slot, and may be the one that stops the release.
-	if slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.windingUp(r.options.Gate.Policy.OnPause) }) {
+	if !decision.Breached {
 		return
 	}
+	for _, name := range decision.Soaking {
+		if c := r.byName[name]; c.cancel != nil {
+			c.cancel(errBreached)
+		}
+	}
+}
+
+// startWork starts the clusters that the decision names. Before a new wave, and before the run passes, it first
+// checks again those that passed earlier.
+func (r *run) startWork(ctx context.Context, decision Decision, now time.Time) {
+	// Either kind of cluster may turn out to be the one that stops the release.
+	if slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.failing || c.rechecking }) {
+		return
+	}
+	wave := 0
 	for _, member := range decision.Start {
-		r.begin(ctx, r.byName[member.Name], now)
+		wave = max(wave, r.byName[member.Name].wave)
+	}
+	aboutToPass := decision.Done() && decision.Culprit == ""
+	if wave > r.recheckedForWave || aboutToPass {
+		r.recheckedForWave = wave
+		if due := r.dueForRecheck(); len(due) > 0 {
+			r.startRechecks(ctx, due)
+			return
+		}
+	}
+	for _, member := range decision.Start {
+		r.startRollout(ctx, r.byName[member.Name], now)
 	}
 	if len(decision.Start) > 0 {
-		r.wake() // To learn the new deadlines.
+		// The next decision knows their deadlines.
+		r.wake()
 	}
 }
 
@@ -142,24 +185,36 @@ func (r *run) locked(change func()) {
 	change()
 }
 
-func (r *run) save() {
-	if r.journal == nil {
-		return
+// takeSkipMarks leaves out the clusters that somebody marked since the state was read, unless they have started.
+func (r *run) takeSkipMarks() {
+	marked, err := r.state.newSkipMarks()
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if err != nil {
+		r.warn("", "the state file was edited during the run, and the edit is ignored: "+err.Error())
 	}
+	for _, name := range marked {
+		if c := r.byName[name]; c != nil && c.status.Status == result.ClusterToApply {
+			c.skip()
+			r.publish(c)
+		}
+	}
+}
+
+func (r *run) save() error {
 	statuses := make([]Status, len(r.clusters))
 	r.locked(func() {
 		for i, c := range r.clusters {
 			statuses[i] = c.status
 		}
 	})
-	if r.saveErr = r.journal.write(statuses); r.saveErr != nil {
-		r.saveErr = fmt.Errorf("--state %s cannot be written: %w", r.options.StateFile, r.saveErr)
-	}
+	return r.state.write(statuses)
 }
 
 func (r *run) publish(c *cluster) {
-	if !c.started.IsZero() {
-		c.report.DurationSeconds = time.Since(c.started).Round(time.Millisecond).Seconds()
+	isRollingOut := c.cancel != nil
+	if isRollingOut {
+		c.updateDuration(time.Now())
 	}
 	report := c.report
 	report.Targets = slices.Clone(report.Targets)
@@ -168,14 +223,16 @@ func (r *run) publish(c *cluster) {
 
 // warn shows a warning the first time that any cluster gives it.
 func (r *run) warn(cluster, text string) {
-	if r.warnings.add(cluster, text) {
-		r.emit(result.Update{Warning: words.Join(": ", cluster, text)})
+	isNew := r.warnings.add(cluster, text)
+	if isNew {
+		r.emit(result.Update{Warning: phrase.Join(": ", cluster, text)})
 	}
 }
 
 func (r *run) emit(update result.Update) {
 	if show := r.options.Gate.OnUpdate; show != nil {
-		update.Elapsed, update.Stage = time.Since(r.started), result.StageRollout
+		update.Elapsed = time.Since(r.started)
+		update.Stage = result.StageRollout
 		show(update)
 	}
 }

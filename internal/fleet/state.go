@@ -1,13 +1,16 @@
 package fleet
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -32,8 +35,8 @@ type Status struct {
 	Name   string               `json:"name"`
 	Status result.ClusterStatus `json:"status"`
 	// Since is when the cluster took this status. The deadline and the soak count from it.
-	Since time.Time `json:"lastTransitionTime,omitzero"`
-	// Paused says that the deadline is not running, and PausedSeconds for how long it stood still before.
+	Since Time `json:"lastTransitionTime,omitzero"`
+	// Paused says that the deadline is not running, and PausedSeconds for how long it was stopped before.
 	Paused        bool    `json:"paused,omitempty"`
 	PausedSeconds float64 `json:"pausedSeconds,omitempty"`
 	// Soaking says that the soak is being watched, and lasts until the watcher says otherwise.
@@ -42,13 +45,46 @@ type Status struct {
 	Revisions []Revision `json:"revisions,omitempty"`
 }
 
-// Revision identifies one revision of one workload.
-type Revision struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-	UID       string `json:"uid"`
-	Revision  string `json:"revision"`
+// finished reports whether a cluster passed and soaked, and left evidence of what it ran.
+func (s Status) finished() bool {
+	return s.Status == result.ClusterSucceeded && !s.Soaking && len(s.Revisions) > 0
+}
+
+// Time is written in RFC 3339, and also read as date(1) and most languages print it.
+type Time struct{ time.Time }
+
+// timeLayouts all have a zone. A time without one could be hours off, and would end a soak early.
+var timeLayouts = []string{
+	time.RFC3339,
+	"2006-01-02T15:04:05Z0700",
+	"2006-01-02T15:04:05Z07",
+	"2006-01-02T15:04:05 Z0700",
+	"2006-01-02T15:04:05 Z07:00",
+	"2006-01-02T15:04:05 UTC",
+	"2006-01-02T15:04Z07:00",
+}
+
+// UnmarshalJSON takes a space for the T, and leaves the time unset for null.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	var text string
+	if err := json.Unmarshal(data, &text); err == nil {
+		date, clock, hasSpace := strings.Cut(strings.ToUpper(strings.TrimSpace(text)), " ")
+		separator := " "
+		if hasSpace && len(date) == len(time.DateOnly) {
+			separator = "T"
+		}
+		for _, layout := range timeLayouts {
+			parsed, err := time.Parse(layout, phrase.Join(separator, date, clock))
+			if err == nil {
+				t.Time = parsed
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("lastTransitionTime must be a time with its zone, such as 2026-03-01T09:30:00Z, got %s", data)
 }
 
 var clusterStatuses = []result.ClusterStatus{
@@ -58,7 +94,7 @@ var clusterStatuses = []result.ClusterStatus{
 
 // LoadState reads a state file. One that is missing or empty says that nothing has started.
 func LoadState(path string) (State, error) {
-	documents, err := manifest.ReadFile(path)
+	documents, err := yamldoc.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && len(documents) == 0:
 		return State{}, nil
@@ -70,15 +106,12 @@ func LoadState(path string) (State, error) {
 	return parseState(documents[0])
 }
 
-func parseState(document manifest.Document) (State, error) {
+func parseState(document yamldoc.Document) (State, error) {
 	if err := checkVersion(document, stateVersion); err != nil {
 		return State{}, err
 	}
 	var state State
 	if err := document.DecodeStrict(&state); err != nil {
-		if bad, isTime := errors.AsType[*time.ParseError](err); isTime {
-			err = fmt.Errorf("%s: lastTransitionTime must be a time such as 2026-03-01T09:30:00Z, got %q", document.Source, bad.Value)
-		}
 		return State{}, err
 	}
 	if len(state.Clusters) > MaxClusters {
@@ -108,6 +141,20 @@ func (s Status) check() error {
 		return fmt.Errorf("pausedSeconds must be from 0 to %d, got %v", maxPausedSeconds, s.PausedSeconds)
 	}
 	return nil
+}
+
+// skipMarks returns the clusters that are marked Skip. The marks hold unless the state names another release.
+func (s State) skipMarks(release string) map[string]Status {
+	marks := map[string]Status{}
+	if s.Release != "" && release != "" && s.Release != release {
+		return marks
+	}
+	for _, status := range s.Clusters {
+		if status.Status == result.ClusterSkip {
+			marks[status.Name] = status
+		}
+	}
+	return marks
 }
 
 func (s State) statuses() map[string]Status {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -31,7 +30,7 @@ func TestVersion1StateGivesItsAdvice(t *testing.T) {
 	require.NoError(t, err)
 	require.JSONEq(t, `{
 		"version": 1, "outcome": "Progressing", "message": "1 to start, 1 running, 0 soaking",
-		"start": [{"name": "us-2", "group": "america"}], "running": ["eu-2"], "soaking": [],
+		"start": [{"name": "us-2", "group": "america"}], "running": ["eu-2"], "soaking": [], "passed": ["eu-1"],
 		"timedOut": ["eu-3"], "failed": ["eu-3"], "removed": ["ap-1", "ap-2"],
 		"breached": false, "recheckAfterSeconds": 600, "warnings": []}`, string(encoded))
 	require.Equal(t, `Progressing: 1 to start, 1 running, 0 soaking
@@ -50,6 +49,36 @@ func TestAdviceIgnoresTheStateOfAnotherRelease(t *testing.T) {
 	require.Equal(t, []string{`the state is for release "1.4.2", not "1.4.3", so no cluster counts as started`}, advice.Warnings)
 }
 
+func TestAdviceKeepsTheSkipMarksOfAStateThatNamesNoRelease(t *testing.T) {
+	state := State{Clusters: []Status{{Name: "a", Status: result.ClusterSucceeded}, {Name: "b", Status: result.ClusterSkip}}}
+	plan := planOf(t, planText(all, "ab", ""))
+	for release, want := range map[string][]string{"": {"a"}, "1.4.2": {"a", "b"}} {
+		state.Release = release
+		advice, err := plan.Next(state, "1.4.3", noon)
+		require.NoError(t, err)
+		require.Equal(t, want, namesOf(advice.Start))
+	}
+}
+
+func TestTimesAreReadAsScriptsWriteThem(t *testing.T) {
+	read := func(text string) (State, error) {
+		return parseState(document(t, "state.json", `clusters: [{name: a, status: Skip, lastTransitionTime: "`+text+`"}]`))
+	}
+	for _, text := range []string{
+		"2026-03-01T12:00:00Z", "2026-03-01T12:00:00+0000", "2026-03-01T12:00:00.000+0000", "2026-03-01T17:30:00+0530",
+		"2026-03-01T07:00:00-05", "2026-03-01 13:00:00+01:00", "2026-03-01 13:00:00 +0100", "2026-03-01 12:00:00 UTC",
+		"2026-03-01t12:00:00z", "2026-03-01T12:00+00:00",
+	} {
+		state, err := read(text)
+		require.NoError(t, err)
+		require.Equal(t, noon, state.Clusters[0].Since.UTC(), text)
+	}
+	for _, text := range []string{"2026-03-01T12:00:00", "2026-03-01 12:00:00 CST", "2026-03-01", "01/03/2026 12:00"} {
+		_, err := read(text)
+		require.ErrorContains(t, err, "with its zone", text)
+	}
+}
+
 func TestAdviceSaysHowTheReleaseStands(t *testing.T) {
 	for _, c := range []struct{ plan, statuses, want string }{
 		{planText(all, "ab", ""), "a=Succeeded b=Skip", "Succeeded: every cluster has ended, and none failed"},
@@ -57,10 +86,12 @@ func TestAdviceSaysHowTheReleaseStands(t *testing.T) {
 		{planText(perGroup, "a*/b", ""), "a=Failed", "Failed: a failed, and group g0 is mandatory"},
 		{planText(perGroup, "ab", "maxFailures: 1"), "a=Failed b=Succeeded", "Succeeded: every cluster has ended, with 1 failure within maxFailures"},
 		{planText(perGroup, "ab", "maxFailures: 1"), "a=Failed b=Failed", "Failed: b failed, and group g0 tolerates only 1 failure"},
+		{planText(perGroup, "a/b", "maxFailures: 10%"), "a=Failed@2 b=Failed", "Failed: a failed, and no cluster succeeded"},
+		{planText(all, "ab", ""), "a=Skip b=Skip", "Failed: " + allSkipped},
 		{planText(progressive, "ab", ""), "a=Failed b=Progressing", "Progressing: a failed, and maxFailures is 0; waiting for 1 cluster still running"},
 	} {
 		plan := planOf(t, c.plan)
-		outcome, message := plan.standing(plan.Decide(statusesOf(t, c.statuses), noon))
+		outcome, message := plan.outcomeOf(plan.Decide(statusesOf(t, c.statuses), noon))
 		require.Equal(t, c.want, string(outcome)+": "+message)
 	}
 }
@@ -95,7 +126,7 @@ var badStates = map[string]string{
 	`clusters: [{status: Failed}]`:        "clusters[0].name is empty",
 	`clusters: [{name: a, status: Done}]`: `clusters[0].status must be ToApply, Progressing, Succeeded, Failed, TimeOut or Skip, got "Done"`,
 	`clusters: [{name: a, status: Skip}, {name: a, status: Failed}]`:  `cluster "a" is listed twice`,
-	`clusters: [{name: a, status: Skip, lastTransitionTime: "9:30"}]`: `lastTransitionTime must be a time such as 2026-03-01T09:30:00Z, got "9:30"`,
+	`clusters: [{name: a, status: Skip, lastTransitionTime: "9:30"}]`: `lastTransitionTime must be a time with its zone, such as 2026-03-01T09:30:00Z, got "9:30"`,
 	`clusters: [{name: a, status: Skip, pausedSeconds: -1}]`:          "pausedSeconds must be from 0",
 }
 
@@ -116,8 +147,7 @@ func FuzzState(f *testing.F) {
 	}
 	plan := planOf(f, planText(progressive, "a*/bc", "minSuccessTime: 1m, progressDeadline: 1h"))
 	f.Fuzz(func(t *testing.T, text string) {
-		documents, _ := manifest.Read("state.json", strings.NewReader(text))
-		for _, document := range documents {
+		for _, document := range documents("state.json", text) {
 			state, err := parseState(document)
 			if err != nil {
 				require.ErrorContains(t, err, "state.json")

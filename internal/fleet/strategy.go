@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -12,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	ocm "open-cluster-management.io/api/cluster/v1alpha1"
 
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
-// settings are those of a strategy, whatever its type.
-type settings struct {
+// strategySettings are those of a strategy, whatever its type.
+type strategySettings struct {
 	ocm.RolloutProgressive
 	// path is where they stand in the file.
 	path string
@@ -39,8 +38,8 @@ func newPlan(groups []group, strategy ocm.RolloutStrategy) (*Plan, error) {
 	return plan, nil
 }
 
-func settingsOf(strategy ocm.RolloutStrategy) (settings, error) {
-	var chosen settings
+func settingsOf(strategy ocm.RolloutStrategy) (strategySettings, error) {
+	var chosen strategySettings
 	switch strategy.Type {
 	case ocm.All:
 		chosen.RolloutConfig = orZero(strategy.All).RolloutConfig
@@ -48,9 +47,11 @@ func settingsOf(strategy ocm.RolloutStrategy) (settings, error) {
 		chosen.RolloutProgressive = orZero(strategy.Progressive)
 	case ocm.ProgressivePerGroup:
 		perGroup := orZero(strategy.ProgressivePerGroup)
-		chosen.RolloutConfig, chosen.MandatoryDecisionGroups = perGroup.RolloutConfig, perGroup.MandatoryDecisionGroups
+		chosen.RolloutConfig = perGroup.RolloutConfig
+		chosen.MandatoryDecisionGroups = perGroup.MandatoryDecisionGroups
 	default:
-		return chosen, fmt.Errorf("rolloutStrategy.type must be All, Progressive or ProgressivePerGroup, got %q", strategy.Type)
+		return chosen, fmt.Errorf("rolloutStrategy.type must be All, Progressive or ProgressivePerGroup, got %q",
+			strategy.Type)
 	}
 	chosen.path = settingsPath(strategy.Type)
 	for _, section := range []struct {
@@ -78,15 +79,16 @@ func settingsPath(strategy ocm.RolloutType) string {
 }
 
 // apply fills in the plan. Its errors begin with the name of the setting.
-func (p *Plan) apply(chosen settings, groups []group) (err error) {
-	if p.deadline, err = parseDeadline(chosen.ProgressDeadline); err != nil {
-		return err
-	}
-	failures, err := parseShare("maxFailures", chosen.MaxFailures)
+func (p *Plan) apply(chosen strategySettings, groups []group) (err error) {
+	p.deadline, err = parseDeadline(chosen.ProgressDeadline)
 	if err != nil {
 		return err
 	}
-	concurrency, err := parseShare("maxConcurrency", chosen.MaxConcurrency)
+	failures, err := parseCountOrPercent("maxFailures", chosen.MaxFailures)
+	if err != nil {
+		return err
+	}
+	concurrency, err := parseCountOrPercent("maxConcurrency", chosen.MaxConcurrency)
 	if err != nil {
 		return err
 	}
@@ -94,9 +96,10 @@ func (p *Plan) apply(chosen settings, groups []group) (err error) {
 	if err != nil {
 		return err
 	}
-	const noEffect = "%s has no effect with the type All, which starts every cluster and tolerates no failure: use Progressive or ProgressivePerGroup"
+	const noEffect = "%s has no effect with the type All, which starts every cluster and tolerates no failure: " +
+		"use Progressive or ProgressivePerGroup"
 	switch {
-	case p.strategy == ocm.All && failures.amount > 0:
+	case p.strategy == ocm.All && scaled(failures, p.size) > 0:
 		return fmt.Errorf(noEffect, "maxFailures")
 	case p.strategy == ocm.All && p.soak > 0:
 		return fmt.Errorf(noEffect, "minSuccessTime")
@@ -105,8 +108,8 @@ func (p *Plan) apply(chosen settings, groups []group) (err error) {
 	return nil
 }
 
-func (p *Plan) layOut(groups []group, mandatory []bool, failures, concurrency share) {
-	var later []stage
+func (p *Plan) layOut(groups []group, mandatory []bool, failures, concurrency intstr.IntOrString) {
+	var later []tier
 	optional := 0
 	for i, g := range groups {
 		members := make([]Member, len(g.Clusters))
@@ -114,23 +117,24 @@ func (p *Plan) layOut(groups []group, mandatory []bool, failures, concurrency sh
 			members[j] = Member{Name: name, Group: g.Name}
 		}
 		if mandatory[i] {
-			p.stages = append(p.stages, stage{members: members, mandatory: true})
+			p.tiers = append(p.tiers, tier{members: members, mandatory: true})
 			continue
 		}
 		optional += len(members)
 		switch {
 		case p.strategy == ocm.ProgressivePerGroup:
-			later = append(later, stage{members: members, maxFailures: failures.of(len(members))})
+			later = append(later, tier{members: members, maxFailures: scaled(failures, len(members))})
 		case later == nil:
-			later = []stage{{members: members, maxFailures: failures.of(p.size)}}
+			later = []tier{{members: members, maxFailures: scaled(failures, p.size)}}
 		default:
 			later[0].members = append(later[0].members, members...)
 		}
 	}
-	p.stages = append(p.stages, later...)
+	p.tiers = append(p.tiers, later...)
 	p.concurrency = p.size
-	if concurrency.amount > 0 && concurrency != everyCluster {
-		p.concurrency = concurrency.of(cmp.Or(optional, p.size))
+	limit := scaled(concurrency, cmp.Or(optional, p.size))
+	if limit > 0 && concurrency.StrVal != "100%" {
+		p.concurrency = limit
 	}
 }
 
@@ -161,16 +165,17 @@ func mandatoryGroups(wanted []ocm.MandatoryDecisionGroup, groups []group) ([]boo
 	return mandatory, nil
 }
 
-// deadlineStart is what Open Cluster Management asks of a progressDeadline, so that a strategy can move between the two.
-var deadlineStart = regexp.MustCompile(`^[0-9]+[hms]`)
-
+// parseDeadline takes what Open Cluster Management's schema does, so that a strategy can move between the two:
+// the text must start with a whole number and the unit h, m or s.
 func parseDeadline(text string) (time.Duration, error) {
 	if text == "" || text == "None" {
 		return 0, nil
 	}
 	deadline, err := time.ParseDuration(text)
-	if err != nil || !deadlineStart.MatchString(text) {
-		return 0, fmt.Errorf("progressDeadline must be None, or whole numbers with units such as 90s, 20m or 1h30m, got %q", text)
+	unit := strings.TrimLeft(text, "0123456789")
+	if err != nil || strings.IndexAny(unit, "hms") != 0 {
+		return 0, fmt.Errorf("progressDeadline must be None, or whole numbers with units such as 90s, 20m or 1h30m, "+
+			"got %q", text)
 	}
 	if deadline == 0 {
 		return 0, fmt.Errorf("progressDeadline of %s would fail each cluster as it starts: write None for no deadline", text)
@@ -178,8 +183,8 @@ func parseDeadline(text string) (time.Duration, error) {
 	return deadline, nil
 }
 
-// checkSoakText looks at minSuccessTime ahead of its own decoder, whose errors do not name the field.
-func checkSoakText(document manifest.Document) error {
+// checkSoakText checks minSuccessTime first, because the errors of metav1.Duration do not name the field.
+func checkSoakText(document yamldoc.Document) error {
 	type section struct {
 		Soak json.RawMessage `json:"minSuccessTime"`
 	}
@@ -200,27 +205,19 @@ func checkSoakText(document manifest.Document) error {
 	return nil
 }
 
-// share is a count or a percentage of some clusters.
-type share struct {
-	amount  int
-	percent bool
+// parseCountOrPercent also takes a count in quotes.
+func parseCountOrPercent(field string, value intstr.IntOrString) (intstr.IntOrString, error) {
+	value = intstr.Parse(value.String())
+	ofAHundred, err := intstr.GetScaledValueFromIntOrPercent(&value, 100, true)
+	if err != nil || ofAHundred < 0 || value.Type == intstr.String && ofAHundred > 100 {
+		return value, fmt.Errorf("%s must be a count such as 2, or a whole percentage from 0%% to 100%%, got %q",
+			field, value.String())
+	}
+	return value, nil
 }
 
-var everyCluster = share{100, true}
-
-func parseShare(field string, value intstr.IntOrString) (share, error) {
-	digits, percent := strings.CutSuffix(value.String(), "%")
-	amount, err := strconv.Atoi(digits)
-	if err != nil || amount < 0 || percent && amount > 100 {
-		return share{}, fmt.Errorf("%s must be a count such as 2, or a whole percentage from 0%% to 100%%, got %q", field, value.String())
-	}
-	return share{amount, percent}, nil
-}
-
-// of rounds a percentage up.
-func (s share) of(total int) int {
-	if s.percent {
-		return (total*s.amount + 99) / 100
-	}
-	return s.amount
+// scaled rounds a percentage of the total up. The value has passed parseCountOrPercent.
+func scaled(value intstr.IntOrString, total int) int {
+	count, _ := intstr.GetScaledValueFromIntOrPercent(&value, total, true)
+	return count
 }

@@ -6,72 +6,101 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// conclusion is the result of a run in which no turn is under way any more.
+// These reasons occur only in a fleet.
+const (
+	reasonDeploying      = "Deploying"
+	reasonAnalyzing      = "Analyzing"
+	reasonSoaking        = "Soaking"
+	reasonRechecking     = "Rechecking"
+	reasonCommandStopped = "CommandStopped"
+	reasonDryRun         = "DryRun"
+)
+
+// conclusion is the result of a run in which nothing is under way any more.
 func (r *run) conclusion(ctx context.Context, decision Decision) result.Result {
-	cause := context.Cause(ctx)
-	interrupted := cause != nil && len(r.having(result.ClusterToApply))+len(r.having(result.ClusterProgressing)) > 0
 	if skipped := r.having(result.ClusterSkip); len(skipped) > 0 {
 		r.warn("", "marked Skip in the state file, and left as they are: "+someOf(skipped))
 	}
+	cause := context.Cause(ctx)
+	unfinished := len(r.having(result.ClusterToApply))+len(r.having(result.ClusterProgressing)) > 0
+	signaled := cause != nil && !errors.Is(cause, errTimeout)
 	switch {
-	case interrupted && (decision.Culprit == "" || !errors.Is(cause, errTimeout)):
+	case decision.Culprit != "" && (!signaled || !unfinished):
+		return r.failure(decision)
+	case unfinished || len(r.dueForRecheck()) > 0:
+		// Only a signal or the timeout ends a run that has work left.
 		verdict := r.interruption(cause)
 		verdict.Message += "; " + r.tally()
 		return r.result(verdict)
-	case decision.Culprit != "":
-		return r.result(r.blame(decision.Culprit))
+	case len(decision.Passed) == 0:
+		return r.result(result.Verdict{Outcome: result.Error, Reason: result.ReasonCannotJudge, Message: allSkipped})
+	default:
+		return r.success(decision.Failed)
 	}
-	for _, name := range decision.Failed {
-		r.warnings.add(name, "failed, within maxFailures: "+r.byName[name].report.Message)
-	}
-	passed := r.result(r.success(decision.Failed))
-	passed.ExitCode = 0 // Also for a pause that was accepted.
-	return passed
 }
 
 func (r *run) interruption(cause error) result.Verdict {
 	if errors.Is(cause, errTimeout) {
-		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: "not done within the --timeout of " + words.Duration(r.options.Gate.Timeout)}
+		message := "not done within the --timeout of " + phrase.Duration(r.options.Gate.Timeout)
+		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: message}
 	}
 	return result.Verdict{Outcome: result.Cancelled, Reason: result.ReasonCancelled, Message: cause.Error()}
 }
 
-func (r *run) blame(culprit string) result.Verdict {
-	report := r.byName[culprit].report
-	consequence := r.Plan.whyNotTolerated(culprit)
+// failure gives the run the verdict of the cluster that decided it.
+func (r *run) failure(decision Decision) result.Result {
+	c := r.byName[decision.Culprit]
+	consequence := r.Plan.whyNotTolerated(decision)
 	if waiting := len(r.having(result.ClusterToApply)); waiting > 0 {
-		consequence += fmt.Sprintf(": %s not started", words.Count(waiting, "cluster"))
+		consequence += fmt.Sprintf(": %s not started", phrase.Count(waiting, "cluster"))
 	}
-	return result.Verdict{Outcome: report.Outcome, Reason: report.Reason, Message: fmt.Sprintf("cluster %s: %s (%s)", culprit, report.Message, consequence)}
+	failed := r.result(result.Verdict{
+		Outcome: c.report.Outcome,
+		Reason:  c.report.Reason,
+		Message: fmt.Sprintf("cluster %s: %s (%s)", c.Name, c.report.Message, consequence),
+	})
+	if c.culprit != nil {
+		failed.Culprit = new(*c.culprit)
+		failed.Culprit.Cluster = c.Name
+	}
+	return failed
 }
 
-func (r *run) success(failed []string) result.Verdict {
+func (r *run) success(tolerated []string) result.Result {
+	verdict := result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: r.tally()}
+	if len(tolerated) > 0 {
+		verdict.Reason = result.ReasonFailuresTolerated
+		verdict.Message += "; maxFailures tolerates the failure of " + someOf(tolerated)
+	}
+	for _, name := range tolerated {
+		r.warnings.add(name, "failed, within maxFailures: "+r.byName[name].report.Message)
+	}
 	var paused []string
 	for _, c := range r.clusters {
 		if c.report.Status == result.ClusterSucceeded && c.report.Outcome == result.Paused {
 			paused = append(paused, c.Name)
 		}
 	}
-	verdict := result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: r.tally()}
-	if len(failed) > 0 {
-		verdict.Reason = result.ReasonFailuresTolerated
-		verdict.Message += "; maxFailures tolerates the failure of " + someOf(failed)
-	}
 	if len(paused) > 0 {
-		verdict.Outcome, verdict.Reason = result.Paused, "Paused"
+		verdict.Outcome = result.Paused
+		verdict.Reason = result.ReasonPaused
 		verdict.Message += "; paused in " + someOf(paused)
 	}
-	return verdict
+	passed := r.result(verdict)
+	passed.ExitCode = 0 // A cluster passes at a pause only if the user accepts that.
+	return passed
 }
 
 func (r *run) tally() string {
-	return fmt.Sprintf("%d of %s succeeded", len(r.having(result.ClusterSucceeded)), words.Count(len(r.clusters), "cluster"))
+	succeeded := len(r.having(result.ClusterSucceeded))
+	return fmt.Sprintf("%d of %s succeeded", succeeded, phrase.Count(len(r.clusters), "cluster"))
 }
 
+// having returns the names of the clusters that are reported with this status.
 func (r *run) having(status result.ClusterStatus) []string {
 	var names []string
 	for _, c := range r.clusters {
@@ -84,7 +113,8 @@ func (r *run) having(status result.ClusterStatus) []string {
 
 func (r *run) result(verdict result.Verdict) result.Result {
 	whole := result.New(verdict, r.started, time.Now())
-	whole.Warnings, whole.Skipped = r.warnings.list(), r.skipped
+	whole.Warnings = r.warnings.list()
+	whole.Skipped = r.skipped
 	for _, c := range r.clusters {
 		whole.Clusters = append(whole.Clusters, c.report)
 	}

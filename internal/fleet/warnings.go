@@ -3,7 +3,7 @@ package fleet
 import (
 	"slices"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 )
 
 // warnings holds each text once, with the clusters that gave it. The zero value is ready.
@@ -30,7 +30,7 @@ func (w *warnings) add(cluster, text string) bool {
 func (w *warnings) list() []string {
 	list := make([]string, len(w.texts))
 	for i, text := range w.texts {
-		list[i] = words.Join(": ", someOf(w.clusters[text]), text)
+		list[i] = phrase.Join(": ", someOf(w.clusters[text]), text)
 	}
 	return list
 }

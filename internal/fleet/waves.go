@@ -7,15 +7,15 @@ import (
 
 	ocm "open-cluster-management.io/api/cluster/v1alpha1"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 )
 
 // waves returns the clusters that start together when all succeed and take equally long.
-func (p *Plan) waves() []stage {
-	var waves []stage
-	for _, s := range p.stages {
-		for members := range slices.Chunk(s.members, p.concurrency) {
-			waves = append(waves, stage{members: members, mandatory: s.mandatory, maxFailures: s.maxFailures})
+func (p *Plan) waves() []tier {
+	var waves []tier
+	for _, t := range p.tiers {
+		for members := range slices.Chunk(t.members, p.concurrency) {
+			waves = append(waves, tier{members: members, mandatory: t.mandatory, maxFailures: t.maxFailures})
 		}
 	}
 	return waves
@@ -25,26 +25,27 @@ func (p *Plan) waves() []stage {
 func (p *Plan) String() string {
 	var text strings.Builder
 	waves := p.waves()
-	fmt.Fprintf(&text, "%s: %s in %s\n", p.strategy, words.Count(p.size, "cluster"), words.Count(len(waves), "wave"))
+	fmt.Fprintf(&text, "%s: %s in %s\n", p.strategy, phrase.Count(p.size, "cluster"), phrase.Count(len(waves), "wave"))
 	for i, wave := range waves {
 		fmt.Fprintf(&text, "  Wave %d  %s%s\n", i+1, byGroup(wave.members), p.waveRule(wave))
 	}
 	if p.concurrency < p.size {
-		fmt.Fprintf(&text, "At most %s at once; each that ends makes room for the next.\n", words.Count(p.concurrency, "cluster"))
+		fmt.Fprintf(&text, "At most %s at once; each that ends makes room for the next.\n",
+			phrase.Count(p.concurrency, "cluster"))
 	}
-	if last := p.stages[len(p.stages)-1]; p.strategy != ocm.ProgressivePerGroup && !last.mandatory {
+	if last := p.tiers[len(p.tiers)-1]; p.strategy != ocm.ProgressivePerGroup && !last.mandatory {
 		fmt.Fprintf(&text, "The plan %s.\n", tolerates(last.maxFailures))
 	}
 	if p.deadline > 0 {
-		fmt.Fprintf(&text, "Each cluster has %s to succeed.\n", words.Duration(p.deadline))
+		fmt.Fprintf(&text, "Each cluster has %s to succeed.\n", phrase.Duration(p.deadline))
 	}
 	if p.soak > 0 {
-		fmt.Fprintf(&text, "Each cluster soaks for %s after it succeeds.\n", words.Duration(p.soak))
+		fmt.Fprintf(&text, "Each cluster soaks for %s after it succeeds.\n", phrase.Duration(p.soak))
 	}
 	return text.String()
 }
 
-func (p *Plan) waveRule(wave stage) string {
+func (p *Plan) waveRule(wave tier) string {
 	switch {
 	case wave.mandatory:
 		return "  (mandatory)"
@@ -59,7 +60,7 @@ func tolerates(failures int) string {
 	if failures == 0 {
 		return "tolerates no failure"
 	}
-	return "tolerates " + words.Count(failures, "failure")
+	return "tolerates " + phrase.Count(failures, "failure")
 }
 
 // byGroup writes members as "europe: eu-1, eu-2; asia: ap-1".

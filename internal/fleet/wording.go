@@ -7,26 +7,36 @@ import (
 
 	ocm "open-cluster-management.io/api/cluster/v1alpha1"
 
-	"github.com/rollout-gate/rollout-gate/internal/report/words"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 )
 
-// whyNotTolerated completes "CLUSTER failed, and ...".
-func (p *Plan) whyNotTolerated(cluster string) string {
+const allSkipped = "every cluster is marked Skip in the state file, so nothing was judged: " +
+	"remove a mark, or name a new --release"
+
+// whyNotTolerated completes "CULPRIT failed, and ...".
+func (p *Plan) whyNotTolerated(decision Decision) string {
+	if decision.NoneSucceeded {
+		return "no cluster succeeded"
+	}
 	if p.strategy == ocm.All {
 		return "the strategy All tolerates no failure"
 	}
-	s := p.stages[slices.IndexFunc(p.stages, func(s stage) bool { return slices.Contains(namesOf(s.members), cluster) })]
+	hasCulprit := func(t tier) bool { return slices.Contains(namesOf(t.members), decision.Culprit) }
+	t := p.tiers[slices.IndexFunc(p.tiers, hasCulprit)]
 	switch {
-	case s.mandatory:
-		return fmt.Sprintf("group %s is mandatory", s.members[0].Group)
-	case s.maxFailures == 0:
+	case t.mandatory:
+		return fmt.Sprintf("group %s is mandatory", t.members[0].Group)
+	case t.maxFailures == 0:
 		return "maxFailures is 0"
 	case p.strategy == ocm.ProgressivePerGroup:
-		return fmt.Sprintf("group %s tolerates only %s", s.members[0].Group, words.Count(s.maxFailures, "failure"))
+		return fmt.Sprintf("group %s tolerates only %s", t.members[0].Group, phrase.Count(t.maxFailures, "failure"))
 	default:
-		return "the plan tolerates only " + words.Count(s.maxFailures, "failure")
+		return "the plan tolerates only " + phrase.Count(t.maxFailures, "failure")
 	}
 }
+
+// targetName is a target as kubectl spells it.
+func targetName(kind, name string) string { return strings.ToLower(kind) + "/" + name }
 
 func namesOf(members []Member) []string {
 	names := make([]string, len(members))

@@ -15,16 +15,13 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/rollout-gate/rollout-gate/internal/shutdown"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
-
-// stopGrace is how long a command gets between SIGTERM and SIGKILL. The result is due 2 s after a signal.
-const stopGrace = time.Second
 
 // Command is a deploy command.
 type Command struct {
@@ -39,8 +36,10 @@ type Command struct {
 
 // Cluster is where a command runs.
 type Cluster struct {
-	Name, Group string
-	Kubeconfig  *clientcmdapi.Config
+	Name  string
+	Group string
+	// Kubeconfig holds only this cluster's context.
+	Kubeconfig *clientcmdapi.Config
 }
 
 // Program is the name of the command's program.
@@ -53,7 +52,8 @@ func (c Command) Check() error {
 	case err == nil:
 		return nil
 	case strings.ContainsAny(c.Words[0], " \t"):
-		return errors.New("the deploy command's first word has spaces and names no program: give each word on its own, or use sh -c")
+		return errors.New("the deploy command's first word has spaces and names no program: " +
+			"give each word on its own, or use sh -c")
 	case errors.Is(err, exec.ErrNotFound):
 		return fmt.Errorf("the deploy command's program %q is not on the PATH", c.Words[0])
 	case errors.Is(err, fs.ErrNotExist):
@@ -72,11 +72,17 @@ func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *resul
 	// The folder also takes the lock file that "kubectl config" makes.
 	defer os.RemoveAll(filepath.Dir(kubeconfig))
 
-	output := newOutput(out, secretsOf(cluster.Kubeconfig), c.TailLines)
+	tail := &tailWriter{out: out, limit: c.TailLines}
+	output := c.redactor(cluster).Writer(tail)
 	process := exec.CommandContext(ctx, c.Words[0], c.Words[1:]...)
 	process.Env = append(slices.DeleteFunc(slices.Clone(c.Environ), isGateSetting),
-		"KUBECONFIG="+kubeconfig, "ROLLOUT_GATE_FLEET_CLUSTER="+cluster.Name, "ROLLOUT_GATE_FLEET_GROUP="+cluster.Group)
-	process.Stdin, process.Stdout, process.Stderr = bytes.NewReader(c.Stdin), output, output
+		"KUBECONFIG="+kubeconfig,
+		"ROLLOUT_GATE_FLEET_CLUSTER="+cluster.Name,
+		"ROLLOUT_GATE_FLEET_GROUP="+cluster.Group,
+	)
+	process.Stdin = bytes.NewReader(c.Stdin)
+	process.Stdout = output
+	process.Stderr = output
 	err = runToEnd(ctx, process)
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOEXEC) {
 		// Check found the file, so what is missing is its interpreter.
@@ -86,13 +92,13 @@ func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *resul
 	if err == nil {
 		return nil
 	}
-	return c.failure(err, output.tail())
+	return c.failure(err, tail.String())
 }
 
 func runToEnd(ctx context.Context, process *exec.Cmd) error {
 	process.SysProcAttr = ownProcessGroup()
 	process.Cancel = func() error { return askGroupToStop(process.Process) }
-	process.WaitDelay = stopGrace
+	process.WaitDelay = shutdown.StopCommand
 	// Linux sends the parent-death signal when the thread that started the command ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -46,7 +46,7 @@ func TestTheKubeconfigIsPrivateAndRemoved(t *testing.T) {
 	out, failure := run(t, shell(`ls -l "$KUBECONFIG"; grep token: "$KUBECONFIG"; exit 1`, "KUBECONFIG=everything"))
 	require.True(t, strings.HasPrefix(out, "-rw-------"), out)
 	require.Contains(t, out, folder)
-	require.Contains(t, out, "token: [redacted]")
+	require.Contains(t, out, "token: *****")
 	require.NotContains(t, failure.LogTail, "s3cret")
 	left, err := os.ReadDir(folder)
 	require.NoError(t, err)
@@ -57,7 +57,7 @@ func TestEverySecretOfTheContextIsMasked(t *testing.T) {
 	config := &clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{"c": {Server: "https://me:s3cret-server@eu.invalid", ProxyURL: "http://me:s3cret%2Fproxy@proxy.invalid"}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{"u": {
-			Password: "s3cret-password", ClientKeyData: []byte("private key"),
+			Password: "s3cret-password", ClientKeyData: []byte("a key that is private"),
 			AuthProvider: &clientcmdapi.AuthProviderConfig{Config: map[string]string{"access-token": "s3cret-access"}},
 			Exec: &clientcmdapi.ExecConfig{Env: []clientcmdapi.ExecEnvVar{
 				{Name: "AWS_SECRET_ACCESS_KEY", Value: "s3cret-cloud"}, {Name: "AWS_PROFILE", Value: "production"},
@@ -67,8 +67,17 @@ func TestEverySecretOfTheContextIsMasked(t *testing.T) {
 	var out strings.Builder
 	require.Nil(t, shell(`cat "$KUBECONFIG"`).Run(t.Context(), deploy.Cluster{Kubeconfig: config}, &out))
 	require.NotContains(t, out.String(), "s3cret")
-	require.Contains(t, out.String(), "client-key-data: [redacted]")
+	require.Contains(t, out.String(), "client-key-data: *****")
 	require.Contains(t, out.String(), "value: production")
+}
+
+func TestSecretsInVariablesArgumentsAndOutputAreMasked(t *testing.T) {
+	command := shell(`echo "$DB_PASSWORD $2 ${4#*=} ${5##*=}"; echo cannot reach postgres://app:s3cret-url@db/shop; exit 1`,
+		"DB_PASSWORD=s3cret-variable")
+	command.Words = append(command.Words, "sh", "--token", "s3cret-flag", "--set", "db.password=s3cret-set", "--set=a=1,apiKey=s3cret-list")
+	out, failure := run(t, command)
+	require.Equal(t, "***** ***** ***** *****\ncannot reach postgres://app:*****@db/shop\n", out)
+	require.Equal(t, out, failure.LogTail+"\n")
 }
 
 func TestACommandMayReadItsInputOrNot(t *testing.T) {

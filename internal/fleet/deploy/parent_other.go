@@ -4,5 +4,5 @@ package deploy
 
 import "syscall"
 
-// endWithParent has no means to do so on this system.
+// endWithParent does nothing here: only Linux can signal a process when its parent dies.
 func endWithParent(*syscall.SysProcAttr) {}

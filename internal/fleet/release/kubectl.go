@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// inputOf returns the files and folders that a command names, and a doubt unless they are all that it reads.
-func inputOf(command []string) (files []string, recursive bool, doubt error) {
+// inputOf returns the files and folders that a command names, and an error if it may read anything else.
+func inputOf(command []string) (files []string, recursive bool, unverifiable error) {
 	if len(command) == 0 {
 		return nil, false, errors.New("there is no deploy command")
 	}
@@ -32,10 +32,10 @@ func inputOf(command []string) (files []string, recursive bool, doubt error) {
 	known := flags.Arg(0) == "apply" || flags.Arg(0) == "set" && flags.Arg(1) == "image"
 	switch {
 	case err != nil || !known:
-		doubt = errors.New(`the command is not a plain "kubectl apply" or "kubectl set image"`)
+		unverifiable = errors.New(`the command is not a plain "kubectl apply" or "kubectl set image"`)
 	case flags.Changed("kustomize"):
-		doubt = errors.New("a kustomization may read from anywhere")
+		unverifiable = errors.New("a kustomization may read from anywhere")
 	}
-	// Standard input is one of the criteria.
-	return slices.DeleteFunc(files, func(path string) bool { return path == "-" }), recursive, doubt
+	// Standard input is one of the settings.
+	return slices.DeleteFunc(files, func(path string) bool { return path == "-" }), recursive, unverifiable
 }

@@ -52,7 +52,7 @@ func TestAChangedInputIsAnotherRelease(t *testing.T) {
 			checkout(t)
 			description := release.Description{Command: strings.Fields(c.command)}
 			before := identify(t, description)
-			require.NoError(t, before.Doubt)
+			require.NoError(t, before.Unverifiable)
 			require.Equal(t, before, identify(t, description))
 			write(t, c.change, "two")
 			require.Equal(t, c.same, before == identify(t, description))
@@ -62,7 +62,7 @@ func TestAChangedInputIsAnotherRelease(t *testing.T) {
 
 func TestWhatCannotBeSeenNeedsAnID(t *testing.T) {
 	checkout(t)
-	for command, doubt := range map[string]string{
+	for command, why := range map[string]string{
 		"":                          "there is no deploy command",
 		"helm upgrade web shop/web": "helm may read anything",
 		"./deploy.sh":               "deploy.sh may read anything",
@@ -76,20 +76,21 @@ func TestWhatCannotBeSeenNeedsAnID(t *testing.T) {
 		"kubectl rollout restart deploy/web":            "not a plain",
 		"kubectl set env deploy/web --from=configmap/a": "not a plain",
 	} {
-		require.ErrorContains(t, identify(t, release.Description{Command: strings.Fields(command)}).Doubt, doubt, command)
-		require.NoError(t, identify(t, release.Description{ID: "1.4.2", Command: strings.Fields(command)}).Doubt, command)
+		require.ErrorContains(t, identify(t, release.Description{Command: strings.Fields(command)}).Unverifiable, why, command)
+		require.NoError(t, identify(t, release.Description{ID: "1.4.2", Command: strings.Fields(command)}).Unverifiable, command)
 	}
 }
 
 func TestAnIDDoesNotHideWhatIsInPlainSight(t *testing.T) {
 	checkout(t)
 	base := release.Description{
-		ID: "1", Command: strings.Fields("kubectl replace -f https://shop.invalid -f app.yaml"), Criteria: "deploy/web", Files: []string{"k8s"},
+		ID: "1", Command: strings.Fields("kubectl replace -f https://shop.invalid -f app.yaml"), Settings: "deploy/web", Manifests: []string{"k8s"},
 	}
 	for name, change := range map[string]func(*release.Description){
 		"ID":               func(d *release.Description) { d.ID = "2" },
 		"command":          func(d *release.Description) { d.Command = append(d.Command, "--force") },
-		"criteria":         func(d *release.Description) { d.Criteria = "deploy/api" },
+		"a template":       func(d *release.Description) { d.Loaded = []release.File{{Name: "check.yaml"}} },
+		"settings":         func(d *release.Description) { d.Settings = "deploy/api" },
 		"kubectl's file":   func(*release.Description) { write(t, "app.yaml", "two") },
 		"the gate's files": func(*release.Description) { write(t, "k8s/web.yaml", "two") },
 	} {
