@@ -34,9 +34,12 @@ func api(apiVersion, kind string, shortNames ...string) kube.APIResource {
 }
 
 var (
-	builtIn = []kube.APIResource{api("apps/v1", "Deployment", "deploy"), api("apps/v1", "StatefulSet", "sts"), api("batch/v1", "Job")}
+	builtIn = []kube.APIResource{
+		api("apps/v1", "Deployment", "deploy"), api("apps/v1", "StatefulSet", "sts"), api("batch/v1", "Job"), api("v1", "Pod", "po"),
+	}
 	catalog = workload.Catalog{
 		{APIResource: builtIn[0]}, {APIResource: builtIn[1]}, {APIResource: builtIn[2]},
+		{APIResource: builtIn[3], NotBySelector: true},
 		{APIResource: api("apps.kruise.io/", "StatefulSet", "asts", "sts")},
 		{APIResource: api("serving.knative.dev/", "Service", "ksvc")},
 		{APIResource: api("serving.knative.dev/", "Revision")},
@@ -47,7 +50,8 @@ var (
 	}
 	// served lacks Argo's Rollout and the Database.
 	served = append([]kube.APIResource{
-		api("v1", "Service", "svc"),
+		api("v1", "Service", "svc"), api("v1", "Secret"), api("v1", "ConfigMap", "cm"),
+		api("apps/v1", "FutureSet"),
 		api("apps.kruise.io/v1beta1", "StatefulSet", "asts", "sts"), api("apps.kruise.io/v1alpha1", "StatefulSet", "asts", "sts"),
 		api("serving.knative.dev/v1", "Service", "ksvc"), api("serving.knative.dev/v1", "Revision"),
 		api("kueue.x-k8s.io/v1beta2", "Workload", "kwl"),
@@ -64,7 +68,9 @@ type cluster struct {
 	objects map[string][]metav1.ObjectMeta
 	// refusals give the status for each path that starts with the key.
 	refusals map[string]int
-	requests atomic.Int32
+	// widgetSchema holds the fields of the OpenAPI schema of a.example.com's Widget. Without it there is none.
+	widgetSchema string
+	requests     atomic.Int32
 }
 
 func (c *cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -84,6 +90,11 @@ func (c *cluster) answer(r *http.Request) any {
 	if r.URL.Path == "/apis" {
 		return groupList()
 	}
+	if r.URL.Path == "/openapi/v3/apis/a.example.com/v1" && c.widgetSchema != "" {
+		return json.RawMessage(`{"components": {"schemas": {"other": {"properties": {"metadata": {}}}, "widget": {` +
+			`"x-kubernetes-group-version-kind": [{"group": "a.example.com", "version": "v1", "kind": "Widget"}],` +
+			c.widgetSchema + `}}}}`)
+	}
 	var list metav1.APIResourceList
 	_, rest, _ := strings.Cut(r.URL.Path[1:], "/")
 	for _, s := range served {
@@ -100,7 +111,10 @@ func (c *cluster) answer(r *http.Request) any {
 
 func groupList() metav1.APIGroupList {
 	var list metav1.APIGroupList
-	for _, s := range served[1:] {
+	for _, s := range served {
+		if s.Group == "" {
+			continue
+		}
 		version := metav1.GroupVersionForDiscovery{Version: s.Version}
 		if i := slices.IndexFunc(list.Groups, func(g metav1.APIGroup) bool { return g.Name == s.Group }); i >= 0 {
 			list.Groups[i].Versions = append(list.Groups[i].Versions, version)
@@ -126,17 +140,22 @@ func (c *cluster) list(s kube.APIResource, r *http.Request) any {
 	return list
 }
 
-var inShop = target.Scope{Catalog: catalog, Namespace: "shop", Patience: time.Nanosecond}
+var inShop = target.Scope{Catalog: catalog, Namespace: "shop", OutageTimeout: time.Nanosecond}
+
+func (c *cluster) connect(t testing.TB) *apiserver.Client {
+	t.Helper()
+	server := httptest.NewServer(c)
+	t.Cleanup(server.Close)
+	client, err := apiserver.New(&rest.Config{Host: server.URL}, apiserver.Options{})
+	require.NoError(t, err)
+	return client
+}
 
 func (c *cluster) resolveIn(t *testing.T, scope target.Scope, spec target.Spec) (target.Resolution, error) {
 	t.Helper()
-	server := httptest.NewServer(c)
-	defer server.Close()
-	client, err := apiserver.NewClient(&rest.Config{Host: server.URL})
-	require.NoError(t, err)
 	request, err := target.Parse(spec)
 	require.NoError(t, err)
-	return request.Resolve(t.Context(), client, scope)
+	return request.Resolve(t.Context(), c.connect(t), scope)
 }
 
 func (c *cluster) resolve(t *testing.T, spec target.Spec) target.Resolution {

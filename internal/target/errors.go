@@ -11,15 +11,24 @@ type Error struct{ Verdict result.Verdict }
 
 func (e *Error) Error() string { return e.Verdict.Message }
 
-func invalid(reason, format string, args ...any) *Error {
-	return &Error{result.Verdict{Outcome: result.Invalid, Reason: reason, Message: fmt.Sprintf(format, args...)}}
+func newError(outcome result.Outcome, reason, format string, args ...any) error {
+	return &Error{Verdict: result.Verdict{Outcome: outcome, Reason: reason, Message: fmt.Sprintf(format, args...)}}
 }
 
-func notInstalled(kind, group string) *Error {
-	return &Error{result.Verdict{Outcome: result.Error, Reason: result.ReasonCRDNotInstalled, Message: fmt.Sprintf(
-		"this cluster does not serve %s (%s): its CRD is not installed, or this is the wrong cluster", kind, group)}}
+func invalid(reason, format string, args ...any) error {
+	return newError(result.Invalid, reason, format, args...)
 }
 
-func tooManyTargets() *Error {
-	return invalid(result.ReasonTooManyTargets, "more than the limit of %d targets: narrow the selection, or split it over several runs", MaxTargets)
+func forbidden(format string, args ...any) error {
+	return newError(result.Error, result.ReasonForbidden, format, args...)
+}
+
+func notInstalled(kind, group string) error {
+	return newError(result.Error, result.ReasonCRDNotInstalled,
+		"this cluster does not serve %s (%s): its CRD is not installed, or this is the wrong cluster", kind, group)
+}
+
+func tooManyTargets() error {
+	return invalid(result.ReasonTooManyTargets,
+		"more than the limit of %d targets: narrow the selection, or split it over several runs", MaxTargets)
 }

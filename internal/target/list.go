@@ -2,35 +2,47 @@ package target
 
 import (
 	"context"
-	"strings"
 	"sync"
 
-	"github.com/rollout-gate/rollout-gate/internal/guard"
+	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 )
 
 // listing is the answer to one kind's list request.
 type listing struct {
-	query      kube.Query
-	candidates []candidate
-	err        error
+	api     kube.APIResource
+	objects []*kube.Object
+	err     error
 }
 
-// byType takes the selected objects of the types that the user gave. Hooks and a CronJob's Jobs were asked for.
-func (r *resolver) byType(ctx context.Context, q *Request) ([]candidate, error) {
-	kinds := make([]kube.APIResource, len(q.listed))
-	for i, kind := range q.listed {
-		var err error
-		if kinds[i], err = r.findType(ctx, kind); err != nil {
-			return nil, err
+func (l listing) candidates() []candidate {
+	candidates := make([]candidate, len(l.objects))
+	for i, object := range l.objects {
+		candidates[i] = candidate{api: l.api, identity: identityOf(&object.Meta), object: object}
+		if object.DeletionTimestamp != nil {
+			candidates[i].skip = skipDeleted
 		}
 	}
+	return candidates
+}
+
+// byType takes the selected objects of the types that the user gave, Helm hooks and a CronJob's Jobs included.
+func (r *resolver) byType(ctx context.Context, q *Request) ([]candidate, error) {
+	var kinds []kube.APIResource
+	for _, kind := range q.listed {
+		api, err := r.findType(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		kinds = append(kinds, api)
+	}
 	var candidates []candidate
-	for _, listed := range r.list(ctx, q, kinds) {
+	for _, listed := range r.listKinds(ctx, q, kinds) {
 		if listed.err != nil {
 			return nil, listed.err
 		}
-		candidates = append(candidates, listed.candidates...)
+		candidates = append(candidates, listed.candidates()...)
 	}
 	return candidates, nil
 }
@@ -40,80 +52,76 @@ func (r *resolver) byEveryKind(ctx context.Context, q *Request) ([]candidate, er
 	if !q.listAll {
 		return nil, nil
 	}
-	kinds, err := r.installedKinds(ctx)
+	kinds, refused, err := r.selectableKinds(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var candidates []candidate
-	var forbidden []string
-	for _, listed := range r.list(ctx, q, kinds) {
+	for _, listed := range r.listKinds(ctx, q, kinds) {
 		if kube.ClassOf(listed.err) == kube.Forbidden {
-			if forbidden = append(forbidden, listed.query.Resource.String()); len(forbidden) < len(kinds) {
-				continue
-			}
+			refused = append(refused, listed)
+			continue
 		}
 		if listed.err != nil {
 			return nil, listed.err
 		}
-		for _, c := range listed.candidates {
-			if reason := notPartOfRollout(c.api.Kind, c.meta); reason != "" {
+		for _, c := range listed.candidates() {
+			if reason := notPartOfRollout(c.api.Kind, &c.object.Meta); reason != "" {
 				c.skip = reason
 			}
 			candidates = append(candidates, c)
 		}
 	}
-	if len(forbidden) > 0 {
-		r.warn("not allowed to list %s, so the selector was not tried on them", strings.Join(forbidden, ", "))
-	}
-	return candidates, nil
+	unlisted, err := r.findUnlistedOwners(ctx, q, refused)
+	return append(candidates, unlisted...), err
 }
 
-func (r *resolver) installedKinds(ctx context.Context) ([]kube.APIResource, error) {
-	var kinds []kube.APIResource
-	var refusal error
+// selectableKinds returns the installed kinds that a bare selector takes, and those whose discovery was refused.
+func (r *resolver) selectableKinds(ctx context.Context) (kinds []kube.APIResource, refused []listing, err error) {
 	for _, known := range r.Catalog {
-		api, installed, err := r.servedAs(ctx, known, "")
+		if known.NotBySelector {
+			continue
+		}
+		if err := refuseDataKind(known.APIResource); err != nil {
+			return nil, nil, err
+		}
+		api, installed, err := r.servedAs(ctx, groupKindOf(known.APIResource), "")
 		switch {
 		case kube.ClassOf(err) == kube.Forbidden:
-			refusal = err
+			refused = append(refused, listing{api: known.APIResource, err: err})
 		case err != nil:
-			return nil, err
+			return nil, nil, err
 		case installed:
 			kinds = append(kinds, api)
 		}
 	}
-	if refusal != nil {
-		r.warn("the selector was not tried on custom kinds: %v", refusal)
-	}
-	return kinds, nil
+	return kinds, refused, nil
 }
 
-// list asks for all the kinds at once.
-func (r *resolver) list(ctx context.Context, q *Request, kinds []kube.APIResource) []listing {
+// listKinds asks for all the kinds at once.
+func (r *resolver) listKinds(ctx context.Context, q *Request, kinds []kube.APIResource) []listing {
 	listings := make([]listing, len(kinds))
-	var asking sync.WaitGroup
+	var requests sync.WaitGroup
 	for i, api := range kinds {
-		listed := &listings[i]
-		listed.query = kube.Query{Resource: api.Resource, Labels: q.selector.String()}
-		if !q.allNamespaces {
-			listed.query.Namespace = r.namespaceOf(api, "")
-		}
-		asking.Go(func() {
-			defer guard.Catch(ctx)
-			var objects []*kube.Object
-			listed.err = r.retry(ctx, func() (err error) {
-				objects, _, err = r.client.List(ctx, listed.query)
-				return err
-			})
-			for _, object := range objects {
-				c := candidate{api: api, meta: object.Meta, object: object}
-				if object.DeletionTimestamp != nil {
-					c.skip = skipDeleted
-				}
-				listed.candidates = append(listed.candidates, c)
-			}
+		requests.Go(func() {
+			defer recovery.Catch(ctx)
+			listings[i] = r.list(ctx, q, api, apiserver.ListOptions{})
 		})
 	}
-	asking.Wait()
+	requests.Wait()
 	return listings
+}
+
+func (r *resolver) list(ctx context.Context, q *Request, api kube.APIResource, options apiserver.ListOptions) listing {
+	query := kube.Query{Resource: api.Resource, Labels: q.selector.String()}
+	if !q.allNamespaces {
+		query.Namespace = r.namespaceOf(api, "")
+	}
+	listed := listing{api: api}
+	listed.err = r.retry(ctx, func() error {
+		reply, err := r.client.ListWith(ctx, query, options)
+		listed.objects = reply.Objects
+		return err
+	})
+	return listed
 }

@@ -89,7 +89,7 @@ func TestKindsThatMayNotBeListed(t *testing.T) {
 
 	c.refusals = map[string]int{"/": http.StatusForbidden}
 	_, err = c.resolveIn(t, inShop, bare)
-	require.Equal(t, kube.Forbidden, kube.ClassOf(err), "every kind")
+	requireVerdict(t, err, "Error Forbidden", "not allowed to")
 }
 
 func TestAKindThatDoesNotAnswerIsNotPassedOver(t *testing.T) {

@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
@@ -26,41 +24,40 @@ const (
 	maxListDepth = 8
 )
 
-// declaration is an object as a manifest describes it.
+// declaration is what is kept of an object in a manifest.
 type declaration struct {
 	schema.GroupVersionKind
-	meta         kube.Meta
+	identity
 	generateName string
+	images       []string
+	// skip says why the object is no part of the rollout, whatever its kind turns out to be.
+	skip string
 	// place is the file and document.
 	place string
 }
 
-// objectHead takes any scalar as a label or an annotation, since only a few of them matter here.
-type objectHead struct {
-	metav1.TypeMeta
-	Metadata struct {
-		Name            string                  `json:"name"`
-		GenerateName    string                  `json:"generateName"`
-		Namespace       string                  `json:"namespace"`
-		UID             types.UID               `json:"uid"`
-		Labels          map[string]any          `json:"labels"`
-		Annotations     map[string]any          `json:"annotations"`
-		OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
-	} `json:"metadata"`
-	Items json.RawMessage `json:"items"`
+// manifestMeta takes any scalar as a label or an annotation, since only a few of them matter here.
+type manifestMeta struct {
+	Name            string                  `json:"name"`
+	GenerateName    string                  `json:"generateName"`
+	Namespace       string                  `json:"namespace"`
+	UID             types.UID               `json:"uid"`
+	Labels          map[string]any          `json:"labels"`
+	Annotations     map[string]any          `json:"annotations"`
+	OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
 }
 
 type manifestReader struct {
 	spec     Spec
 	selector labels.Selector
-	catalog  workload.Catalog
 
-	declared  []declaration
-	workloads int
+	declared []declaration
+	// objects also counts those that the selector leaves out.
+	objects int
 }
 
 func readManifests(spec Spec, selector labels.Selector) ([]declaration, error) {
-	reader := manifestReader{spec: spec, selector: selector, catalog: workload.NewCatalog()}
+	reader := manifestReader{spec: spec, selector: selector}
 	for i, name := range spec.Filenames {
 		if slices.Contains(spec.Filenames[:i], name) {
 			continue
@@ -105,12 +102,14 @@ func (m *manifestReader) readFolder(folder string) (int, error) {
 	}
 	files := 0
 	for _, entry := range entries {
-		path, found := filepath.Join(folder, entry.Name()), 0
+		path := filepath.Join(folder, entry.Name())
+		found := 0
 		switch {
 		case entry.IsDir() && m.spec.Recursive:
 			found, err = m.readFolder(path)
 		case !entry.IsDir() && hasManifestExtension(path):
-			found, err = 1, yamldoc.VisitFile(path, m.addDocument)
+			found = 1
+			err = yamldoc.VisitFile(path, m.addDocument)
 		}
 		if err != nil {
 			return 0, err
@@ -130,70 +129,76 @@ func (m *manifestReader) addDocument(document yamldoc.Document) error {
 
 // add takes an object or a list of them. The items of a typed list, such as a DeploymentList, imply their type.
 func (m *manifestReader) add(document yamldoc.Document, implied metav1.TypeMeta, depth int) error {
-	var head objectHead
-	if err := document.Decode(&head); err != nil {
+	var own metav1.TypeMeta
+	if err := document.Decode(&own); err != nil {
 		return err
 	}
-	head.Kind, head.APIVersion = cmp.Or(head.Kind, implied.Kind), cmp.Or(head.APIVersion, implied.APIVersion)
-	if itemKind, isList := strings.CutSuffix(head.Kind, "List"); isList && (head.Items != nil || itemKind == "") {
-		if itemKind == "" {
-			head.APIVersion = ""
-		}
-		return m.addItems(document, metav1.TypeMeta{Kind: itemKind, APIVersion: head.APIVersion}, depth+1)
+	own.Kind = cmp.Or(own.Kind, implied.Kind)
+	own.APIVersion = cmp.Or(own.APIVersion, implied.APIVersion)
+	itemKind, mayBeList := strings.CutSuffix(own.Kind, "List")
+	if !mayBeList {
+		return m.addObject(document, own)
 	}
-	version, err := schema.ParseGroupVersion(head.APIVersion)
-	switch {
-	case head.Kind == "":
-		return document.Errorf("not a Kubernetes object: it has no kind")
-	case head.APIVersion == "":
-		return document.Errorf("the %s has no apiVersion", head.Kind)
-	case err != nil:
-		return document.Errorf("the apiVersion %q is not GROUP/VERSION", head.APIVersion)
-	case len(m.declared) == MaxObjects:
-		return document.Errorf("the manifests hold more than the limit of %d objects", MaxObjects)
-	}
-	meta := head.Metadata
-	return m.keep(declaration{
-		GroupVersionKind: version.WithKind(head.Kind),
-		meta: kube.Meta{
-			Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, OwnerReferences: meta.OwnerReferences,
-			Labels: asText(meta.Labels), Annotations: asText(meta.Annotations),
-		},
-		generateName: meta.GenerateName,
-		place:        document.String(),
-	})
-}
-
-// keep counts workloads as they come, so that too many are refused without reading on or asking a cluster.
-func (m *manifestReader) keep(declared declaration) error {
-	if !m.selector.Matches(labels.Set(declared.meta.Labels)) {
-		return nil
-	}
-	m.declared = append(m.declared, declared)
-	if m.catalog.Has(declared.Group, declared.Kind) {
-		m.workloads++
-	}
-	if m.workloads > MaxTargets {
-		return tooManyTargets()
-	}
-	return nil
-}
-
-func (m *manifestReader) addItems(document yamldoc.Document, implied metav1.TypeMeta, depth int) error {
-	if depth > maxListDepth {
+	if depth == maxListDepth {
 		return document.Errorf("lists are nested more than %d deep", maxListDepth)
 	}
-	var list struct {
-		Items []json.RawMessage `json:"items"`
+	var itemType metav1.TypeMeta
+	if itemKind != "" {
+		itemType = metav1.TypeMeta{Kind: itemKind, APIVersion: own.APIVersion}
 	}
-	if err := document.Decode(&list); err != nil {
+	hasItems, err := document.VisitItems(func(item yamldoc.Document) error {
+		return m.add(item, itemType, depth+1)
+	})
+	if err != nil || hasItems || itemKind == "" {
 		return err
 	}
-	for i, item := range list.Items {
-		if err := m.add(document.Item(i, item), implied, depth); err != nil {
-			return err
-		}
+	// An ordinary kind whose name ends so, such as an AllowList.
+	return m.addObject(document, own)
+}
+
+func (m *manifestReader) addObject(document yamldoc.Document, typeMeta metav1.TypeMeta) error {
+	version, err := schema.ParseGroupVersion(typeMeta.APIVersion)
+	switch {
+	case typeMeta.Kind == "":
+		return document.Errorf("not a Kubernetes object: it has no kind")
+	case typeMeta.APIVersion == "":
+		return document.Errorf("the %s has no apiVersion", typeMeta.Kind)
+	case err != nil:
+		return document.Errorf("the apiVersion %q is not GROUP/VERSION", typeMeta.APIVersion)
+	case m.objects == MaxObjects:
+		return document.Errorf("the manifests hold more than the limit of %d objects", MaxObjects)
 	}
+	m.objects++
+	if err := document.CheckObjectSize(); err != nil {
+		return err
+	}
+	var object struct {
+		Metadata manifestMeta `json:"metadata"`
+		Spec     any          `json:"spec"`
+	}
+	if err := document.Decode(&object); err != nil {
+		return err
+	}
+	written := object.Metadata
+	if !m.selector.Matches(labels.Set(asText(written.Labels))) {
+		return nil
+	}
+	meta := &kube.Meta{
+		Name:            written.Name,
+		Namespace:       written.Namespace,
+		UID:             written.UID,
+		Annotations:     asText(written.Annotations),
+		OwnerReferences: written.OwnerReferences,
+	}
+	kind := version.WithKind(typeMeta.Kind)
+	m.declared = append(m.declared, declaration{
+		GroupVersionKind: kind,
+		identity:         identityOf(meta),
+		generateName:     written.GenerateName,
+		images:           expectedImages(kind.GroupKind(), object.Spec),
+		skip:             notPartOfRollout(kind.Kind, meta),
+		place:            document.String(),
+	})
 	return nil
 }
 

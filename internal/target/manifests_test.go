@@ -36,7 +36,7 @@ items:
 - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
 - {apiVersion: apps/v1, kind: DeploymentList, items: [{metadata: {name: api}}]}
 - {apiVersion: v1, kind: List}
-- {apiVersion: example.com/v1, kind: AllowList, metadata: {name: friends}}
+- {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: "app:web"}}
 `
 
 func TestAManifestGivesItsWorkloadsOnceAndListsTheRest(t *testing.T) {
@@ -44,7 +44,7 @@ func TestAManifestGivesItsWorkloadsOnceAndListsTheRest(t *testing.T) {
 	resolution := c.resolve(t, piped(release))
 	require.Equal(t, []string{"apps/v1/shop/deployment/web", "apps/v1/data/statefulset/db", "apps/v1/shop/deployment/api"}, targets(resolution))
 	require.Equal(t, []string{
-		"Service/web: no reader or rule for this kind", "Job/migrate: Helm hook", "AllowList/friends: no reader or rule for this kind",
+		"Service/web: no reader or rule for this kind", "Job/migrate: Helm hook", "Role/app:web: no reader or rule for this kind",
 	}, skipped(resolution))
 	require.Zero(t, c.requests.Load())
 }
@@ -74,20 +74,19 @@ func TestCustomKindsInAManifestKeepTheirVersionWhereItIsServed(t *testing.T) {
 }
 
 func TestAWorkloadThatCannotBeFollowedEndsTheRunUnlessExcluded(t *testing.T) {
-	explicit := inShop
-	explicit.NamespaceExplicit = true
 	for _, c := range []struct{ text, exclude, verdict, message string }{
-		{deployment("name: web, namespace: data"), "deploy/web", "Invalid InvalidManifest", `standard input, document 1: deployment/web is in namespace "data", but --namespace is "shop"`},
+		{object("apps/v1", "Deploymnet"), "deploymnet/a", "Invalid UnknownKind", `document 1: this cluster does not serve kind Deploymnet of group "apps"; did you mean kind Deployment of group "apps"?`},
+		{object("example.com/v1", "AllowList"), "allowlists/a", "Error CRDNotInstalled", "--exclude allowlist/NAME"},
 		{deployment("generateName: web-"), "deploy/web-", "Invalid InvalidManifest", "--exclude deployment/web-"},
 		{deployment("name: RELEASE-NAME-web"), "deploy/RELEASE-NAME-web", "Invalid InvalidManifest", "is not an object's name"},
 		{"{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: web}}", "ro/web", "Error CRDNotInstalled", "Rollout"},
 	} {
-		_, err := new(cluster).resolveIn(t, explicit, piped(c.text))
+		_, err := new(cluster).resolveIn(t, inShop, piped(c.text))
 		requireVerdict(t, err, c.verdict, c.message)
 
 		spec := piped(c.text)
 		spec.Exclude = []string{c.exclude}
-		resolution, err := new(cluster).resolveIn(t, explicit, spec)
+		resolution, err := new(cluster).resolveIn(t, inShop, spec)
 		require.NoError(t, err)
 		require.Len(t, resolution.Skipped, 1)
 	}
@@ -124,7 +123,7 @@ func TestBadManifestsNameThePlace(t *testing.T) {
 		"document 1, item 2: metadata.name must be text":      piped("{kind: JobList, apiVersion: batch/v1, items: [{}, {metadata: {name: 7}}]}"),
 		"lists are nested more than 8 deep":                   piped(nested),
 		"more than the limit of 100000 objects":               piped(strings.Repeat(`{"apiVersion":"v1","kind":"A"}`, target.MaxObjects+1)),
-		"more than the limit of 10000 targets":                piped(strings.Repeat(deployment("name: a"), target.MaxTargets+1) + "---\n[never read"),
+		"200000 values for one object":                        piped(`{"apiVersion": "v1", "kind": "A", "spec": [` + strings.Repeat("1,", 200_000) + "1]}"),
 		"missing.yaml: ":                                      {Filenames: []string{"missing.yaml"}},
 		"-f is empty":                                         {Filenames: []string{""}},
 		"-f does not download":                                {Filenames: []string{"https://example.invalid/app.yaml"}},
@@ -139,19 +138,19 @@ func FuzzManifests(f *testing.F) {
 	for _, seed := range []string{release, deployment("generateName: a"), "{kind: List, items: [null, 1]}"} {
 		f.Add(seed)
 	}
-	scope := target.Scope{Catalog: catalog[:len(builtIn)], Namespace: "shop"}
+	client := new(cluster).connect(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		request, err := target.Parse(piped(text))
 		if err != nil {
 			require.ErrorContains(t, err, "standard input")
 			return
 		}
-		resolution, err := request.Resolve(t.Context(), nil, scope)
+		resolution, err := request.Resolve(t.Context(), client, inShop)
 		if err != nil {
-			requireVerdict(t, err, "Invalid InvalidManifest", "standard input")
+			require.ErrorAs(t, err, new(*target.Error))
 		}
 		for _, found := range resolution.Targets {
-			require.Regexp(t, `^[a-z0-9-]+/[a-z0-9.-]+$`, found.Namespace+"/"+found.Name)
+			require.Regexp(t, `^[a-z0-9-]*/[a-z0-9.-]+$`, found.Namespace+"/"+found.Name)
 		}
 	})
 }

@@ -76,7 +76,7 @@ func TestARuleThatMisspellsItsKindIsRefused(t *testing.T) {
 	scope := inShop
 	scope.Catalog = workload.Catalog{{APIResource: kube.APIResource{Resource: kube.Resource{Group: "a.example.com"}, Kind: "widget"}}}
 	_, err := new(cluster).resolveIn(t, scope, words("widgets.a.example.com/a"))
-	requireVerdict(t, err, "Invalid InvalidInput", "must spell it Widget")
+	requireVerdict(t, err, "Invalid InvalidInput", `did you mean kind Widget of group "a.example.com"?`)
 }
 
 func TestATypeThatCannotBeFoundSaysWhy(t *testing.T) {

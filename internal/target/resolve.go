@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -17,11 +18,15 @@ import (
 // Scope is what a request is resolved in.
 type Scope struct {
 	Catalog workload.Catalog
-	// Namespace is for objects that name none. If it is explicit, a manifest may not name another.
-	Namespace         string
-	NamespaceExplicit bool
-	// Patience is how long to keep trying an API server that does not answer. Zero is no limit.
+	// Namespace is for objects that name none.
+	Namespace string
+	// OutageTimeout is how long to keep trying an API server that does not answer. Zero is no limit.
+	OutageTimeout time.Duration
+
+	// Patience is the former name of OutageTimeout.
 	Patience time.Duration
+	// NamespaceExplicit has no effect.
+	NamespaceExplicit bool
 }
 
 // Resolution is what a request means in one cluster.
@@ -32,23 +37,41 @@ type Resolution struct {
 	Warnings []string
 }
 
-// candidate is an object that becomes a target unless something rules it out.
-type candidate struct {
-	api    kube.APIResource
-	meta   kube.Meta
-	object *kube.Object
-	// skip says why it is left out.
-	skip string
-	// fault ends the run unless the candidate is left out.
-	fault error
+// identity says which object of a kind is meant, and which object controls it. Most manifests have no UIDs.
+type identity struct {
+	namespace  string
+	name       string
+	uid        types.UID
+	controller types.UID
 }
 
+func identityOf(meta *kube.Meta) identity {
+	return identity{namespace: meta.Namespace, name: meta.Name, uid: meta.UID, controller: meta.Controller().UID}
+}
+
+// candidate is an object that becomes a target unless something rules it out.
+type candidate struct {
+	identity
+	api      kube.APIResource
+	object   *kube.Object
+	images   []string
+	optional bool
+	// skip says why it is left out.
+	skip string
+	// err ends the run unless the candidate is left out.
+	err error
+}
+
+// resolver holds the state of one call to [Request.Resolve].
 type resolver struct {
 	Scope
 	client *apiserver.Client
 
-	types        map[typeName]kube.APIResource
-	surveyed     []kube.APIResource
+	types map[typeName]kube.APIResource
+	// schemas are kept by API version.
+	schemas map[string]openAPIDocument
+	// searched and silentGroups are the outcome of the last search of all API groups.
+	searched     []kube.APIResource
 	silentGroups []string
 	warnings     []string
 }
@@ -59,10 +82,16 @@ func (q *Request) Resolve(ctx context.Context, client *apiserver.Client, scope S
 	if err := checkNamespace(scope.Namespace); err != nil {
 		return Resolution{}, invalid(result.ReasonInvalidNamespace, "%v", err)
 	}
-	r := &resolver{Scope: scope, client: client, types: map[typeName]kube.APIResource{}}
+	r := &resolver{
+		Scope:   scope,
+		client:  client,
+		types:   map[typeName]kube.APIResource{},
+		schemas: map[string]openAPIDocument{},
+	}
 	var candidates []candidate
-	for _, gather := range []func(context.Context, *Request) ([]candidate, error){r.byName, r.byManifest, r.byType, r.byEveryKind} {
-		found, err := gather(ctx, q)
+	sources := []func(context.Context, *Request) ([]candidate, error){r.byName, r.byManifest, r.byType, r.byEveryKind}
+	for _, source := range sources {
+		found, err := source(ctx, q)
 		if err != nil {
 			return Resolution{}, err
 		}
@@ -70,11 +99,13 @@ func (q *Request) Resolve(ctx context.Context, client *apiserver.Client, scope S
 	}
 	skipControlled(candidates)
 	for _, excluded := range q.excluded {
-		if !skipExcluded(candidates, excluded) {
+		matched := skipExcluded(candidates, excluded)
+		if !matched {
+			// A mistake here leaves more to follow, not less, so it cannot let a broken release pass.
 			r.warn("--exclude %s matches nothing", excluded)
 		}
 	}
-	if err := r.checkMissedRules(candidates); err != nil {
+	if err := r.checkRules(ctx, q, candidates); err != nil {
 		return Resolution{}, err
 	}
 	resolution, err := choose(candidates)
@@ -86,26 +117,8 @@ func (r *resolver) warn(format string, args ...any) {
 	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
 }
 
-// checkMissedRules catches a rule whose group or spelling is wrong, which would otherwise go unused in silence.
-func (r *resolver) checkMissedRules(candidates []candidate) error {
-	for _, known := range r.Catalog {
-		missed := slices.IndexFunc(candidates, func(c candidate) bool {
-			return isFromRule(known) && strings.EqualFold(c.api.Kind, known.Kind) && !r.Catalog.Has(c.api.Group, c.api.Kind)
-		})
-		if missed < 0 {
-			continue
-		}
-		api := candidates[missed].api
-		if api.Group == known.Group {
-			return invalid(result.ReasonInvalidInput, "the rule for kind %s of group %q must spell it %s", known.Kind, known.Group, api.Kind)
-		}
-		r.warn("the rule for kind %s of group %q does not apply to kind %s of group %q", known.Kind, known.Group, api.Kind, api.Group)
-	}
-	return nil
-}
-
 func (r *resolver) retry(ctx context.Context, try func() error) error {
-	return r.client.Retry(ctx, r.Patience, try)
+	return r.client.Retry(ctx, cmp.Or(r.OutageTimeout, r.Patience), try)
 }
 
 func (r *resolver) namespaceOf(api kube.APIResource, own string) string {
@@ -122,92 +135,62 @@ func (r *resolver) byName(ctx context.Context, q *Request) ([]candidate, error) 
 		if err != nil {
 			return nil, err
 		}
-		candidates[i] = candidate{api: api, meta: kube.Meta{Name: named.name, Namespace: r.namespaceOf(api, "")}}
+		candidates[i] = candidate{api: api, identity: identity{namespace: r.namespaceOf(api, ""), name: named.name}}
 	}
 	return candidates, nil
 }
 
-func (r *resolver) byManifest(ctx context.Context, q *Request) ([]candidate, error) {
-	var candidates []candidate
-	for _, declared := range q.declared {
-		found, err := r.fromDeclaration(ctx, declared)
-		if err != nil {
-			return nil, err
-		}
-		candidates = append(candidates, found)
-	}
-	return candidates, nil
+// objectKey is the same for all the candidates that stand for one object.
+type objectKey struct {
+	kind      schema.GroupKind
+	namespace string
+	name      string
 }
 
-func (r *resolver) fromDeclaration(ctx context.Context, declared declaration) (candidate, error) {
-	found := candidate{meta: declared.meta}
-	found.meta.Name = cmp.Or(declared.meta.Name, declared.generateName)
-	i := slices.IndexFunc(r.Catalog, func(k workload.Kind) bool { return k.Group == declared.Group && k.Kind == declared.Kind })
-	if i < 0 {
-		found.api.Group, found.api.Kind, found.skip = declared.Group, declared.Kind, skipNoReader
-		return found, nil
-	}
-	api, installed, err := r.servedAs(ctx, r.Catalog[i], declared.Version)
-	if err != nil {
-		return found, err
-	}
-	found.api, found.meta.Namespace = api, r.namespaceOf(api, declared.meta.Namespace)
-	found.skip = notPartOfRollout(declared.Kind, found.meta)
-	if !installed {
-		found.fault = notInstalled(declared.Kind, declared.Group)
-	} else if err := r.checkDeclaration(declared, found.meta.Namespace); err != nil {
-		found.fault = invalid(result.ReasonInvalidManifest, "%s: %v", declared.place, err)
-	}
-	return found, nil
-}
-
-func (r *resolver) checkDeclaration(declared declaration, namespace string) error {
-	name := declared.meta.Name
-	switch {
-	case name == "" && declared.generateName != "":
-		return fmt.Errorf("the %s has only a generateName, so its name is not known: pass what kubectl create -o yaml prints, "+
-			"or leave it out with --exclude %s", declared.Kind, workload.Target{Kind: declared.Kind, Name: declared.generateName})
-	case name == "":
-		return fmt.Errorf("the %s has no metadata.name", declared.Kind)
-	case namespace == "":
-		return checkName(name)
-	case r.NamespaceExplicit && namespace != r.Namespace:
-		return fmt.Errorf("%s is in namespace %q, but --namespace is %q: drop the flag, or make them agree",
-			workload.Target{Kind: declared.Kind, Name: name}, namespace, r.Namespace)
-	}
-	return cmp.Or(checkName(name), checkNamespace(namespace))
+func (c *candidate) key() objectKey {
+	return objectKey{kind: groupKindOf(c.api), namespace: c.namespace, name: c.name}
 }
 
 // choose sorts the candidates into targets and skipped objects. An object that is both is a target, so that
 // naming a Helm hook beside its manifest follows it.
 func choose(candidates []candidate) (Resolution, error) {
-	type identity struct{ group, kind, namespace, name string }
-	seen := map[identity]bool{}
-	first := func(c candidate) bool {
-		id := identity{c.api.Group, c.api.Kind, c.meta.Namespace, c.meta.Name}
-		defer func() { seen[id] = true }()
-		return !seen[id]
-	}
 	var resolution Resolution
+	positions := map[objectKey]int{}
 	for _, c := range candidates {
-		switch {
-		case c.skip != "":
-		case c.fault != nil:
-			return Resolution{}, c.fault
-		case first(c):
-			resolution.Targets = append(resolution.Targets, workload.Target{
-				Resource: c.api.Resource, Kind: c.api.Kind, Namespace: c.meta.Namespace, Name: c.meta.Name, Object: c.object,
-			})
+		if c.skip != "" {
+			continue
 		}
+		if c.err != nil {
+			return Resolution{}, c.err
+		}
+		if _, seen := positions[c.key()]; seen {
+			continue
+		}
+		if len(resolution.Targets) == MaxTargets {
+			return Resolution{}, tooManyTargets()
+		}
+		positions[c.key()] = len(resolution.Targets)
+		// Named objects come first, so one that a manifest also holds is not optional.
+		resolution.Targets = append(resolution.Targets, workload.Target{
+			Resource:  c.api.Resource,
+			Kind:      c.api.Kind,
+			Namespace: c.namespace,
+			Name:      c.name,
+			Optional:  c.optional,
+			Object:    c.object,
+		})
 	}
-	if len(resolution.Targets) > MaxTargets {
-		return Resolution{}, tooManyTargets()
-	}
+	reported := map[objectKey]bool{}
 	for _, c := range candidates {
-		if c.skip != "" && first(c) {
-			resolution.Skipped = append(resolution.Skipped, result.Skipped{
-				Kind: c.api.Kind, Namespace: c.meta.Namespace, Name: c.meta.Name, Reason: c.skip,
-			})
+		position, isTarget := positions[c.key()]
+		switch {
+		case isTarget && len(c.images) > 0:
+			// Of an object that is declared twice, kubectl applies the later manifest last.
+			resolution.Targets[position].ManifestImages = c.images
+		case !isTarget && !reported[c.key()]:
+			reported[c.key()] = true
+			skipped := result.Skipped{Kind: c.api.Kind, Namespace: c.namespace, Name: c.name, Reason: c.skip}
+			resolution.Skipped = append(resolution.Skipped, skipped)
 		}
 	}
 	return resolution, nil

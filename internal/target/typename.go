@@ -25,7 +25,7 @@ func parseTypeName(written string) (typeName, error) {
 		return typeName{}, fmt.Errorf("%q is not a type, such as deploy, Deployment or deployments.apps", written)
 	}
 	name, qualifier, _ := strings.Cut(lower, ".")
-	return typeName{written, name, qualifier}, nil
+	return typeName{written: written, name: name, qualifier: qualifier}, nil
 }
 
 func (t typeName) matches(api kube.APIResource) bool {
@@ -38,10 +38,11 @@ func (t typeName) allows(group, version string) bool {
 		return true
 	}
 	wantVersion, wantGroup, found := strings.Cut(t.qualifier, ".")
-	if found && wantGroup == group && (version == wantVersion || version == "" && strings.HasPrefix(wantVersion, "v")) {
+	versionFits := version == wantVersion || version == "" && strings.HasPrefix(wantVersion, "v")
+	if found && wantGroup == group && versionFits {
 		return true
 	}
-	// kubectl lets the start of a group do. "apps" must not reach "apps.kruise.io" once it has failed on its own.
+	// kubectl accepts a prefix of a group. "apps" is a whole group, so it must not match "apps.kruise.io".
 	return t.qualifier != kube.Deployments.Group && strings.HasPrefix(group, t.qualifier)
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,7 +32,7 @@ func targetsSkipped(run testbed.Run) []string {
 	return lines
 }
 
-func targetsLabelled(release string, objects ...api.Object) []api.Object {
+func targetsLabeled(release string, objects ...api.Object) []api.Object {
 	for _, object := range objects {
 		object.SetLabels(map[string]string{"release": release})
 	}
@@ -60,7 +61,7 @@ func TestTargetsByABareSelectorLeaveOutWhatIsNotTheRelease(t *testing.T) {
 	t.Parallel()
 	ns := testbed.Shared(t).Namespace(t)
 	web, db, migrate := testbed.Deployment("web", 1, "web:v1"), testbed.StatefulSet("db", 1, "db:v1"), testbed.Job("migrate", "job:v1")
-	ns.Roll(targetsLabelled("shop", web, db, migrate)...)
+	ns.Roll(targetsLabeled("shop", web, db, migrate)...)
 	cron := ns.ApplyYAML(`
 apiVersion: batch/v1
 kind: CronJob
@@ -70,7 +71,7 @@ spec: {schedule: "0 0 * * *", jobTemplate: {spec: {template: {spec: {restartPoli
 	hook.Annotations = map[string]string{"helm.sh/hook": "test"}
 	nightly.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(testbed.Get(ns, cron), cron.GroupVersionKind())}
 	child.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(testbed.Get(ns, web), web.GroupVersionKind())}
-	ns.Apply(targetsLabelled("shop", hook, nightly, child, testbed.Deployment("broken", 1, "web:missing"))...)
+	ns.Apply(targetsLabeled("shop", hook, nightly, child, testbed.Deployment("broken", 1, "web:missing"))...)
 
 	run := ns.Gate("wait", "-l", "release=shop", "--exclude", "deploy/broken", "--exclude", "ds/gone").Require(result.Succeeded)
 	require.ElementsMatch(t, []string{"Deployment/web", "StatefulSet/db", "Job/migrate"}, targetsOf(run))
@@ -81,19 +82,45 @@ spec: {schedule: "0 0 * * *", jobTemplate: {spec: {template: {spec: {restartPoli
 	require.Contains(t, run.Warnings(), "--exclude ds/gone matches nothing")
 	require.Contains(t, run.Summary, "Helm hook")
 
-	limited := ns.WithRole("statefulsets", testbed.Rule("get,list,watch", "apps", "statefulsets"))
-	run = limited.Gate("wait", "-l", "release=shop").Require(result.Succeeded)
-	require.Equal(t, []string{"StatefulSet/db"}, targetsOf(run))
-	require.Regexp(t, "not allowed to list .*deployments.apps", run.Warnings())
+	require.Equal(t, result.ReasonForbidden, ns.WithRole("nothing").Gate("wait", "-l", "release=shop").Require(result.Error).Result.Reason)
+}
 
-	require.Equal(t, "Forbidden", ns.WithRole("nothing").Gate("wait", "-l", "release=shop").Require(result.Error).Result.Reason)
+func TestTargetsByABareSelectorNeedThePermissionForEachPodsOwner(t *testing.T) {
+	t.Parallel()
+	ns := testbed.Shared(t).Namespace(t)
+	web, db := testbed.Deployment("web", 1, "web:v1"), testbed.StatefulSet("db", 1, "db:v1")
+	ns.Roll(targetsLabeled("shop", web, db)...)
+	ns.Kubectl("label", "pods", "--all", "release=shop")
+	const read = "get,list,watch"
+	deployments := testbed.Rule(read, "apps", "deployments,replicasets")
+
+	limited := ns.WithRole("deployments", deployments, testbed.Rule(read, "", "pods"))
+	run := limited.Gate("wait", "-l", "release=shop").Require(result.Error)
+	require.Equal(t, result.ReasonForbidden, run.Result.Reason)
+	require.Contains(t, run.Result.Message, "Grant list on statefulsets.apps")
+
+	run = limited.Gate("wait", "-l", "release=shop", "--exclude", "sts/db").Require(result.Succeeded)
+	require.Equal(t, []string{"Deployment/web"}, targetsOf(run))
+	require.Regexp(t, "not allowed to list .*statefulsets.apps", run.Warnings())
+
+	blind := ns.WithRole("no-pods", deployments)
+	require.Contains(t, blind.Gate("wait", "-l", "release=shop").Require(result.Error).Result.Message, "nor pods")
+}
+
+func TestTargetsAreNeverSecretsOrConfigMaps(t *testing.T) {
+	t.Parallel()
+	ns := testbed.Shared(t).Namespace(t)
+	for _, selection := range []string{"secrets -l app=x", "cm/settings", "deploy,configmaps"} {
+		run := ns.Gate(strings.Fields("status " + selection)...).Require(result.Invalid)
+		require.Contains(t, run.Result.Message, "does not read its data")
+	}
 }
 
 func TestTargetsInAllNamespaces(t *testing.T) {
 	t.Parallel()
 	here, there := testbed.Shared(t).Namespace(t), testbed.Shared(t).Namespace(t)
-	here.Roll(targetsLabelled(here.Name, testbed.Deployment("web", 1, "web:v1"))...)
-	there.Apply(targetsLabelled(here.Name, testbed.Deployment("web", 1, "web:unready"))...)
+	here.Roll(targetsLabeled(here.Name, testbed.Deployment("web", 1, "web:v1"))...)
+	there.Apply(targetsLabeled(here.Name, testbed.Deployment("web", 1, "web:unready"))...)
 
 	here.Gate("status", "-l", "release="+here.Name).Require(result.Succeeded)
 	require.Len(t, here.Gate("status", "-A", "-l", "release="+here.Name).Require(result.Progressing).Result.Targets, 2)
@@ -104,7 +131,7 @@ func TestTargetsMustNotBeEmptyUnlessAllowed(t *testing.T) {
 	ns := testbed.Shared(t).Namespace(t)
 	for _, selection := range []string{"-l app=none", "deploy", "-f -"} {
 		args := strings.Fields("wait " + selection)
-		require.Equal(t, "NoMatch", ns.Gate(args...).Require(result.Error).Result.Reason)
+		require.Equal(t, result.ReasonNoMatch, ns.Gate(args...).Require(result.Error).Result.Reason)
 		ns.Gate(append(args, "--allow-empty")...).Require(result.Succeeded)
 	}
 	ns.Gate("wait").Require(result.Invalid)
@@ -129,7 +156,9 @@ func TestTargetsFromManifests(t *testing.T) {
 	require.Equal(t, []string{"Deployment/web"}, targetsOf(run))
 	require.Equal(t, []string{"Service/web: no reader or rule for this kind"}, targetsSkipped(run))
 	require.Equal(t, other.Name, ns.Gate("wait", "-Rf", folder).Require(result.Succeeded).Target("db").Namespace)
-	require.Contains(t, ns.Gate("wait", "-Rf", folder, "-n", ns.Name).Require(result.Invalid).Result.Message, "db.json, document 1, item 1")
+	run = ns.Gate("wait", "-Rf", folder, "-n", ns.Name).Require(result.Succeeded)
+	require.Equal(t, ns.Name, run.Target("web").Namespace)
+	require.Equal(t, other.Name, run.Target("db").Namespace)
 
 	piped := testbed.Command{Args: []string{"wait", "-f", "-"}, Kubeconfig: ns.Kubeconfig, Stdin: ns.Kubectl("get", "all", "-o", "yaml")}
 	require.Equal(t, []string{"Deployment/web"}, targetsOf(piped.Run(t).Require(result.Succeeded)))
@@ -169,5 +198,52 @@ spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 100, versio
 	require.Equal(t, "apps/v1", ns.Gate("wait", "sts/db").Require(result.Succeeded).Target("db").APIVersion)
 	require.Equal(t, []string{"StatefulSet/db"}, targetsOf(ns.Gate("wait", "-l", "app=db").Require(result.Succeeded)))
 	require.Contains(t, ns.Gate("wait", "gagdet/one").Require(result.Invalid).Headline(), "did you mean")
-	require.Equal(t, "CRDNotInstalled", ns.Gate("wait", "kwl/web").Require(result.Error).Result.Reason)
+	require.Equal(t, result.ReasonCRDNotInstalled, ns.Gate("wait", "kwl/web").Require(result.Error).Result.Reason)
+}
+
+func TestTargetsOfCustomKindsInAManifestUnderTheShippedRole(t *testing.T) {
+	t.Parallel()
+	cluster := testbed.New(t)
+	ns := cluster.Namespace(t)
+	const open = "x-kubernetes-preserve-unknown-fields: true"
+	crd := func(kind, schema string) string {
+		lower := strings.ToLower(kind)
+		return strings.Replace(fmt.Sprintf(targetsCRD, "example.com", lower+"s", kind, lower[:3], "Namespaced"), open, schema, 1)
+	}
+	cluster.InstallCRDText(t, crd("Gadget", open))
+	cluster.InstallCRDText(t, crd("Monitor", "properties: {spec: {type: object, "+open+"}}"))
+	cluster.InstallCRDText(t, crd("Route", "properties: {status: {type: object, properties: {parents: {type: string}}}}"))
+	cluster.InstallCRDText(t, fmt.Sprintf(targetsCRD, "apps.kruise.io", "clonesets", "CloneSet", "clone", "Namespaced"))
+	ns.Roll(targetsLabeled("shop", testbed.Deployment("web", 1, "web:v1"))...)
+	ns.Kubectl("label", "pods", "--all", "release=shop")
+	ns.Kubectl("apply", "-f", "../../tekton/rbac.yaml")
+	const gadget = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: one}, ` +
+		`status: {conditions: [{type: Ready, status: "False"}]}}`
+	ns.ApplyYAML(gadget)
+	// The schemas are published a moment after the CRDs are served.
+	require.Eventually(t, func() bool {
+		return strings.Contains(ns.Kubectl("get", "--raw", "/openapi/v3/apis/example.com/v1"), "parents")
+	}, time.Minute, 100*time.Millisecond)
+
+	shipped := "--as=system:serviceaccount:" + ns.Name + ":rollout-gate"
+	gate := func(manifest string, args ...string) testbed.Run {
+		manifest = "{apiVersion: apps/v1, kind: deployment, metadata: {name: web}}\n---\n" + manifest
+		return testbed.Command{Args: append(args, "-f", "-"), Kubeconfig: ns.Kubeconfig, Stdin: manifest}.Run(t)
+	}
+	run := ns.Gate("wait", "-l", "release=shop", shipped).Require(result.Succeeded)
+	require.Contains(t, run.Warnings(), "not allowed to list clonesets.apps.kruise.io")
+
+	run = gate("{apiVersion: example.com/v1, kind: Monitor, metadata: {name: a}}\n---\n"+
+		"{apiVersion: example.com/v1, kind: Route, metadata: {name: a}}", "wait", shipped).Require(result.Succeeded)
+	require.Equal(t, []string{"Deployment/web"}, targetsOf(run))
+	require.Len(t, run.Result.Skipped, 2)
+
+	require.Equal(t, []string{"Deployment/web", "Gadget/one"}, targetsOf(gate(gadget, "status").Require(result.Progressing)))
+	require.Contains(t, gate(gadget, "wait", shipped).Require(result.Error).Result.Message, "gadgets.example.com")
+	gate(gadget, "wait", shipped, "--exclude", "gadget/one").Require(result.Succeeded)
+
+	run = gate("{apiVersion: example.com/v1, kind: Gagdet, metadata: {name: one}}", "wait").Require(result.Invalid)
+	require.Contains(t, run.Result.Message, "did you mean kind Gadget")
+	run = gate("{apiVersion: other.test/v1, kind: Issuer, metadata: {name: one}}", "wait").Require(result.Error)
+	require.Equal(t, result.ReasonCRDNotInstalled, run.Result.Reason)
 }

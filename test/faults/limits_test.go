@@ -60,6 +60,7 @@ func TestInputBeyondEachLimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		template = "---\napiVersion: argoproj.io/v1alpha1\nkind: AnalysisTemplate\nmetadata: {name: t%d}\nspec:\n  metrics:\n"
 		rule     = "- {group: example.com, kind: K%d, complete: 'true'}\n"
 	)
+	listItem := "- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: c%d}\n  data:\n" + numbered("    key-%03d: some-value\n", 130)
 	metric := "  - {name: m%d, consecutiveErrorLimit: 0, provider: {web: {url: '" + endless.URL + "'}}}\n"
 	for name, c := range map[string]struct {
 		// In args, FILE stands for a file with this content, and HUGE for one that is larger than the cap.
@@ -72,7 +73,11 @@ func TestInputBeyondEachLimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		"huge recording": {args: "replay HUGE", want: "limit of 128 MiB"},
 		"endless reply":  {"analyze --analysis FILE", numbered(template, 1) + numbered(metric, 1), "limit of 8 MiB"},
 		"aliases":        {"wait -f FILE", aliasBomb(), "alias"},
-		"nesting":        {"wait -f FILE", "a: " + strings.Repeat("[", 1<<20), "depth"},
+		"nesting":        {"wait -f FILE", "a: " + strings.Repeat("[", 1<<16), "depth"},
+		"one object":     {"wait -f FILE", "a: [" + strings.Repeat("{a},", 1<<20) + "]", "200000 values for one object"},
+		"documents":      {"wait deploy/web --rules FILE", strings.Repeat("{}", 250_001), "limit of 250000 documents"},
+		// The last item is refused, so all the others have been read.
+		"largest List": {"wait -f FILE", "kind: List\nitems:\n" + numbered(listItem, 20_000) + "- {}\n", "item 20001: not a Kubernetes object"},
 		"objects":        {"wait -f FILE", numbered(`{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s%d"}}`+"\n", 100_001), "limit of 100000 objects"},
 		"named targets":  {args: "wait" + numbered(" deploy/d%d", 10_001), want: "limit of 10000"},
 		"log lines":      {args: "wait deploy/web --log-lines 1001", want: "0 to 1000"},

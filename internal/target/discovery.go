@@ -8,18 +8,20 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
-	"github.com/rollout-gate/rollout-gate/internal/guard"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// A search of every group meets aggregated APIs, which are often down for good. These bound what one costs.
+// A search of every API group meets aggregated APIs, which are often down for good. These limit the wait for them.
 const (
-	surveyPatience = time.Second
-	surveyTimeout  = 10 * time.Second
+	groupRetryTimeout = time.Second
+	searchTimeout     = 10 * time.Second
 )
 
 // findType returns what a type means in this cluster. In order of precedence: a built-in kind, the core group,
@@ -40,7 +42,7 @@ func (r *resolver) findType(ctx context.Context, kind typeName) (kube.APIResourc
 			return kube.APIResource{}, ambiguous(kind, found)
 		case len(found) == 1:
 			r.types[kind] = found[0]
-			return found[0], nil
+			return found[0], refuseDataKind(found[0])
 		}
 	}
 	return kube.APIResource{}, r.unknownType(kind)
@@ -48,10 +50,14 @@ func (r *resolver) findType(ctx context.Context, kind typeName) (kube.APIResourc
 
 func sameResource(a, b kube.APIResource) bool { return a.Group == b.Group && a.Plural == b.Plural }
 
+// isBuiltIn reports whether every cluster serves the kind, so that it needs no discovery.
 func isBuiltIn(kind workload.Kind) bool { return kind.Version != "" }
 
-// isFromRule tells a kind of which only the group and the name are known.
+// isFromRule reports whether only a user's rule knows the kind. A rule gives no names but the group and the kind.
 func isFromRule(kind workload.Kind) bool { return kind.Plural == "" }
+
+// guessPlural stands in for discovery where the cluster does not serve the kind.
+func guessPlural(kind string) string { return strings.ToLower(kind) + "s" }
 
 func (r *resolver) amongBuiltIn(_ context.Context, kind typeName) ([]kube.APIResource, error) {
 	for _, known := range r.Catalog {
@@ -68,7 +74,8 @@ func (r *resolver) amongCore(ctx context.Context, kind typeName) ([]kube.APIReso
 	}
 	served, err := r.served(ctx, "")
 	found := matching(kind, served)
-	if namesake, ok := r.catalogued(kind); ok && len(found) > 0 && kind.qualifier == "" && namesake.Group != "" {
+	namesake, hasNamesake := r.catalogEntryNamed(kind)
+	if hasNamesake && len(found) > 0 && kind.qualifier == "" && namesake.Group != "" {
 		r.warn("%s means the core %s here, as it does to kubectl; for the one of %s, write %s.%[3]s",
 			kind.written, found[0].Kind, namesake.Group, kind.name)
 	}
@@ -80,7 +87,9 @@ func (r *resolver) amongCatalog(ctx context.Context, kind typeName) ([]kube.APIR
 	var found []kube.APIResource
 	for _, known := range r.Catalog {
 		named := kind.matches(known.APIResource)
-		if isBuiltIn(known) || !named && !isFromRule(known) || !kind.allows(known.Group, "") {
+		// Only the cluster knows the plural and short names of a rule's kind.
+		mayMatch := named || isFromRule(known)
+		if isBuiltIn(known) || !mayMatch || !kind.allows(known.Group, "") {
 			continue
 		}
 		served, err := r.served(ctx, known.Group)
@@ -98,40 +107,47 @@ func (r *resolver) amongCatalog(ctx context.Context, kind typeName) ([]kube.APIR
 
 func (r *resolver) amongAll(ctx context.Context, kind typeName) ([]kube.APIResource, error) {
 	var groups []apiserver.Group
-	if err := r.retry(ctx, func() (err error) { groups, err = r.client.Groups(ctx); return err }); err != nil {
+	err := r.retry(ctx, func() (err error) {
+		groups, err = r.client.Groups(ctx)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(groups, func(g apiserver.Group) bool { return g.Name != "" && g.Name == kind.qualifier }); i >= 0 {
-		served, err := r.served(ctx, groups[i].Name)
-		r.surveyed = served
-		return matching(kind, served), err
+	namesGroup := slices.ContainsFunc(groups, func(group apiserver.Group) bool { return group.Name == kind.qualifier })
+	if namesGroup && kind.qualifier != "" {
+		r.searched, err = r.served(ctx, kind.qualifier)
+	} else {
+		err = r.searchGroups(ctx, groups)
 	}
-	err := r.survey(ctx, groups)
-	return matching(kind, r.surveyed), err
+	return matching(kind, r.searched), err
 }
 
-// survey asks every group at once. It fails only if most do not answer, which is an outage and not a broken API.
-func (r *resolver) survey(ctx context.Context, groups []apiserver.Group) error {
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+// searchGroups asks every group at once. It fails only if most do not answer, which is an outage.
+func (r *resolver) searchGroups(ctx context.Context, groups []apiserver.Group) error {
+	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
-	served, failures := make([][]kube.APIResource, len(groups)), make([]error, len(groups))
-	var asking sync.WaitGroup
+	served := make([][]kube.APIResource, len(groups))
+	failures := make([]error, len(groups))
+	var requests sync.WaitGroup
 	for i, group := range groups {
-		asking.Go(func() {
-			defer guard.Catch(ctx)
-			failures[i] = r.client.Retry(ctx, surveyPatience, func() (err error) {
+		requests.Go(func() {
+			defer recovery.Catch(ctx)
+			failures[i] = r.client.Retry(ctx, groupRetryTimeout, func() (err error) {
 				served[i], err = r.client.Resources(ctx, group.Name)
 				return err
 			})
 		})
 	}
-	asking.Wait()
-	r.surveyed, r.silentGroups = slices.Concat(served...), nil
+	requests.Wait()
+	r.searched = slices.Concat(served...)
+	r.silentGroups = nil
 	for i, err := range failures {
 		if err == nil {
 			continue
 		}
-		if r.silentGroups = append(r.silentGroups, groups[i].Name); len(r.silentGroups) > len(groups)/2 {
+		r.silentGroups = append(r.silentGroups, groups[i].Name)
+		if len(r.silentGroups) > len(groups)/2 {
 			return err
 		}
 	}
@@ -142,7 +158,8 @@ func (r *resolver) survey(ctx context.Context, groups []apiserver.Group) error {
 func matching(kind typeName, served []kube.APIResource) []kube.APIResource {
 	var found []kube.APIResource
 	for _, api := range served {
-		if kind.matches(api) && !slices.ContainsFunc(found, func(f kube.APIResource) bool { return sameResource(f, api) }) {
+		seen := slices.ContainsFunc(found, func(earlier kube.APIResource) bool { return sameResource(earlier, api) })
+		if !seen && kind.matches(api) {
 			found = append(found, api)
 		}
 	}
@@ -157,28 +174,39 @@ func (r *resolver) served(ctx context.Context, group string) (served []kube.APIR
 	return served, err
 }
 
-// servedAs returns how the cluster serves a kind of the catalog: in the given version if it can, else in the
-// one it prefers. It reports false if the kind is not installed.
-func (r *resolver) servedAs(ctx context.Context, known workload.Kind, version string) (kube.APIResource, bool, error) {
+// servedAs returns how the cluster serves a kind: in the given version if it can, else in the one it prefers.
+// It reports false if the kind is not installed. Only a kind that the catalog does not hold may differ in case.
+func (r *resolver) servedAs(ctx context.Context, kind schema.GroupKind, version string) (kube.APIResource, bool, error) {
+	known, inCatalog := r.catalogEntry(kind)
 	if isBuiltIn(known) {
 		return known.APIResource, true, nil
 	}
-	served, err := r.served(ctx, known.Group)
-	best, installed := known.APIResource, false
-	for _, api := range served {
-		if api.Kind == known.Kind && (!installed || api.Version == version) {
-			best, installed = api, true
-		}
+	served, err := r.served(ctx, kind.Group)
+	served = slices.DeleteFunc(slices.Clone(served), func(api kube.APIResource) bool {
+		return !strings.EqualFold(api.Kind, kind.Kind) || inCatalog && api.Kind != kind.Kind
+	})
+	if len(served) == 0 {
+		return kube.APIResource{}, false, err
 	}
-	best.ShortNames = slices.Concat(best.ShortNames, known.ShortNames)
-	return best, installed, err
+	api := served[max(0, slices.IndexFunc(served, func(api kube.APIResource) bool { return api.Version == version }))]
+	api.ShortNames = slices.Concat(api.ShortNames, known.ShortNames)
+	return api, true, nil
 }
 
-func (r *resolver) catalogued(kind typeName) (workload.Kind, bool) {
+func (r *resolver) catalogEntry(kind schema.GroupKind) (workload.Kind, bool) {
+	for _, known := range r.Catalog {
+		if groupKindOf(known.APIResource) == kind {
+			return known, true
+		}
+	}
+	return workload.Kind{}, false
+}
+
+func (r *resolver) catalogEntryNamed(kind typeName) (workload.Kind, bool) {
 	for _, known := range r.Catalog {
 		api := known.APIResource
 		if isFromRule(known) {
-			api.Plural = strings.ToLower(api.Kind) + "s" // Only the cluster could say for sure.
+			api.Plural = guessPlural(api.Kind)
 		}
 		if kind.matches(api) {
 			return known, true
@@ -192,13 +220,17 @@ func ambiguous(kind typeName, found []kube.APIResource) error {
 	for i, api := range found {
 		names[i] = api.String()
 	}
-	return invalid(result.ReasonAmbiguousKind, "%q means more than one kind in this cluster: write %s", kind.written, strings.Join(names, " or "))
+	return invalid(result.ReasonAmbiguousKind,
+		"%q means more than one kind in this cluster: write %s", kind.written, strings.Join(names, " or "))
 }
 
-// unknownType says why nothing that was surveyed matches.
+// unknownType says why nothing that was searched matches.
 func (r *resolver) unknownType(kind typeName) error {
-	known, isKnown := r.catalogued(kind)
-	if isKnown && !slices.ContainsFunc(r.surveyed, func(api kube.APIResource) bool { return api.Group == known.Group && api.Kind == known.Kind }) {
+	known, inCatalog := r.catalogEntryNamed(kind)
+	installed := slices.ContainsFunc(r.searched, func(api kube.APIResource) bool {
+		return groupKindOf(api) == groupKindOf(known.APIResource)
+	})
+	if inCatalog && !installed {
 		return notInstalled(known.Kind, known.Group)
 	}
 	message := fmt.Sprintf("this cluster has no type %q", kind.written)
@@ -221,7 +253,7 @@ func (r *resolver) closestType(kind typeName) string {
 	for _, known := range r.Catalog {
 		names = append(names, namesOf(known.APIResource)...)
 	}
-	for _, api := range r.surveyed {
+	for _, api := range r.searched {
 		if slices.Contains(namesOf(api), kind.name) {
 			return api.String()
 		}
