@@ -44,7 +44,7 @@ func TestHostileLogsAndEventsStayTextInEveryOutput(t *testing.T) {
 		require.Equal(t, result.Failed, out.requireWhole(t, run.ExitCode).Outcome)
 		all := out.everything(t, run)
 		delete(all, "run.jsonl")
-		for _, name := range []string{"stdout", "result.json", "summary.md", "junit.xml"} {
+		for _, name := range []string{"stdout", "result.json", "summary.md", "junit.xml", "report.html"} {
 			assert.Contains(t, all[name], "from the log", name)
 			assert.Contains(t, all[name], "from the event", name)
 		}
@@ -55,6 +55,10 @@ func TestHostileLogsAndEventsStayTextInEveryOutput(t *testing.T) {
 		}
 		assert.NotRegexp(t, ciCommand, run.Stdout+ownAnnotation.ReplaceAllString(run.Stderr, ""))
 		assert.NotRegexp(t, `(?m)<script|<b>|^# |[^\\]\]\(`, hostileBlock.ReplaceAllString(all["summary.md"], ""))
+		assert.NotRegexp(t, `<script|<b>`, all["report.html"])
+		for _, name := range []string{"step-output", "results/message"} {
+			assert.NotContains(t, all[name], "from the log", name)
+		}
 		assert.Equal(t, 7, strings.Count(all["step-output"], "\n"))
 	}
 }

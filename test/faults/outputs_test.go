@@ -27,7 +27,7 @@ func (o outputs) env() []string {
 	return []string{
 		"ROLLOUT_GATE_RESULT_FILE=" + o.path("result.json"), "ROLLOUT_GATE_SUMMARY_FILE=" + o.path("summary.md"),
 		"ROLLOUT_GATE_JUNIT_FILE=" + o.path("junit.xml"), "ROLLOUT_GATE_RESULTS_DIR=" + o.path("results"),
-		"ROLLOUT_GATE_RECORD=" + o.path("run.jsonl"),
+		"ROLLOUT_GATE_RECORD=" + o.path("run.jsonl"), "ROLLOUT_GATE_HTML_FILE=" + o.path("report.html"),
 		"GITHUB_ACTIONS=true", "GITHUB_OUTPUT=" + o.path("step-output"), "GITHUB_STEP_SUMMARY=" + o.path("step-summary"),
 	}
 }
@@ -52,13 +52,14 @@ func (o outputs) requireWhole(t *testing.T, exitCode int) result.Result {
 	files := o.files(t)
 	r := parseResult(t, files["result.json"])
 	require.Equal(t, exitCode, r.ExitCode, "the exit code in the result")
-	assert.Len(t, files, 13, "all outputs, and no temporary file")
+	assert.Len(t, files, 14, "all outputs, and no temporary file")
 	assert.Equal(t, string(r.Outcome), files["results/outcome"])
 	assert.Equal(t, strconv.Itoa(exitCode), files["results/exit-code"])
 	assert.Contains(t, files["step-output"], "outcome="+string(r.Outcome)+"\n")
 	for _, name := range []string{"summary.md", "step-summary"} {
 		assert.Regexp(t, `(?s)^## \S+ `+string(r.Outcome)+`.*_Exit code `+strconv.Itoa(exitCode)+`,[^\n]*\._\n$`, files[name], name)
 	}
+	assert.Regexp(t, `(?s)<title>`+string(r.Outcome)+`.*</html>`, files["report.html"])
 	var junit struct {
 		Failures int `xml:"failures,attr"`
 		Errors   int `xml:"errors,attr"`

@@ -225,6 +225,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		text := tab.visibleText()
 		assert.Contains(t, text, `<script>window.owned=1</script>`, name)
 		assert.Contains(t, text, `\u202egnp.exe`, name)
+		assert.NotContains(t, text, "\u202e", name)
 		assert.Contains(t, text, "Written by rollout-gate", "the page is whole")
 	}
 	assert.Empty(t, tab.otherRequests())

@@ -51,8 +51,8 @@ func tail(log string, room int) string {
 	return strings.Join(lines, "\n")
 }
 
-// mapStrings returns a deep copy of value in which change has replaced every plain string. It uses reflection so
-// that a field which is added later cannot be missed. Named string types hold the gate's own constants, and stay.
+// mapStrings returns a deep copy of value in which change has replaced every string. It uses reflection so
+// that a field which is added later cannot be missed.
 func mapStrings[T any](value T, change func(field, text string) string) T {
 	rewrite(reflect.ValueOf(&value).Elem(), "", change)
 	return value
@@ -61,9 +61,7 @@ func mapStrings[T any](value T, change func(field, text string) string) T {
 func rewrite(value reflect.Value, field string, change func(field, text string) string) {
 	switch value.Kind() {
 	case reflect.String:
-		if value.Type() == reflect.TypeFor[string]() {
-			value.SetString(change(field, value.String()))
-		}
+		value.SetString(change(field, value.String()))
 	case reflect.Pointer:
 		if !value.IsNil() {
 			copied := reflect.New(value.Type().Elem())
