@@ -9,34 +9,58 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
-// argument is a declared argument with its value, which is nil while it waits for the subject.
+// The arguments that default to the target's.
+const (
+	argNamespace = "namespace"
+	argName      = "name"
+	argRevision  = "revision"
+)
+
+// argument is a declared argument with its value.
 type argument struct {
 	template.Arg
+	// value is nil for a Secret that has not been read yet, and for the target's revision.
 	value *string
-	// supplied is true for one that --arg set.
+	// supplied is true for an argument that --arg set.
 	supplied bool
 }
 
-// field returns what an argument of this name defaults to, if it is one of the three that do.
-func subjectField(s Subject, name string) (string, bool) {
-	value, known := map[string]string{"namespace": s.Namespace, "name": s.Name, "revision": s.Revision}[name]
-	return value, known
+func (a argument) needsSecret() bool { return a.Secret() != nil && !a.supplied }
+
+// usesTemplateValue reports whether the value is the one that is written in the template.
+func (a argument) usesTemplateValue() bool { return a.Value != nil && a.Secret() == nil && !a.supplied }
+
+// targetValue returns what an argument of this name defaults to, or "" if it has no default.
+func (p *Plan) targetValue(name, revision string) string {
+	namespaces := p.env.targetNamespaces()
+	oneTarget := len(p.env.Targets) == 1
+	switch {
+	case name == argNamespace && len(namespaces) == 1:
+		return namespaces[0]
+	case name == argName && oneTarget:
+		return p.env.Targets[0].Name
+	case name == argRevision && oneTarget:
+		return revision
+	default:
+		return ""
+	}
 }
 
 func (p *Plan) parseSupplied() (map[string]string, error) {
 	supplied := map[string]string{}
 	for i, pair := range p.options.Args {
 		name, value, found := strings.Cut(pair, "=")
-		if name = strings.TrimSpace(name); !found || name == "" {
-			// It is not quoted, as it may be a secret that lost its name.
+		name = strings.TrimSpace(name)
+		if !found || name == "" {
+			// The text is not quoted, as it may be a secret that lost its name.
 			return nil, fmt.Errorf("--arg must be written NAME=VALUE, and number %d is not", i+1)
 		}
-		p.mask.AddNamed(name, value)
+		p.redactor.AddVariable(name, value)
 		if earlier, repeated := supplied[name]; repeated && earlier != value {
 			return nil, fmt.Errorf("--arg %s is given twice, with different values", name)
 		}
@@ -45,17 +69,29 @@ func (p *Plan) parseSupplied() (map[string]string, error) {
 	return supplied, nil
 }
 
-// bindArguments gives each declared argument its value: from --arg, else the template, else the subject.
-func (p *Plan) bindArguments(ctx context.Context, supplied map[string]string) error {
-	var declared, missing []string
+// bindArguments gives each declared argument its value from --arg or the template, and checks that the
+// others can get one from a Secret or the target.
+func (p *Plan) bindArguments(supplied map[string]string) error {
+	var declared []string
+	var missing []argument
 	for _, arg := range p.set.Args {
 		declared = append(declared, arg.Name)
 		bound := argument{Arg: arg, value: arg.Value}
 		if value, given := supplied[arg.Name]; given {
-			bound.value, bound.supplied = &value, true
+			bound.value = &value
+			bound.supplied = true
 		}
-		if _, fromSubject := subjectField(Subject{}, arg.Name); bound.value == nil && arg.Secret() == nil && (!fromSubject || !p.env.HasTarget) {
-			missing = append(missing, arg.Name)
+		switch {
+		case bound.needsSecret():
+		case arg.Secret() != nil && p.inCluster():
+			return bound.Errorf("comes from Secret %s, and --arg would write it into the AnalysisRun for all to read",
+				arg.Secret().Name)
+		case arg.Secret() != nil:
+			p.redactor.Add(*bound.value)
+		case bound.value != nil:
+			p.redactor.AddVariable(arg.Name, *bound.value)
+		case p.targetValue(arg.Name, exampleTarget.Revision) == "":
+			missing = append(missing, bound)
 		}
 		p.args = append(p.args, bound)
 	}
@@ -66,11 +102,6 @@ func (p *Plan) bindArguments(ctx context.Context, supplied map[string]string) er
 	}
 	if len(missing) > 0 {
 		return p.missingArguments(missing)
-	}
-	for i := range p.args {
-		if err := p.bindSecret(ctx, &p.args[i]); err != nil {
-			return fmt.Errorf("%s: argument %q: %w", p.args[i].Origin, p.args[i].Name, err)
-		}
 	}
 	return nil
 }
@@ -83,87 +114,116 @@ func unknownArgument(name string, declared, sources []string) error {
 	return fmt.Errorf("--arg %s is not an argument of %s; %s", name, strings.Join(sources, " or "), known)
 }
 
-func (p *Plan) missingArguments(names []string) error {
-	first := p.args[slices.IndexFunc(p.args, func(a argument) bool { return a.Name == names[0] })]
-	user, hint := "", ""
+func (p *Plan) missingArguments(missing []argument) error {
+	first := missing[0]
+	message := "has no value"
 	if metric := p.set.FirstUser(first.Name); metric != "" {
-		user = fmt.Sprintf(", which metric %q uses,", metric)
+		message = fmt.Sprintf("is used by metric %q, and has no value", metric)
 	}
-	if _, fromSubject := subjectField(Subject{}, first.Name); fromSubject {
-		hint = " (it has a default only when there is exactly one target)"
+	switch first.Name {
+	case argNamespace:
+		message += " (it has a default only when the targets share one namespace)"
+	case argName, argRevision:
+		message += " (it has a default only when there is exactly one target)"
 	}
-	return fmt.Errorf("%s: argument %q%s has no value%s: add --arg %s=VALUE", first.Origin, first.Name, user, hint, strings.Join(names, "=VALUE --arg "))
+	var flags []string
+	for _, arg := range missing {
+		flags = append(flags, "--arg "+arg.Name+"=VALUE")
+	}
+	return first.Errorf("%s: add %s", message, strings.Join(flags, " "))
 }
 
-func (p *Plan) bindSecret(ctx context.Context, arg *argument) error {
-	ref := arg.Secret()
+// checkNamespace refuses a query that would measure another namespace than the one that was deployed to,
+// unless the user names that namespace with --arg.
+func (p *Plan) checkNamespace() error {
+	namespaces := p.env.targetNamespaces()
+	index := slices.IndexFunc(p.args, func(a argument) bool { return a.Name == argNamespace })
+	metric := p.set.FirstUser(argNamespace)
+	if len(namespaces) == 0 || index < 0 || metric == "" {
+		return nil
+	}
+	arg := p.args[index]
 	switch {
-	case ref == nil && arg.value != nil:
-		p.mask.AddNamed(arg.Name, *arg.value)
-		return nil
-	case ref == nil:
-		return nil
-	case arg.supplied && p.inCluster():
-		return fmt.Errorf("comes from Secret %s, and --arg would write it into the AnalysisRun for all to read", ref.Name)
-	case arg.supplied:
-		p.mask.Add(*arg.value)
+	case arg.supplied && strings.TrimSpace(*arg.value) == "":
+		return fmt.Errorf("--arg namespace is empty, so metric %q would not measure namespace %s", metric, namespaces[0])
+	case arg.usesTemplateValue() && !slices.Contains(namespaces, *arg.value):
+		return arg.Errorf("is %q in the template, so metric %q would not measure the targets, which are in %s: "+
+			"add --arg namespace=%s, or --arg namespace=%s if that is what you mean",
+			*arg.value, metric, strings.Join(namespaces, " and "), namespaces[0], *arg.value)
+	default:
 		return nil
 	}
-	value, err := p.readSecret(ctx, ref)
-	if p.inCluster() && kube.ClassOf(err) == kube.Forbidden {
-		// The controller reads it with its own rights. Not knowing the value, the gate cannot mask it.
-		p.blind = true
-		p.warn("only numbers are shown of what the controller measures, since it may quote a secret: %v", err)
-		value, err = secret.Placeholder, nil
+}
+
+// overriddenDefaults warns of a template's own name or revision that is used in place of the target's.
+// It is no error, because a Service or a metric's label is often named differently from the workload.
+func (p *Plan) overriddenDefaults(revision string) []string {
+	var warnings []string
+	for _, arg := range p.args {
+		ofTarget := p.targetValue(arg.Name, revision)
+		if ofTarget != "" && arg.usesTemplateValue() && *arg.value != ofTarget && p.set.FirstUser(arg.Name) != "" {
+			warning := arg.Errorf("keeps the template's value %q, though the target's is %q; --arg overrides it",
+				*arg.value, ofTarget)
+			warnings = append(warnings, warning.Error())
+		}
 	}
-	if err != nil && !p.inCluster() {
-		return fmt.Errorf("%w; --arg %s=VALUE can stand in for it", err, arg.Name)
+	return warnings
+}
+
+func (p *Plan) readSecrets(ctx context.Context) error {
+	for i, arg := range p.args {
+		if !arg.needsSecret() {
+			continue
+		}
+		value, err := p.readSecret(ctx, arg.Secret())
+		switch {
+		case err == nil:
+			p.redactor.Add(value)
+		case !p.inCluster():
+			return arg.Errorf("comes from a Secret: %w; --arg %s=VALUE can stand in for it", err, arg.Name)
+		case kube.ClassOf(err) == kube.Forbidden:
+			// The controller reads the Secret with its own permissions.
+			value = redact.Placeholder
+			p.secretUnread = true
+			p.warn("only numbers are shown of what the controller measures, since it may quote a secret: %v", err)
+		default:
+			return arg.Errorf("comes from a Secret: %w", err)
+		}
+		p.args[i].value = &value
 	}
-	p.mask.Add(value)
-	arg.value = &value
-	return err
+	return nil
 }
 
 func (p *Plan) readSecret(ctx context.Context, ref *v1alpha1.SecretKeyRef) (string, error) {
-	namespace, err := p.site.Namespace()
+	namespace, err := p.cluster.Namespace()
 	if err != nil {
 		return "", fmt.Errorf("cannot read Secret %s: %w", ref.Name, err)
 	}
-	data, err := p.site.Secret(ctx, namespace, ref.Name)
+	data, err := p.cluster.Secret(ctx, namespace, ref.Name)
 	if err != nil {
 		return "", err
 	}
 	value, found := data[ref.Key]
 	if !found {
-		return "", fmt.Errorf("key %q is not in Secret %s/%s, which has: %s", ref.Key, namespace, ref.Name, strings.Join(slices.Sorted(maps.Keys(data)), ", "))
+		keys := strings.Join(slices.Sorted(maps.Keys(data)), ", ")
+		return "", fmt.Errorf("key %q is not in Secret %s/%s, which has: %s", ref.Key, namespace, ref.Name, keys)
 	}
 	return string(value), nil
 }
 
 // values returns each argument with its value, secret or not.
-func (p *Plan) values(subject Subject) ([]v1alpha1.Argument, error) {
+func (p *Plan) values(revision string) ([]v1alpha1.Argument, error) {
 	values := make([]v1alpha1.Argument, len(p.args))
 	for i, arg := range p.args {
 		values[i] = v1alpha1.Argument{Name: arg.Name, Value: arg.value}
-		if arg.value == nil {
-			value, _ := subjectField(subject, arg.Name)
-			if value == "" {
-				return nil, fmt.Errorf("%s: argument %q has no value, and the target has none to give: add --arg %[2]s=VALUE", arg.Origin, arg.Name)
-			}
-			values[i].Value = &value
+		if arg.value != nil {
+			continue
 		}
+		value := p.targetValue(arg.Name, revision)
+		if value == "" {
+			return nil, arg.Errorf("has no value, and the target has none to give: add --arg %s=VALUE", arg.Name)
+		}
+		values[i].Value = &value
 	}
 	return values, nil
-}
-
-// overshadowed warns of a template's own value that keeps the subject's from being used.
-func (p *Plan) overshadowed(subject Subject) []string {
-	var warnings []string
-	for _, arg := range p.args {
-		if value, _ := subjectField(subject, arg.Name); value != "" && !arg.supplied && arg.Value != nil && *arg.Value != value {
-			warnings = append(warnings, fmt.Sprintf("%s: argument %q keeps the template's value %q, though the target's is %q; --arg overrides it",
-				arg.Origin, arg.Name, *arg.Value, value))
-		}
-	}
-	return warnings
 }

@@ -2,177 +2,180 @@ package analysis
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/analysisrun"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/cluster"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
 const (
-	statusPoll = time.Second
-	// controllerPatience is how late a controller may be with the next status.
-	controllerPatience = 2 * time.Minute
-	// runTTLSeconds has the controller remove a finished run that a killed gate left behind.
-	runTTLSeconds = 3600
+	statusPollInterval = time.Second
+	// controllerTimeout is how late a controller may be with the next status.
+	controllerTimeout = 2 * time.Minute
 )
 
-var analysisRuns = kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "analysisruns"}
-
-// analysisRun is Argo's, but with the metrics as they were written.
-type analysisRun struct {
-	metav1.TypeMeta
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     struct {
-		v1alpha1.AnalysisRunSpec
-		Metrics []json.RawMessage `json:"metrics"`
-	} `json:"spec"`
+// controllerRun has the Argo Rollouts controller measure, and follows its AnalysisRun.
+type controllerRun struct {
+	*Runner
+	metrics  []template.Metric
+	revision string
+	judge    analysisrun.Judge
 }
 
-// newAnalysisRun leaves each secret as a reference, for the controller to read.
-func (p *Plan) newAnalysisRun(metrics []template.Metric, subject Subject) (kube.Query, *analysisRun, error) {
-	namespace, err := p.site.Namespace()
-	if err != nil {
-		return kube.Query{}, nil, fmt.Errorf("--analysis-mode=cluster needs a cluster: %w", err)
+func newControllerRun(r *Runner, metrics []template.Metric, spec *verdict.Spec, revision string) *controllerRun {
+	c := &controllerRun{Runner: r, metrics: metrics, revision: revision}
+	c.judge = analysisrun.Judge{OnNoData: spec.OnNoData, ShowValue: r.plan.showValue, ShowMessage: r.plan.showMessage}
+	if r.plan.secretUnread {
+		c.judge.ShowValue = r.plan.showOnlyNumbers
+		c.judge.ShowMessage = withholdMessage
 	}
-	run := &analysisRun{
-		TypeMeta: metav1.TypeMeta{APIVersion: template.APIVersion, Kind: "AnalysisRun"},
-		Metadata: metav1.ObjectMeta{Name: site.NewName("analysis"), Labels: map[string]string{site.ManagedByLabel: site.Manager}},
+	for i, metric := range metrics {
+		c.judge.Metrics = append(c.judge.Metrics, analysisrun.Metric{
+			Name:       metric.Name,
+			Spec:       spec.Metrics[i],
+			Conditions: metric.Conditions,
+			Web:        metric.Spec.Provider.Web,
+		})
 	}
-	spec := &run.Spec
-	spec.TTLStrategy = &v1alpha1.TTLStrategy{SecondsAfterCompletion: new(int32(runTTLSeconds))}
-	if spec.Args, err = p.values(subject); err != nil {
-		return kube.Query{}, nil, err
-	}
-	for i, arg := range p.args {
-		if ref := arg.Secret(); ref != nil {
-			spec.Args[i] = v1alpha1.Argument{Name: arg.Name, ValueFrom: &v1alpha1.ValueFrom{SecretKeyRef: ref}}
-		}
-	}
-	for _, metric := range metrics {
-		spec.Metrics = append(spec.Metrics, metric.Written)
-		exactly := "^" + regexp.QuoteMeta(metric.Name) + "$"
-		spec.MeasurementRetention = append(spec.MeasurementRetention, v1alpha1.MeasurementRetention{MetricName: exactly, Limit: int32(metric.Retention)}) //nolint:gosec // It was an int32.
-		if metric.DryRun {
-			spec.DryRun = append(spec.DryRun, v1alpha1.DryRun{MetricName: exactly})
-		}
-	}
-	return kube.Query{Resource: analysisRuns, Namespace: namespace, Name: run.Metadata.Name}, run, nil
+	return c
 }
 
-func (p *Plan) checkAnalysisRun(ctx context.Context, metrics []template.Metric, subject Subject) error {
-	for _, metric := range metrics {
-		if metric.WrittenName != metric.Name {
-			return fmt.Errorf("%s: metric %q: the controller cannot follow a metric whose name holds an argument", metric.Origin, metric.WrittenName)
-		}
+func (p *Plan) showOnlyNumbers(value string) string {
+	if analysisrun.HoldsText(value) {
+		return redact.Placeholder
 	}
-	q, run, err := p.newAnalysisRun(metrics, subject)
-	if err != nil {
-		return err
-	}
-	err = p.site.CheckUse(ctx, q, run)
-	if kube.ClassOf(err) == kube.NotFound {
-		return fmt.Errorf("--analysis-mode=cluster needs Argo Rollouts installed, and namespace %s to exist: %w", q.Namespace, err)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot run an AnalysisRun: %w", err)
-	}
-	return nil
+	return p.showValue(value)
 }
 
-// followController has a controller measure. With --analysis-during that takes two AnalysisRuns: one alongside
-// the rollout, which can only fail, and one after it.
-func (r *Runner) followController(ctx context.Context, metrics []template.Metric, subject Subject) error {
-	if r.plan.options.During {
-		early, cancel := context.WithCancel(ctx)
-		defer cancel()
-		go func() {
-			select {
-			case <-r.rolloutDone:
-				cancel()
-			case <-early.Done():
-			}
-		}()
-		q, err := r.followRun(early, metrics, subject, true)
-		if err != nil && early.Err() == nil || r.ledger.Done() {
+func withholdMessage(message string) string {
+	if message == "" {
+		return ""
+	}
+	return "(withheld, as it may quote a secret; see the controller's log)"
+}
+
+// run takes two AnalysisRuns under --analysis-during: one alongside the rollout, which can only fail, and one
+// after it.
+func (c *controllerRun) run(ctx context.Context) error {
+	if c.plan.options.During {
+		if err := c.followDuringRollout(ctx); err != nil || c.evaluator.Done() {
 			return err
 		}
-		<-early.Done()
-		r.plan.site.Remove(ctx, q)
 	}
-	_, err := r.followRun(ctx, metrics, subject, false)
+	c.judge.DuringRollout = false
+	_, err := c.follow(ctx)
 	return err
 }
 
-func (r *Runner) followRun(ctx context.Context, metrics []template.Metric, subject Subject, early bool) (kube.Query, error) {
-	q, manifest, err := r.plan.newAnalysisRun(metrics, subject)
-	if err != nil {
-		return q, err
-	}
-	if err := r.plan.site.Create(ctx, q, manifest); err != nil {
-		return q, fmt.Errorf("cannot create an AnalysisRun: %w", err)
-	}
-	view := &runView{plan: r.plan, early: early, created: time.Now(), activity: map[string]activity{}}
-	for apiserver.Sleep(ctx, statusPoll) {
-		run, err := site.Get[v1alpha1.AnalysisRun](ctx, r.plan.site, q)
-		if err != nil {
-			return q, fmt.Errorf("cannot follow AnalysisRun %s: %w", q.Name, err)
+func (c *controllerRun) followDuringRollout(ctx context.Context) error {
+	rollout, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-c.rolloutDone:
+			cancel()
+		case <-rollout.Done():
 		}
-		view.update(run)
-		if done, err := r.mirror(view, metrics); done {
-			return q, err
-		}
-		if view.abandoned(metrics) {
-			return q, fmt.Errorf("no controller has worked on AnalysisRun %s for %s; check that Argo Rollouts is running and watches namespace %s",
-				q.Name, time.Since(view.changed).Round(time.Second), q.Namespace)
-		}
+	}()
+	c.judge.DuringRollout = true
+	query, err := c.follow(rollout)
+	if err != nil && rollout.Err() == nil || c.evaluator.Done() {
+		return err
 	}
-	return q, context.Cause(ctx)
+	<-rollout.Done()
+	c.plan.cluster.Delete(ctx, query)
+	return nil
 }
 
-// mirror publishes what has changed in the run, and reports whether there is no more to learn from it.
-func (r *Runner) mirror(view *runView, metrics []template.Metric) (bool, error) {
-	specs := r.plan.terms(metrics).Metrics
-	known := r.ledger.Report().Metrics
-	for i, metric := range metrics {
-		if state := view.metric(metric, specs[i]); !verdict.Finished(known[i].Phase) && !reflect.DeepEqual(state, known[i]) {
-			r.publish(Event{Reported: &state})
+// follow creates an AnalysisRun, and publishes its changes until there is no more to learn from it.
+func (c *controllerRun) follow(ctx context.Context) (kube.Query, error) {
+	query, manifest, err := c.plan.newRunManifest(c.metrics, c.revision)
+	if err != nil {
+		return query, err
+	}
+	if err := c.plan.cluster.Create(ctx, query, manifest); err != nil {
+		return query, fmt.Errorf("cannot create an AnalysisRun: %w", err)
+	}
+	activity := runActivity{created: time.Now(), metrics: map[string]metricActivity{}}
+	c.judge.TimeUp = func(index int, latestSucceeded bool) bool {
+		metric := c.metrics[index]
+		return time.Since(activity.created) >= c.plan.options.Duration &&
+			activity.stillMeasured(metric) &&
+			c.plan.mayEnd(metric.Limits, latestSucceeded)
+	}
+	for apiserver.Sleep(ctx, statusPollInterval) {
+		run, err := cluster.Get[v1alpha1.AnalysisRun](ctx, c.plan.cluster, query)
+		if err != nil {
+			return query, fmt.Errorf("cannot follow AnalysisRun %s: %w", query.Name, err)
+		}
+		activity.update(run)
+		c.judge.Update(run, &c.evaluator, c.publish)
+		if c.evaluator.Done() || run.Status.Phase.Completed() {
+			return query, nil
+		}
+		if activity.abandoned(c.metrics) {
+			return query, fmt.Errorf("no controller has worked on AnalysisRun %s for %s; "+
+				"check that Argo Rollouts is running and watches namespace %s",
+				query.Name, phrase.Duration(time.Since(activity.changed)), query.Namespace)
 		}
 	}
-	status := view.run.Status
-	switch {
-	case r.ledger.Done() || r.ledger.CannotPass():
-		r.publish(Event{Stopped: true})
-	case view.run.Spec.Terminate:
-		r.publish(Event{Aborted: &result.Verdict{
-			Outcome: result.Inconclusive, Reason: result.ReasonAnalysisStopped, Message: "AnalysisRun " + view.run.Name + " was terminated before it had a verdict",
-		}})
-	case !status.Phase.Completed():
-		return false, nil
-	case status.Phase == v1alpha1.AnalysisPhaseError && status.RunSummary.Error == 0:
-		return true, errors.New("the controller could not run the analysis: " + view.text(status.Message))
-	case view.early: // It found nothing that counts against a rollout under way.
-	case status.Phase == v1alpha1.AnalysisPhaseFailed && !slices.ContainsFunc(r.ledger.Report().Metrics, func(m result.Metric) bool {
-		return m.Phase == result.PhaseSuccessful && m.Reason == result.ReasonNoData
-	}):
-		// An overloaded controller can overwrite the counters that it failed the run for.
-		r.publish(Event{Aborted: &result.Verdict{Outcome: result.AnalysisFailed, Reason: result.ReasonMetricFailed, Message: "the controller failed the analysis: " + view.text(status.Message)}})
-	default:
-		r.publish(Event{Aborted: &result.Verdict{
-			Outcome: result.Inconclusive, Reason: result.ReasonAnalysisStopped, Message: "the controller ended the analysis before every metric had a verdict: " + view.text(status.Message),
-		}})
+	return query, context.Cause(ctx)
+}
+
+// runActivity dates the changes of an AnalysisRun by the gate's clock, which need not agree with the controller's.
+type runActivity struct {
+	run     *v1alpha1.AnalysisRun
+	created time.Time
+	changed time.Time
+	metrics map[string]metricActivity
+}
+
+// metricActivity is when a metric's number of measurements last rose.
+type metricActivity struct {
+	measurements int32
+	at           time.Time
+}
+
+func (a *runActivity) update(run *v1alpha1.AnalysisRun) {
+	if a.run == nil || a.run.ResourceVersion != run.ResourceVersion {
+		a.changed = time.Now()
 	}
-	return true, nil
+	a.run = run
+	for _, status := range run.Status.MetricResults {
+		if total := status.Count + status.Error; total != a.metrics[status.Name].measurements {
+			a.metrics[status.Name] = metricActivity{measurements: total, at: time.Now()}
+		}
+	}
+}
+
+// stillMeasured reports whether a metric's measurements keep coming. It must not pass on ones that have stopped.
+func (a *runActivity) stillMeasured(metric template.Metric) bool {
+	sinceLatest := time.Since(a.metrics[metric.Name].at)
+	return !a.run.Spec.Terminate && sinceLatest <= metric.Schedule.Interval+verdict.ErrorRetryInterval
+}
+
+// abandoned reports whether the status is long overdue. A measurement in flight, such as a Job, may take any time.
+func (a *runActivity) abandoned(metrics []template.Metric) bool {
+	for _, status := range a.run.Status.MetricResults {
+		if slices.ContainsFunc(status.Measurements, func(m v1alpha1.Measurement) bool { return !m.Phase.Completed() }) {
+			return false
+		}
+	}
+	var longestGap time.Duration
+	if a.run.Status.Phase != "" {
+		for _, metric := range metrics {
+			longestGap = max(longestGap, metric.Schedule.Interval, metric.Schedule.InitialDelay)
+		}
+	}
+	return time.Since(a.changed) >= longestGap+controllerTimeout
 }

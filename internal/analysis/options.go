@@ -1,7 +1,7 @@
 // Package analysis runs Argo Rollouts AnalysisTemplates with no controller, or follows one that does.
 //
-// [Load] checks all that it can before anything is awaited. [Plan.Start] measures, and tells what happens as
-// events. A [Ledger] turns those into the report and the verdict, in a run and in a replay alike.
+// [Load] checks all that it can before the rollout is awaited. [Plan.Start] measures, and reports what happens as
+// events, which a [verdict.Evaluator] judges.
 package analysis
 
 import (
@@ -10,8 +10,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
 const (
@@ -19,31 +22,60 @@ const (
 	modeCluster = "cluster"
 )
 
-// Options have the fields of gate.Analysis.
+// Options are the user's choices.
 type Options struct {
+	// Templates are file names, "analysistemplate/NAME" or "clusteranalysistemplate/NAME".
 	Templates []string
-	Args      []string
-	Mode      string
-	OnNoData  string
-	Duration  time.Duration
-	During    bool
+	// Args are written as NAME=VALUE.
+	Args []string
+	// Mode is "local", to measure in this process, or "cluster", to follow an AnalysisRun.
+	Mode string
+	// OnNoData is "inconclusive", "pass" or "fail".
+	OnNoData string
+	// Duration ends the metrics that have an interval and no count.
+	Duration time.Duration
+	// During starts the analysis alongside the rollout.
+	During bool
 }
 
 // Env is what an analysis needs from the run that it is part of.
 type Env struct {
-	// Client is called only if something needs the cluster.
-	Client func() (*apiserver.Client, error)
-	// Namespace holds the templates, Secrets, Jobs and AnalysisRuns.
-	Namespace func() (string, error)
-	// Patience is how long the API server may stay unreachable. Zero is no limit.
-	Patience time.Duration
-	// HasTarget says that [Plan.Start] will be given a subject.
-	HasTarget bool
-	// LogLines is the length of a failed Job's log tail.
-	LogLines int
+	// ReadFile returns the documents of a template file.
+	ReadFile template.ReadFile
+	// Redactor is told of each secret argument and credential, and masks all that the analysis reports.
+	Redactor *redact.Redactor
+	// Targets are the workloads that are analyzed. Their revisions are not known yet.
+	Targets []verdict.Subject
+	// Connect returns the client and its default namespace. It is called only if something needs the cluster.
+	Connect func() (client *apiserver.Client, namespace string, err error)
+	// OutageTimeout is how long the API server may stay unreachable. Zero is no limit.
+	OutageTimeout time.Duration
+	// FollowJob waits for the Job of a measurement.
+	FollowJob provider.FollowJob
 }
 
-func (o Options) check() error {
+// targetNamespaces returns each namespace that holds a target, in order.
+func (e Env) targetNamespaces() []string {
+	var namespaces []string
+	for _, target := range e.Targets {
+		if target.Namespace != "" {
+			namespaces = append(namespaces, target.Namespace)
+		}
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
+}
+
+// connect prefers the namespace that the targets share, since a manifest may put them outside the default one.
+func (e Env) connect() (*apiserver.Client, string, error) {
+	client, namespace, err := e.Connect()
+	if shared := e.targetNamespaces(); len(shared) == 1 {
+		namespace = shared[0]
+	}
+	return client, namespace, err
+}
+
+func (o Options) validate() error {
 	switch {
 	case !slices.Contains([]string{"", modeLocal, modeCluster}, o.Mode):
 		return fmt.Errorf("--analysis-mode must be local or cluster, not %q", o.Mode)

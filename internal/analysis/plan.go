@@ -8,41 +8,64 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/cluster"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/condition"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
-	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
-	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
+
+// exampleTarget fills in for what is not known while templates are checked. A real target fits wherever it does.
+var exampleTarget = verdict.Subject{Namespace: "namespace", Name: "name", Revision: "1"}
 
 // Plan is an analysis that has been checked and can be started.
 type Plan struct {
-	options Options
-	env     Env
-	site    *site.Site
-	mask    *secret.Mask
-	set     *template.Set
-	args    []argument
+	options  Options
+	env      Env
+	cluster  *cluster.Client
+	redactor *redact.Redactor
+	set      *template.Set
+	args     []argument
 	// newProvider is replaced by tests that run on a fake clock.
 	newProvider func(context.Context, template.Metric, provider.Env) (provider.Provider, error)
-	// blind is true if a controller will use a secret that the gate may not read.
-	blind    bool
-	warnings []string
+	// secretUnread is true if a controller will use a Secret that the gate may not read, and so cannot mask.
+	secretUnread bool
+	warnings     []string
+}
+
+func newPlan(options Options, env Env) *Plan {
+	return &Plan{
+		options:     options,
+		env:         env,
+		cluster:     cluster.New(env.connect, env.OutageTimeout),
+		redactor:    cmp.Or(env.Redactor, redact.New()),
+		newProvider: provider.New,
+	}
 }
 
 // Load reads the templates and checks everything that does not depend on the rollout. An error is the
 // input's fault unless it wraps a [kube.Error]. With no templates there is no plan, and no error.
 func Load(ctx context.Context, options Options, env Env) (*Plan, error) {
-	if err := options.check(); err != nil || len(options.Templates) == 0 {
+	if err := options.validate(); err != nil || len(options.Templates) == 0 {
 		return nil, err
 	}
-	plan := &Plan{options: options, env: env, site: site.New(env.Client, env.Namespace, env.Patience), mask: new(secret.Mask), newProvider: provider.New}
+	plan := newPlan(options, env)
 	if err := plan.load(ctx); err != nil {
-		return nil, plan.mask.Error(err)
+		return nil, plan.redactor.Error(err)
 	}
 	return plan, nil
+}
+
+// CheckOffline returns the errors of [Load] that can be found without a cluster. It assumes a single target.
+func CheckOffline(ctx context.Context, options Options, readFile template.ReadFile, redactor *redact.Redactor) error {
+	if err := options.validate(); err != nil || len(options.Templates) == 0 {
+		return err
+	}
+	plan := newPlan(options, Env{ReadFile: readFile, Redactor: redactor, Targets: []verdict.Subject{exampleTarget}})
+	return plan.redactor.Error(plan.checkOffline(ctx))
 }
 
 func (p *Plan) inCluster() bool { return p.options.Mode == modeCluster }
@@ -56,94 +79,145 @@ func (p *Plan) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.set, err = template.Gather(ctx, p.options.Templates, p.fetchTemplate); err != nil {
-		return err
-	}
-	p.warnings = p.set.Warnings
-	if err := p.bindArguments(ctx, supplied); err != nil {
-		return err
-	}
-	// The target is not known yet. Any real one fits wherever these do.
-	standIn := Subject{Namespace: "namespace", Name: "name", Revision: "1"}
-	metrics, err := p.resolve(standIn)
+	p.set, err = template.Gather(p.options.Templates, p.env.ReadFile, func(ref template.Ref) (json.RawMessage, error) {
+		return p.fetchTemplate(ctx, ref)
+	})
 	if err != nil {
 		return err
 	}
-	if err := p.review(metrics); err != nil {
+	p.warnings = p.set.Warnings
+	if err := p.bindArguments(supplied); err != nil {
+		return err
+	}
+	if err := p.checkNamespace(); err != nil {
+		return err
+	}
+	if err := p.readSecrets(ctx); err != nil {
+		return err
+	}
+	metrics, err := p.checkMetrics()
+	if err != nil {
 		return err
 	}
 	if p.inCluster() {
-		return p.checkAnalysisRun(ctx, metrics, standIn)
+		return p.checkAnalysisRun(ctx, metrics)
 	}
 	return p.checkProviders(ctx, metrics)
 }
 
+// checkOffline stops at a template or a Secret in the cluster, since all that follows may depend on it.
+func (p *Plan) checkOffline(ctx context.Context) error {
+	supplied, err := p.parseSupplied()
+	if err != nil {
+		return err
+	}
+	p.set, err = template.GatherFiles(p.options.Templates, p.env.ReadFile)
+	if err != nil || p.set == nil {
+		return err
+	}
+	if err := p.bindArguments(supplied); err != nil || slices.ContainsFunc(p.args, argument.needsSecret) {
+		return err
+	}
+	metrics, err := p.checkMetrics()
+	if err != nil || p.inCluster() {
+		return err
+	}
+	for _, metric := range metrics {
+		if err := provider.CheckOffline(ctx, metric, p.redactor); err != nil {
+			return metric.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
 func (p *Plan) fetchTemplate(ctx context.Context, ref template.Ref) (json.RawMessage, error) {
-	namespace, err := p.site.Namespace()
+	namespace, err := p.cluster.Namespace()
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", ref, err)
 	}
 	if ref.ClusterScope {
 		namespace = ""
 	}
-	raw, err := site.Get[json.RawMessage](ctx, p.site, kube.Query{Resource: ref.Resource(), Namespace: namespace, Name: ref.Name})
+	query := kube.Query{Resource: ref.Resource(), Namespace: namespace, Name: ref.Name}
+	raw, err := cluster.Get[json.RawMessage](ctx, p.cluster, query)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", ref, err)
 	}
 	return *raw, nil
 }
 
-func (p *Plan) resolve(subject Subject) ([]template.Metric, error) {
-	values, err := p.values(subject)
+// resolve returns the metrics with their arguments filled in, and tells the redactor of their credentials.
+func (p *Plan) resolve(revision string) ([]template.Metric, error) {
+	values, err := p.values(revision)
 	if err != nil {
 		return nil, err
 	}
 	metrics, err := p.set.Resolve(values)
-	if invalid, ok := errors.AsType[*condition.InvalidError](err); ok && p.mask.Text(invalid.Source) != invalid.Source {
-		p.mask.Add(invalid.Detail) // A piece of a secret would not be recognised.
+	invalid, isInvalid := errors.AsType[*condition.InvalidError](err)
+	if isInvalid && p.redactor.Text(invalid.Source) != invalid.Source {
+		// The compiler's message may quote a piece of the secret, which the redactor would not recognize.
+		p.redactor.Add(invalid.Detail)
 	}
 	for _, metric := range metrics {
-		provider.HideCredentials(metric.Spec.Provider, p.mask)
+		provider.AddCredentials(metric, p.redactor)
 	}
 	return metrics, err
 }
 
-// review refuses a metric that would never end, and warns of each setting that has no effect.
-func (p *Plan) review(metrics []template.Metric) error {
+// checkMetrics refuses a metric that would never end, and warns of each setting that has no effect.
+func (p *Plan) checkMetrics() ([]template.Metric, error) {
+	metrics, err := p.resolve(exampleTarget.Revision)
+	if err != nil {
+		return nil, err
+	}
+	anyEndless := false
 	for _, metric := range metrics {
-		limits, job := metric.Limits, metric.Spec.Provider.Job
+		limits := metric.Limits
+		anyEndless = anyEndless || limits.Endless()
 		if limits.Endless() && p.options.Duration == 0 && !p.options.During {
-			return metric.Errorf("has an interval and no count, so it would never end: give it a count, or add --analysis-duration or --analysis-during")
+			return nil, metric.Errorf("has an interval and no count, so it would never end: " +
+				"give it a count, or add --analysis-duration or --analysis-during")
 		}
 		if !limits.Endless() && limits.Failures >= limits.Count {
-			p.warn("%v", metric.Errorf("can never fail, since failureLimit %d tolerates all of its count", limits.Failures))
+			p.warn("%v", metric.Errorf("failureLimit %d tolerates its whole count, so one good measurement passes it",
+				limits.Failures))
 		}
-		if job != nil && metric.Conditions.Given() {
-			p.warn("%v", metric.Errorf("its conditions are not used: a Job passes by completing"))
-		}
-		if job != nil && (job.Metadata.Name != "" || job.Metadata.Namespace != "") {
-			p.warn("%v", metric.Errorf("only the labels and annotations of job.metadata are used, as in Argo Rollouts"))
+		for _, unused := range provider.UnusedSettings(metric) {
+			p.warn("%v", metric.Errorf("%s", unused))
 		}
 	}
-	if p.options.Duration > 0 && !slices.ContainsFunc(metrics, func(m template.Metric) bool { return m.Limits.Endless() }) {
+	if p.options.Duration > 0 && !anyEndless {
 		p.warn("--analysis-duration has no effect: it ends metrics that have an interval and no count, and there are none")
 	}
-	return nil
+	return metrics, nil
 }
 
-func (p *Plan) newProviders(ctx context.Context, metrics []template.Metric) ([]provider.Provider, error) {
-	providers := make([]provider.Provider, len(metrics))
-	for i, metric := range metrics {
-		var err error
-		if providers[i], err = p.newProvider(ctx, metric, provider.Env{Site: p.site, Mask: p.mask, LogLines: p.env.LogLines}); err != nil {
+func (p *Plan) newProviders(
+	ctx context.Context, metrics []template.Metric, warn func(string),
+) ([]provider.Provider, error) {
+	env := provider.Env{
+		Cluster:      p.cluster,
+		Redactor:     p.redactor,
+		FollowJob:    p.env.FollowJob,
+		Warn:         warn,
+		LargeReplies: provider.NewReplyQueue(),
+	}
+	var providers []provider.Provider
+	for _, metric := range metrics {
+		created, err := p.newProvider(ctx, metric, env)
+		if err != nil {
 			return nil, metric.Errorf("%w", err)
 		}
+		providers = append(providers, created)
 	}
 	return providers, nil
 }
 
 func (p *Plan) checkProviders(ctx context.Context, metrics []template.Metric) error {
-	providers, err := p.newProviders(ctx, metrics)
+	providers, err := p.newProviders(ctx, metrics, nil)
+	if err != nil {
+		return err
+	}
 	for i, candidate := range providers {
 		if checker, ok := candidate.(provider.Checker); ok {
 			if err := checker.Check(ctx); err != nil {
@@ -151,35 +225,42 @@ func (p *Plan) checkProviders(ctx context.Context, metrics []template.Metric) er
 			}
 		}
 	}
-	return err
+	return nil
 }
 
-func (p *Plan) terms(metrics []template.Metric) *Terms {
-	terms := &Terms{OnNoData: cmp.Or(p.options.OnNoData, verdict.NoDataInconclusive), During: p.options.During}
-	for _, metric := range metrics {
-		described := MetricTerms{
-			Name: p.mask.Text(metric.Name), Provider: metric.Provider, Query: shorten(p.mask.Text(provider.Query(metric)), longestQuery),
-			DryRun: metric.DryRun, PendingMessage: outlook(metric), Retention: metric.Retention, Limits: metric.Limits,
+// spec describes the metrics to the evaluator, without their secrets.
+func (p *Plan) spec(metrics []template.Metric) *verdict.Spec {
+	spec := &verdict.Spec{OnNoData: cmp.Or(p.options.OnNoData, verdict.NoDataInconclusive), During: p.options.During}
+	names := map[string]bool{}
+	for i, metric := range metrics {
+		described := verdict.MetricSpec{
+			Name:           p.redactor.Name(metric.Name),
+			Provider:       metric.Provider,
+			Query:          p.redactAndClip(provider.Query(metric), maxQueryBytes),
+			DryRun:         metric.DryRun,
+			PendingMessage: pendingMessage(metric),
+			Retention:      metric.Retention,
+			Limits:         metric.Limits,
 		}
-		// Masking may have made two names one.
-		if slices.ContainsFunc(terms.Metrics, func(known MetricTerms) bool { return known.Name == described.Name }) {
-			described.Name += fmt.Sprintf(" (%d)", len(terms.Metrics)+1)
+		if names[described.Name] { // Masking has made two names the same.
+			described.Name += fmt.Sprintf(" (%d)", i+1)
 		}
-		if metric.Spec.Provider.Job == nil {
-			described.SuccessCondition = p.mask.Text(metric.Spec.SuccessCondition)
-			described.FailureCondition = p.mask.Text(metric.Spec.FailureCondition)
+		names[described.Name] = true
+		if !provider.IsJob(metric) {
+			described.SuccessCondition = p.redactor.Text(metric.Spec.SuccessCondition)
+			described.FailureCondition = p.redactor.Text(metric.Spec.FailureCondition)
 		}
-		terms.Metrics = append(terms.Metrics, described)
+		spec.Metrics = append(spec.Metrics, described)
 	}
-	return terms
+	return spec
 }
 
-// outlook explains a metric that will be silent for a while.
-func outlook(metric template.Metric) string {
+// pendingMessage explains a metric that will be silent for a while.
+func pendingMessage(metric template.Metric) string {
 	switch {
 	case metric.Schedule.InitialDelay > 0:
-		return "starts after an initialDelay of " + metric.Schedule.InitialDelay.String()
-	case metric.Spec.Provider.Job != nil:
+		return "starts after an initialDelay of " + phrase.Duration(metric.Schedule.InitialDelay)
+	case provider.IsJob(metric):
 		return "waiting for its Job"
 	default:
 		return ""

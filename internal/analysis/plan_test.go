@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,6 +14,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 )
@@ -34,7 +40,29 @@ func load(t *testing.T, text string, options Options) (*Plan, error) {
 	path := filepath.Join(t.TempDir(), "checks.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	options.Templates = append(options.Templates, path)
-	return Load(t.Context(), options, Env{HasTarget: true, Client: func() (*apiserver.Client, error) { return nil, errors.New("no cluster is configured") }})
+	return Load(t.Context(), options, withoutCluster(shopWeb))
+}
+
+var shopWeb = verdict.Subject{Namespace: "shop", Name: "web"}
+
+func withoutCluster(targets ...verdict.Subject) Env {
+	return Env{
+		ReadFile: yamldoc.ReadFile,
+		Targets:  targets,
+		Connect:  func() (*apiserver.Client, string, error) { return nil, "", errors.New("no cluster is configured") },
+	}
+}
+
+// writeFiles returns the paths of files called 1.yaml, 2.yaml and so on.
+func writeFiles(t *testing.T, texts ...string) []string {
+	folder := t.TempDir()
+	var paths []string
+	for i, text := range texts {
+		path := filepath.Join(folder, fmt.Sprint(i+1, ".yaml"))
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		paths = append(paths, path)
+	}
+	return paths
 }
 
 func TestBadMetricsAreRefusedByFileAndName(t *testing.T) {
@@ -104,6 +132,9 @@ func TestBadTemplatesAreRefused(t *testing.T) {
 		{templateOf("t", "templates: [{templateName: u}]"), "no --analysis file holds: cannot read analysistemplate/u"},
 		{templateOf("t", "templates: [{templateName: u, clusterScope: true}]") + templateOf("u", metrics), "cannot read clusteranalysistemplate/u"},
 		{templateOf("t", "templates: [{templateName: u}]") + templateOf("u", "templates: [{templateName: t}]"), "in a circle"},
+		{oneMetric("") + "---\n{kind: AnalysisTemplat}", `kind must be AnalysisTemplate or ClusterAnalysisTemplate, not "AnalysisTemplat"`},
+		{oneMetric("") + "---\n{apiVersion: argoproj.io/v1alpha1, kind: AnalysisRun}", `not "AnalysisRun"`},
+		{templateOf("t", "args: [{name: c, value: ''}], metrics: [{name: m, successCondition: '{{args.c}}', "+anyWeb+"}]"), "any result would pass"},
 		{many.String(), "more than the limit of 200 templates"},
 		{templateOf("t", "metrics: ["+crowd.String()+"]"), "more than the limit of 200 metrics"},
 	} {
@@ -147,24 +178,120 @@ func TestTemplatesAreMergedAndArgumentsFilledIn(t *testing.T) {
 		metrics: [{name: m, count: "{{args.limit}}", interval: 1s, successCondition: "result == {{args.word}}", `+anyWeb+`}]`)[4:]+"]}",
 		Options{Args: []string{`word="a=b"`}})
 	require.NoError(t, err)
-	subject := Subject{Namespace: "shop", Name: "web", Revision: "7"}
-	metrics, err := plan.resolve(subject)
+	metrics, err := plan.resolve("7")
 	require.NoError(t, err)
-	terms := plan.terms(metrics).Metrics
-	require.Len(t, terms, 2)
-	assert.Equal(t, "GET http://service.invalid/shop/own/7", terms[0].Query)
-	assert.Equal(t, []any{true, 10, 1}, []any{terms[0].DryRun, terms[0].Retention, terms[0].Limits.Count})
-	assert.Equal(t, []any{false, 3, 2}, []any{terms[1].DryRun, terms[1].Retention, terms[1].Limits.Count})
-	assert.Equal(t, `result == "a=b"`, terms[1].SuccessCondition)
+	specs := plan.spec(metrics).Metrics
+	require.Len(t, specs, 2)
+	assert.Equal(t, "GET http://service.invalid/shop/own/7", specs[0].Query)
+	assert.Equal(t, []any{true, 10, 1}, []any{specs[0].DryRun, specs[0].Retention, specs[0].Limits.Count})
+	assert.Equal(t, []any{false, 3, 2}, []any{specs[1].DryRun, specs[1].Retention, specs[1].Limits.Count})
+	assert.Equal(t, `result == "a=b"`, specs[1].SuccessCondition)
 	assert.Contains(t, strings.Join(plan.warnings, "\n"), "skipped Secret s")
-	assert.Contains(t, strings.Join(plan.overshadowed(subject), "\n"), `argument "name" keeps the template's value "own"`)
+	assert.Contains(t, strings.Join(plan.overriddenDefaults("7"), "\n"), `argument "name" keeps the template's value "own"`)
+}
+
+func TestDryRunReachesOnlyItsOwnAnalysis(t *testing.T) {
+	const dryAll = "dryRun: [{metricName: '.*'}], "
+	const shared = "templates: [{templateName: shared}], "
+	named := func(name, fields string) string {
+		return templateOf(name, fields+"metrics: [{name: "+name+", "+anyWeb+"}]")
+	}
+	fetch := func(template.Ref) (json.RawMessage, error) { return yaml.YAMLToJSON([]byte(named("shared", ""))) }
+	for name, c := range map[string]struct{ files, wantDry []string }{
+		"another file":                    {[]string{named("a", dryAll), named("b", "")}, []string{"a"}},
+		"the same file":                   {[]string{named("a", dryAll) + named("b", "")}, []string{"a", "b"}},
+		"a template that it refers to":    {[]string{named("a", dryAll+shared), named("b", "")}, []string{"a", "shared"}},
+		"one that another refers to too":  {[]string{named("a", dryAll+shared), named("b", shared)}, []string{"a"}},
+		"one that both make a dry run":    {[]string{named("a", dryAll+shared), named("b", dryAll+shared)}, []string{"a", "b", "shared"}},
+		"one with its own --analysis":     {[]string{named("a", dryAll+shared), named("shared", "")}, []string{"a"}},
+		"the file that refers to its own": {[]string{named("a", shared), named("shared", dryAll)}, []string{"shared"}},
+	} {
+		set, err := template.Gather(writeFiles(t, c.files...), yamldoc.ReadFile, fetch)
+		require.NoError(t, err, name)
+		metrics, err := set.Resolve(nil)
+		require.NoError(t, err, name)
+		var dry []string
+		for _, metric := range metrics {
+			if metric.DryRun {
+				dry = append(dry, metric.Name)
+			}
+		}
+		assert.Equal(t, c.wantDry, dry, name)
+	}
+	files := writeFiles(t, named("a", "dryRun: [{metricName: b}], "), named("b", ""))
+	_, err := Load(t.Context(), Options{Templates: files}, withoutCluster())
+	assert.ErrorContains(t, err, `1.yaml: dryRun "b" matches no metric of its own --analysis`)
+}
+
+func TestTheNamespaceArgument(t *testing.T) {
+	shopAPI := verdict.Subject{Namespace: "shop", Name: "api"}
+	stagingWeb := verdict.Subject{Namespace: "staging", Name: "web"}
+	for name, c := range map[string]struct {
+		declared string
+		args     []string
+		targets  []verdict.Subject
+		want     string
+		err      string
+	}{
+		"defaults to the target's":              {targets: []verdict.Subject{shopWeb}, want: "shop"},
+		"or the one that all share":             {targets: []verdict.Subject{shopWeb, shopAPI}, want: "shop"},
+		"but not to one of several":             {targets: []verdict.Subject{shopWeb, stagingWeb}, err: "share one namespace"},
+		"the template's, if it is the target's": {declared: "value: shop", targets: []verdict.Subject{shopWeb}, want: "shop"},
+		"or one target's":                       {declared: "value: staging", targets: []verdict.Subject{shopWeb, stagingWeb}, want: "staging"},
+		"or if there is no target":              {declared: "value: staging", want: "staging"},
+		"another is refused": {
+			declared: "value: staging", targets: []verdict.Subject{shopWeb, shopAPI},
+			err: `argument "namespace" is "staging" in the template, so metric "m" would not measure the targets`,
+		},
+		"unless --arg names it": {
+			declared: "value: staging", args: []string{"namespace=staging"}, targets: []verdict.Subject{shopWeb}, want: "staging",
+		},
+		"an empty --arg is refused": {args: []string{"namespace="}, targets: []verdict.Subject{shopWeb}, err: "is empty"},
+	} {
+		files := writeFiles(t, templateOf("t", "args: [{name: namespace, "+c.declared+"}], "+
+			"metrics: [{name: m, provider: {web: {url: 'http://service.invalid/{{args.namespace}}'}}}]"))
+		plan, err := Load(t.Context(), Options{Templates: files, Args: c.args}, withoutCluster(c.targets...))
+		if c.err != "" {
+			assert.ErrorContains(t, err, c.err, name)
+			continue
+		}
+		require.NoError(t, err, name)
+		metrics, err := plan.resolve("")
+		require.NoError(t, err, name)
+		assert.Equal(t, "http://service.invalid/"+c.want, metrics[0].Spec.Provider.Web.URL, name)
+	}
+	_, err := load(t, templateOf("t", "args: [{name: namespace, value: staging}], metrics: [{name: m, "+anyWeb+"}]"), Options{})
+	assert.NoError(t, err, "no metric uses it")
+}
+
+func TestCheckOfflineFindsWhatNeedsNoCluster(t *testing.T) {
+	const secretURL = "args: [{name: url, valueFrom: {secretKeyRef: {name: s, key: k}}}], "
+	const job = "{name: j, provider: {job: {spec: {}}}}"
+	for spec, want := range map[string]string{
+		"metrics: [" + job + "]":                                                   "",
+		"metrics: [{name: m, provider: {datadog: {query: q}}}]":                    "",
+		"templates: [{templateName: elsewhere}]":                                   "",
+		secretURL + "metrics: [{name: m, provider: {web: {url: '{{args.url}}'}}}]": "",
+		"args: [{name: name}, {name: namespace, value: staging}], metrics: [{name: '{{args.namespace}}', " + anyWeb + "}]": "",
+		"metrics: [" + job + ", {name: m, provider: {web: {}}}]":                                                           "web.url is missing",
+		"metrics: [{name: m, provider: {datadog: {}}}]":                                                                    "either query or queries",
+		"args: [{name: a}], metrics: [" + job + "]":                                                                        "add --arg a=VALUE",
+		"templates: [{templateName: elsewhere}], metric: []":                                                               "unknown field",
+	} {
+		err := CheckOffline(t.Context(), Options{Templates: writeFiles(t, templateOf("t", spec))}, yamldoc.ReadFile, nil)
+		if want == "" {
+			assert.NoError(t, err, spec)
+		} else {
+			assert.ErrorContains(t, err, want, spec)
+		}
+	}
 }
 
 func TestSettingsWithNoEffectGetAWarning(t *testing.T) {
 	plan, err := load(t, oneMetric("count: 2, interval: 1s, failureLimit: 2"), Options{Duration: time.Minute})
 	require.NoError(t, err)
 	require.Len(t, plan.warnings, 2)
-	assert.Contains(t, plan.warnings[0], "can never fail")
+	assert.Contains(t, plan.warnings[0], "one good measurement passes it")
 	assert.Contains(t, plan.warnings[1], "--analysis-duration has no effect")
 }
 
@@ -189,7 +316,7 @@ func TestARefusalQuotesNoSecret(t *testing.T) {
 func TestAURLWrittenAsABlockHasItsCredentialsMasked(t *testing.T) {
 	plan, err := load(t, templateOf("t", `metrics: [{name: m, provider: {web: {url: "http://service.invalid/health?token=hunter2\n"}}}]`), Options{})
 	require.NoError(t, err)
-	assert.Equal(t, "http://service.invalid/health?token=*****: ***** is wrong", plan.mask.Text("http://service.invalid/health?token=hunter2: hunter2 is wrong"))
+	assert.Equal(t, "***** is wrong", plan.redactor.Text("hunter2 is wrong"))
 }
 
 func FuzzLoad(f *testing.F) {

@@ -6,44 +6,52 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/guard"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
+	"github.com/rollout-gate/rollout-gate/internal/shutdown"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// stopTime is how long Close waits for what is in flight.
-const stopTime = 200 * time.Millisecond
-
 // Runner is an analysis under way.
 type Runner struct {
-	plan     *Plan
-	emit     func(Event)
-	warnings []string
+	plan *Plan
+	emit func(verdict.Event)
 
-	cancel      context.CancelFunc
-	cleanUp     func() []string
-	rolloutDone chan struct{}
-	closeDone   func()
-	exited      chan struct{}
+	cancel  context.CancelFunc
+	cleanUp func() []string
+	// rolloutDone is closed by finishRollout.
+	rolloutDone   chan struct{}
+	finishRollout func()
+	exited        chan struct{}
 
-	// mu guards the ledger against Close. The runner's own goroutine, its only writer, reads it freely.
-	mu     sync.Mutex
-	ledger Ledger
+	// mu guards the fields below. The runner's own goroutine is the evaluator's only writer, and reads it freely.
+	mu sync.Mutex
+	// evaluator gets the same events as the listener's. It tells the runner at once when a metric is decided.
+	evaluator verdict.Evaluator
+	warnings  []string
 }
 
 // Start begins to measure. It calls emit from one goroutine, until the verdict is certain or ctx ends.
-func (p *Plan) Start(ctx context.Context, subject Subject, emit func(Event)) *Runner {
+// It uses only the subject's revision, as [Load] was given the rest.
+func (p *Plan) Start(ctx context.Context, subject verdict.Subject, emit func(verdict.Event)) *Runner {
 	measuring, cancel := context.WithCancel(ctx)
+	rolloutDone := make(chan struct{})
 	r := &Runner{
-		plan: p, emit: emit, warnings: slices.Concat(p.warnings, p.overshadowed(subject)),
-		cleanUp: func() []string { return p.site.CleanUp(ctx) },
-		cancel:  cancel, rolloutDone: make(chan struct{}), exited: make(chan struct{}),
+		plan:          p,
+		emit:          emit,
+		cancel:        cancel,
+		cleanUp:       func() []string { return p.cluster.CleanUp(ctx) },
+		rolloutDone:   rolloutDone,
+		finishRollout: sync.OnceFunc(func() { close(rolloutDone) }),
+		exited:        make(chan struct{}),
+		warnings:      slices.Concat(p.warnings, p.overriddenDefaults(subject.Revision)),
 	}
-	r.closeDone = sync.OnceFunc(func() { close(r.rolloutDone) })
 	go func() {
 		defer close(r.exited)
-		defer guard.Catch(ctx)
-		if err := r.run(measuring, subject); err != nil && measuring.Err() == nil {
+		defer recovery.Catch(ctx)
+		err := r.run(measuring, subject.Revision)
+		if err != nil && measuring.Err() == nil {
 			r.abort(err)
 		}
 	}()
@@ -51,7 +59,7 @@ func (p *Plan) Start(ctx context.Context, subject Subject, emit func(Event)) *Ru
 }
 
 // RolloutDone says that the rollout has finished. An analysis that began alongside it can then pass.
-func (r *Runner) RolloutDone() { r.closeDone() }
+func (r *Runner) RolloutDone() { r.finishRollout() }
 
 // Close stops the analysis and deletes what it created, even if its context has ended. It then takes little
 // more than a second at most; otherwise it gives a slow API server some more.
@@ -59,49 +67,61 @@ func (r *Runner) Close() (warnings []string) {
 	r.cancel()
 	select {
 	case <-r.exited:
-	case <-time.After(stopTime):
+	case <-time.After(shutdown.StopAnalysis):
 	}
 	leftovers := r.cleanUp()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, warning := range slices.Concat(r.warnings, r.ledger.Warnings(), leftovers) {
-		warnings = append(warnings, r.plan.mask.Text(warning))
+	for _, warning := range slices.Concat(r.warnings, r.evaluator.Warnings(), leftovers) {
+		warnings = append(warnings, r.plan.redactor.Text(warning))
 	}
 	return warnings
 }
 
-func (r *Runner) run(ctx context.Context, subject Subject) error {
-	metrics, err := r.plan.resolve(subject)
+func (r *Runner) run(ctx context.Context, revision string) error {
+	metrics, err := r.plan.resolve(revision)
 	if err != nil {
 		return err
 	}
 	if r.plan.inCluster() {
-		r.publish(Event{Started: r.plan.terms(metrics)})
-		return r.followController(ctx, metrics, subject)
+		spec := r.plan.spec(metrics)
+		r.publish(verdict.Event{Started: spec})
+		return newControllerRun(r, metrics, spec, revision).run(ctx)
 	}
-	providers, err := r.plan.newProviders(ctx, metrics)
+	providers, err := r.plan.newProviders(ctx, metrics, r.warn)
 	if err != nil {
 		return err
 	}
-	r.publish(Event{Started: r.plan.terms(metrics)})
-	newScheduler(r, metrics, providers).run(ctx)
+	// The providers have told the redactor of their credentials by now.
+	spec := r.plan.spec(metrics)
+	r.publish(verdict.Event{Started: spec})
+	newScheduler(r, metrics, spec, providers).run(ctx)
 	return nil
 }
 
-func (r *Runner) publish(event Event) {
-	if r.ledger.Done() {
+func (r *Runner) warn(warning string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+	}
+}
+
+func (r *Runner) publish(event verdict.Event) {
+	if r.evaluator.Done() {
 		return
 	}
 	r.mu.Lock()
-	r.ledger.Apply(event)
+	r.evaluator.Apply(event)
 	r.mu.Unlock()
 	r.emit(event)
 }
 
 func (r *Runner) abort(err error) {
-	verdict := result.Verdict{Outcome: result.Error, Reason: result.ReasonAnalysisError, Message: r.plan.mask.Text(err.Error())}
+	message := r.plan.redactor.Text(err.Error())
+	aborted := result.Verdict{Outcome: result.Error, Reason: result.ReasonAnalysisError, Message: message}
 	if class := kube.ClassOf(err); class != "" {
-		verdict = class.Verdict(verdict.Message)
+		aborted = class.Verdict(message)
 	}
-	r.publish(Event{Aborted: &verdict})
+	r.publish(verdict.Event{Aborted: &aborted})
 }

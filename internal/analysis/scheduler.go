@@ -9,47 +9,52 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
-	"github.com/rollout-gate/rollout-gate/internal/guard"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-const (
-	// settleTime is how long queries in flight may take once a metric has ended the run. The worst metric
-	// gives the verdict, so that must not depend on which answer came first.
-	settleTime = 2 * time.Second
-)
+// drainTimeout is how long queries in flight may take once a metric has ended the run. The worst metric gives the
+// verdict, so the verdict must not depend on which answer came first.
+const drainTimeout = 2 * time.Second
 
 // scheduler measures each metric when it is due.
 type scheduler struct {
 	*Runner
-	gauges  []*gauge
+	metrics []*scheduledMetric
 	answers chan answer
 	// end is when metrics with no count stop. It is zero while the rollout is under way.
 	end time.Time
 }
 
-// gauge is one metric with its place in the schedule.
-type gauge struct {
+// scheduledMetric is one metric with its place in the schedule.
+type scheduledMetric struct {
 	template.Metric
-	provider provider.Provider
-	index    int
-	name     string
-	due      time.Time
-	busy     bool
+	// index and reportedName identify the metric to the evaluator.
+	index        int
+	reportedName string
+	provider     provider.Provider
+	due          time.Time
+	inFlight     bool
 	// started is when the latest measurement began. It is zero before the first.
 	started time.Time
 }
 
 type answer struct {
-	gauge    *gauge
-	measured Measured
+	metric   *scheduledMetric
+	measured verdict.Measured
 }
 
-func newScheduler(r *Runner, metrics []template.Metric, providers []provider.Provider) *scheduler {
+func newScheduler(r *Runner, metrics []template.Metric, spec *verdict.Spec, providers []provider.Provider) *scheduler {
 	s := &scheduler{Runner: r, answers: make(chan answer, len(metrics))}
 	now := time.Now()
 	for i, metric := range metrics {
-		s.gauges = append(s.gauges, &gauge{Metric: metric, provider: providers[i], index: i, name: r.ledger.Report().Metrics[i].Name, due: now.Add(metric.Schedule.InitialDelay)})
+		s.metrics = append(s.metrics, &scheduledMetric{
+			Metric:       metric,
+			index:        i,
+			reportedName: spec.Metrics[i].Name,
+			provider:     providers[i],
+			due:          now.Add(metric.Schedule.InitialDelay),
+		})
 	}
 	if !r.plan.options.During {
 		s.end = now.Add(r.plan.options.Duration)
@@ -58,50 +63,52 @@ func newScheduler(r *Runner, metrics []template.Metric, providers []provider.Pro
 }
 
 func (s *scheduler) run(ctx context.Context) {
-	var inFlight sync.WaitGroup
-	defer inFlight.Wait()
+	var workers sync.WaitGroup
+	defer workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for !s.ledger.Done() && !s.ledger.CannotPass() {
+	for !s.evaluator.Done() && !s.evaluator.CannotPass() {
 		var rolloutDone <-chan struct{}
 		if s.end.IsZero() {
 			rolloutDone = s.rolloutDone
 		}
-		wake := s.launchDue(ctx, &inFlight)
+		nextDue := s.startDue(ctx, &workers)
 		select {
 		case answer := <-s.answers:
-			s.take(ctx, answer)
+			s.record(ctx, answer)
 		case <-rolloutDone:
 			s.end = time.Now().Add(s.plan.options.Duration)
-		case <-wake:
+		case <-nextDue:
 		case <-ctx.Done():
 			return
 		}
 	}
-	s.settle(ctx)
+	s.drain(ctx)
 }
 
-// launchDue starts the measurements that are due, and returns a channel that fires when the next one is.
-func (s *scheduler) launchDue(ctx context.Context, inFlight *sync.WaitGroup) <-chan time.Time {
+// startDue starts the measurements that are due, and returns a channel that fires when the next one is.
+func (s *scheduler) startDue(ctx context.Context, workers *sync.WaitGroup) <-chan time.Time {
 	var waits []time.Duration
-	for _, g := range s.gauges {
-		if g.busy || s.ledger.Status(g.index).Finished {
+	for _, metric := range s.metrics {
+		status := s.evaluator.Status(metric.index)
+		if metric.inFlight || status.Finished {
 			continue
 		}
-		if s.ledger.Status(g.index).DuringRollout && !s.end.IsZero() {
-			s.restart(g)
+		if status.DuringRollout && !s.end.IsZero() {
+			s.restart(metric)
+		} else if status.Idle {
+			continue
 		}
-		switch wait := time.Until(s.nextTime(g)); {
-		case s.ledger.Status(g.index).Idle:
-		case wait > 0:
+		if wait := time.Until(s.nextTime(metric)); wait > 0 {
 			waits = append(waits, wait)
-		default:
-			g.busy, g.started = true, time.Now()
-			inFlight.Go(func() {
-				defer guard.Catch(ctx)
-				s.answers <- answer{g, measure(ctx, g.Metric, g.provider, s.plan.mask)}
-			})
+			continue
 		}
+		metric.inFlight = true
+		metric.started = time.Now()
+		workers.Go(func() {
+			defer recovery.Catch(ctx)
+			s.answers <- answer{metric, s.plan.measure(ctx, metric.provider, metric.Conditions)}
+		})
 	}
 	if len(waits) == 0 {
 		return nil
@@ -109,63 +116,72 @@ func (s *scheduler) launchDue(ctx context.Context, inFlight *sync.WaitGroup) <-c
 	return time.After(slices.Min(waits))
 }
 
-func (s *scheduler) restart(g *gauge) {
-	s.publish(Event{Restarted: g.name})
-	if !g.Limits.Endless() {
-		g.due = time.Now().Add(g.Schedule.InitialDelay)
+func (s *scheduler) restart(metric *scheduledMetric) {
+	s.publish(verdict.Event{Restarted: metric.reportedName})
+	if !metric.Limits.Endless() {
+		metric.due = time.Now().Add(metric.Schedule.InitialDelay)
 	}
 }
 
-// nextTime brings the measurement of a metric with no count forward to the end, so that the time since the
-// one before is judged too.
-func (s *scheduler) nextTime(g *gauge) time.Time {
-	if g.Limits.Endless() && !g.started.IsZero() && g.started.Before(s.end) && s.end.Before(g.due) {
+// nextTime gives a metric with no count a closing measurement at the end, so that the time since the one before
+// is judged too.
+func (s *scheduler) nextTime(metric *scheduledMetric) time.Time {
+	measuredBeforeEnd := !metric.started.IsZero() && metric.started.Before(s.end)
+	if metric.Limits.Endless() && measuredBeforeEnd && s.end.Before(metric.due) {
 		return s.end
 	}
-	return g.due
+	return metric.due
 }
 
-func (s *scheduler) take(ctx context.Context, answer answer) {
-	g, measured := answer.gauge, answer.measured
-	g.busy = false
+func (s *scheduler) record(ctx context.Context, answer answer) {
+	metric := answer.metric
+	metric.inFlight = false
 	if ctx.Err() != nil {
-		return // What a cancelled request returned says nothing of the metric.
+		return // What a canceled request returned says nothing of the metric.
 	}
-	measured.Metric = g.name
-	measured.Last = g.Limits.Endless() && !s.end.IsZero() && !g.started.Before(s.end) && !s.plan.overruns(g.Limits, measured)
-	s.publish(Event{Measured: &measured})
-	g.due = time.Now().Add(g.Schedule.Interval)
-	if measured.Phase == result.PhaseError && !s.ledger.Status(g.index).AcceptsNoData {
-		g.due = time.Now().Add(verdict.ErrorRetryInterval)
+	measured := answer.measured
+	measured.Metric = metric.reportedName
+	pastEnd := !s.end.IsZero() && !metric.started.Before(s.end)
+	succeeded := measured.Phase == result.PhaseSuccessful ||
+		measured.NoData && s.plan.options.OnNoData == verdict.NoDataPass
+	measured.Last = metric.Limits.Endless() && pastEnd && s.plan.mayEnd(metric.Limits, succeeded)
+	s.publish(verdict.Event{Measured: &measured})
+
+	metric.due = time.Now().Add(metric.Schedule.Interval)
+	if measured.Phase == result.PhaseError && !s.evaluator.Status(metric.index).AcceptsNoData {
+		metric.due = time.Now().Add(verdict.ErrorRetryInterval)
 	}
 }
 
-// overruns reports whether a metric with no count goes on past the end of the rollout. With no duration of its
-// own, one measurement is all that it has of the new revision. That must not leave a run of successes unfinished,
-// nor pass because a limit tolerates one bad result.
-func (p *Plan) overruns(limits verdict.Limits, latest Measured) bool {
+// mayEnd reports whether a metric with no count may end on its latest measurement, once its time is up.
+//
+// With no --analysis-duration, the time is up as soon as the rollout ends, so the finished rollout would be
+// measured only once. The metric therefore goes on until its limits decide it: after a success if it needs
+// several in a row, and after a failure if it tolerates some.
+func (p *Plan) mayEnd(limits verdict.Limits, latestSucceeded bool) bool {
 	switch {
 	case p.options.Duration > 0:
-		return false
-	case latest.Phase == result.PhaseSuccessful, latest.NoData && p.options.OnNoData == verdict.NoDataPass:
-		return limits.ConsecutiveSuccesses > 0
+		return true
+	case latestSucceeded:
+		return limits.ConsecutiveSuccesses == 0
 	default:
-		return limits.Failures >= 0 // Otherwise nothing would end it.
+		return limits.Failures < 0 // No number of failures would end it otherwise.
 	}
 }
 
-func (s *scheduler) settle(ctx context.Context) {
-	patience := time.After(settleTime)
-	for slices.ContainsFunc(s.gauges, func(g *gauge) bool { return g.busy && g.Spec.Provider.Job == nil }) {
+// drain takes the answers of the queries in flight, and then stops the analysis. It does not wait for a Job.
+func (s *scheduler) drain(ctx context.Context) {
+	timeout := time.After(drainTimeout)
+	for slices.ContainsFunc(s.metrics, func(m *scheduledMetric) bool { return m.inFlight && !provider.IsJob(m.Metric) }) {
 		select {
 		case answer := <-s.answers:
-			s.take(ctx, answer)
-		case <-patience:
-			s.publish(Event{Stopped: true})
+			s.record(ctx, answer)
+		case <-timeout:
+			s.publish(verdict.Event{Stopped: true})
 			return
 		case <-ctx.Done():
 			return
 		}
 	}
-	s.publish(Event{Stopped: true})
+	s.publish(verdict.Event{Stopped: true})
 }

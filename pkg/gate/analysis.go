@@ -2,49 +2,54 @@ package gate
 
 import (
 	"context"
-	"errors"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 func (r *run) loadAnalysis(ctx context.Context) error {
 	var err error
 	r.plan, err = analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
-		Client: r.connect, Namespace: r.analysisNamespace,
-		Patience: r.OutageTimeout, LogLines: r.LogLines, HasTarget: len(r.resolution.Targets) == 1,
+		ReadFile: r.readFile,
+		Redactor: r.redactor,
+		Targets:  analysisTargets(r.resolution.Targets),
+		Connect: func() (*apiserver.Client, string, error) {
+			client, err := r.connect()
+			return client, r.Namespace, err
+		},
+		OutageTimeout: r.OutageTimeout,
+		FollowJob:     r.followJob,
 	})
 	return err
-}
-
-// analysisNamespace is the targets' if they share one, since a manifest may put them outside the default one.
-func (r *run) analysisNamespace() (string, error) {
-	namespaces := sets.New[string]()
-	for _, target := range r.resolution.Targets {
-		namespaces.Insert(target.Namespace)
-	}
-	if namespaces.Delete("").Len() == 1 {
-		return namespaces.UnsortedList()[0], nil
-	}
-	namespace, _, err := r.Cluster.Namespace()
-	return namespace, err
 }
 
 // checkAnalysisOffline goes as far as the templates can be checked without the cluster.
 func (r *run) checkAnalysisOffline(ctx context.Context) error {
-	offline := errors.New("the cluster is not to be asked")
-	needsCluster := false
-	_, err := analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
-		Client: func() (*apiserver.Client, error) {
-			needsCluster = true
-			return nil, offline
-		},
-		Namespace: r.analysisNamespace, HasTarget: true,
-	})
-	if needsCluster {
-		return nil
+	return analysis.CheckOffline(ctx, analysis.Options(r.Analysis), r.readFile, r.redactor)
+}
+
+// analysisTargets leaves out the custom resources that a manifest holds beside its workloads, so that a
+// ServiceMonitor does not keep the arguments from defaulting to the one Deployment.
+func analysisTargets(targets []workload.Target) []verdict.Subject {
+	var required, optional []verdict.Subject
+	for _, target := range targets {
+		subject := verdict.Subject{Namespace: target.Namespace, Name: target.Name}
+		if target.Optional {
+			optional = append(optional, subject)
+		} else {
+			required = append(required, subject)
+		}
 	}
-	return err
+	if len(required) == 0 {
+		return optional
+	}
+	return required
+}
+
+func (r *run) followJob(ctx context.Context, namespace, name string) (result.Target, []string) {
+	return r.followAlone(ctx, workload.Target{Resource: kube.Jobs, Kind: "Job", Namespace: namespace, Name: name}), nil
 }

@@ -7,10 +7,13 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// With testACancelledRunIsNeverSuccessful, these are the three ways in which the gate departs from the controller.
+// With testACancelledRunIsNeverSuccessful, these are the ways in which the gate judges measurements
+// differently from the controller.
 const (
 	safeguardNotEvaluated = "conditions that were never evaluated do not pass"
 	safeguardNoData       = "NaN and empty results do not pass"
+	safeguardNoGood       = "a pass needs a good measurement"
+	safeguardTypeError    = "a type error is not retried"
 )
 
 // promSeries scripts a Prometheus metric. Each word is a vector such as "1,0", or "empty" or "error".
@@ -78,7 +81,6 @@ func limitComparisons() []comparison {
 		agreed("the first failure", argoFail, graded(four, "1 0 1")),
 		agreed("failures within their limit", argoPass, graded(four+"failureLimit: 2", "0 1 1 0")),
 		agreed("failures past their limit", argoFail, graded(four+"failureLimit: 1", "0 1 0 1")),
-		agreed("a lone failure within its limit", argoPass, graded("failureLimit: 1", "0")),
 		agreed("inconclusive within its limit", argoPass, graded(four+"inconclusiveLimit: 1", "1 0.5 1")),
 		agreed("inconclusive past its limit", argoInconclusive, graded(four+"inconclusiveLimit: 1", "0.5 1 0.5")),
 		agreed("errors within their limit", argoPass, graded("count: 2, interval: 4s, consecutiveErrorLimit: 1", "error 1 error 1")),
@@ -168,6 +170,9 @@ func safeguardComparisons() []comparison {
 			name: name, argo: argoPass, metrics: []scriptedMetric{metric}, safeguard: safeguardNotEvaluated, gate: outcome, throughController: result.Inconclusive,
 		}
 	}
+	departs := func(name, safeguard string, outcome result.Outcome, metric scriptedMetric) comparison {
+		return comparison{name: name, argo: argoPass, metrics: []scriptedMetric{metric}, safeguard: safeguard, gate: outcome}
+	}
 	const once = "consecutiveErrorLimit: 0, "
 	return []comparison{
 		noData("NaN is above no threshold", argoPass, promSeries(once+"failureCondition: 'result[0] > 1'", "NaN")),
@@ -177,6 +182,12 @@ func safeguardComparisons() []comparison {
 		noData("graphite with no series", argoError, answered("successCondition: 'result[0] < 1'", scriptedGraphite, "[]")),
 		noData("graphite with only nulls", argoPass, answered("failureCondition: 'any(result, # > 1)'", scriptedGraphite, `[{"datapoints": [[null, 1]]}]`)),
 		noData("datadog with no series", argoError, answered("successCondition: result < 1", scriptedDatadogV1, `{"series": []}`)),
+		departs("a lone failure within its limit", safeguardNoGood, result.AnalysisFailed, graded("failureLimit: 1", "0")),
+		departs("three failures within their limit", safeguardNoGood, result.AnalysisFailed,
+			graded("count: 3, interval: 4s, failureLimit: 3", "0")),
+		departs("only inconclusive, within its limit", safeguardNoGood, result.Inconclusive, graded("inconclusiveLimit: 1", "0.5")),
+		departs("a result whose type changes", safeguardTypeError, result.Error,
+			scriptedMetric{"successCondition: result < 1", scriptedWeb, []string{`"0"`, "0"}}),
 		notEvaluated("a login page", result.Error, answered("successCondition: result", scriptedWebPath, "<html>")),
 		notEvaluated("plain text", result.AnalysisFailed, answered(`successCondition: 'result == "OK"'`, scriptedWeb, "DOWN")),
 	}

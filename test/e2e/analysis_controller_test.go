@@ -26,6 +26,7 @@ func TestAnalysisWithArgoRollouts(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, scene){
 		"verdicts match the controller's":            testVerdictsMatchTheControllers,
 		"a cancelled run is never successful":        testACancelledRunIsNeverSuccessful,
+		"a finished run is judged as a target":       testAFinishedRunAsATarget,
 		"templates come from the cluster":            testTemplatesFromTheCluster,
 		"cluster mode runs another provider":         testClusterModeRunsAnotherProvider,
 		"cluster mode runs a Job":                    testClusterModeRunsAJob,
@@ -51,6 +52,24 @@ func TestAnalysisClusterModeNeedsArgoRollouts(t *testing.T) {
 	t.Parallel()
 	run := testbed.New(t).Namespace(t).Gate("analyze", clusterMode, analysisFlag(t, newHealthEndpoint(t).spec(""))).Require(result.Error)
 	assert.Contains(t, run.Result.Message, "needs Argo Rollouts installed")
+}
+
+func testAFinishedRunAsATarget(t *testing.T, s scene) {
+	server := newScriptServer(t)
+	const tolerant = "count: 3, interval: 1s, failureLimit: 3"
+	for name, c := range map[string]struct {
+		metric scriptedMetric
+		want   result.Outcome
+	}{
+		"tolerated": {graded(tolerant, "1 1 0"), result.Succeeded},
+		"all-bad":   {graded(tolerant, "0"), result.Failed},
+		"no-data":   {promSeries("failureCondition: 'result[0] > 1'", "NaN"), result.Inconclusive},
+		"not-json":  {answered("successCondition: result", scriptedWebPath, "<html>"), result.Inconclusive},
+	} {
+		run := s.createAnalysisRun(name, comparison{metrics: []scriptedMetric{c.metric}}.render(s, server, name))
+		require.Equal(t, result.PhaseSuccessful, s.awaitAnalysisRun(run).Phase, name)
+		s.wait("analysisrun/" + name).ends(c.want)
+	}
 }
 
 func testTemplatesFromTheCluster(t *testing.T, s scene) {

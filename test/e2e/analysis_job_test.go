@@ -48,10 +48,18 @@ func TestAnalysisJobFailsWithItsLog(t *testing.T) {
 	s := newScene(t)
 	s.SetLog("GET /cart\nexpected 200, got 500\n")
 	run := s.start("analyze", jobAnalysis(t, "test:exit.3")).ends(result.AnalysisFailed)
-	assert.Contains(t, run.Result.Message, "container test exited with code 3")
+	causes := run.Result.Analysis.Metrics[0].Causes
+	require.NotEmpty(t, causes)
+	assert.Equal(t, new(3), causes[0].ExitCode)
+	assert.Contains(t, causes[0].LogTail, "expected 200, got 500")
+	assert.Contains(t, run.Result.Message, "exited with code 3")
+	assert.NotContains(t, run.Result.Message+run.Result.Analysis.Metrics[0].Measurements[0].Message, "expected 200")
 	assert.Contains(t, run.Summary, "expected 200, got 500")
 	assert.Contains(t, run.Stdout, "expected 200, got 500")
-	assert.NotContains(t, s.Gate("analyze", jobAnalysis(t, "test:exit.3"), "--log-lines=0").Require(result.AnalysisFailed).Summary, "expected 200")
+
+	outputs := allOutputs{t.TempDir()}
+	silent := s.Gate(outputs.analyze(jobAnalysis(t, "test:exit.3"), "--log-lines=0")...).Require(result.AnalysisFailed)
+	assert.NotContains(t, outputs.text(t, silent), "expected 200")
 	s.requireNoAnalysisJobs()
 }
 
@@ -68,16 +76,16 @@ func TestAnalysisJobIsExplainedThoughItsPodsAreGone(t *testing.T) {
 		start(s, "test:unschedulable", "backoffLimit: 0", deadline), start(full, "test:v1", "backoffLimit: 0", deadline)
 
 	run := restarted.ends(result.AnalysisFailed)
-	assert.Contains(t, run.Result.Message, "(BackoffLimitExceeded): container test exited with code 3")
+	assert.Regexp(t, `\(BackoffLimitExceeded\): .*exited with code 3`, run.Result.Message)
 	assert.Contains(t, run.Summary, "expected 200, got 500")
-	assert.Regexp(t, `\(DeadlineExceeded\): 0/\d+ nodes`, unplaced.ends(result.AnalysisFailed).Result.Message)
-	assert.Regexp(t, `no pod was created: .*quota: none`, refused.ends(result.AnalysisFailed).Result.Message)
+	assert.Regexp(t, `\(DeadlineExceeded\): .*0/\d+ nodes`, unplaced.ends(result.AnalysisFailed).Result.Message)
+	assert.Regexp(t, `quota: none`, refused.ends(result.AnalysisFailed).Result.Message)
 }
 
 func TestAnalysisJobWithNoImageIsInconclusive(t *testing.T) {
 	s := newScene(t)
-	assert.Regexp(t, "cannot start: container test is in (ErrImagePull|ImagePullBackOff)",
-		s.start("analyze", jobAnalysis(t, "test:missing")).ends(result.Inconclusive).Result.Message)
+	run := s.start("analyze", jobAnalysis(t, "test:missing"), "--fault-grace=1s").ends(result.Inconclusive)
+	assert.Contains(t, run.Result.Message, "cannot start (ImagePullBackOff)")
 	s.requireNoAnalysisJobs()
 }
 
@@ -115,6 +123,7 @@ func TestAnalysisJobIsCheckedBeforeTheRollout(t *testing.T) {
 	}
 	least := s.WithRole("least", testbed.Rule("create,get,delete", "batch", "jobs"))
 	least.Gate("analyze", jobAnalysis(t, "test:v1")).Require(result.Succeeded)
-	assert.Contains(t, least.Gate("analyze", jobAnalysis(t, "test:exit.1")).Require(result.AnalysisFailed).Result.Message, "not allowed to list pods")
+	failed := least.Gate("analyze", jobAnalysis(t, "test:exit.1")).Require(result.AnalysisFailed)
+	assert.Contains(t, strings.Join(failed.Result.Warnings, "\n"), "list pods")
 	s.requireNoAnalysisJobs()
 }

@@ -98,7 +98,8 @@ func TestAnalysisSecretsAppearInNoOutput(t *testing.T) {
 		assert.Contains(t, echo.text(), secretWord+sent)
 	}
 	for _, metric := range run.Result.Analysis.Metrics {
-		assert.Contains(t, metric.Query+metric.Measurements[0].Value+metric.Measurements[0].Message, "*****", metric.Name)
+		shown := fmt.Sprint(metric.Query, metric.Measurements, metric.Causes)
+		assert.Contains(t, shown, "*****", metric.Name)
 	}
 	assertNoSecret(t, outputs.text(t, run))
 }

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,6 +25,35 @@ func TestAnalysisFollowsTheRolloutAndTakesItsNames(t *testing.T) {
 	s.heal(1, "web:v2-unready")
 	gate.ends(result.Succeeded)
 	assert.Equal(t, "/"+s.Name+"/web/2", endpoint.lastPath.Load())
+}
+
+func TestAnalysisOfAnotherNamespaceIsRefused(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	s.Roll(webDeployment(1))
+	template := analysisFlag(t, `args: [{name: namespace, value: staging}],
+		metrics: [{name: m, provider: {web: {url: "`+endpoint.URL+`/{{args.namespace}}"}}}]`)
+	assert.Contains(t, s.Gate("wait", "deploy/web", template).Require(result.Invalid).Result.Message, "--arg namespace="+s.Name)
+	assert.Zero(t, endpoint.requests.Load())
+	s.Gate("wait", "deploy/web", template, "--arg=namespace=staging").Require(result.Succeeded)
+	assert.Equal(t, "/staging", endpoint.lastPath.Load())
+}
+
+func TestAnalysisDryRunDoesNotReachAnotherFile(t *testing.T) {
+	t.Parallel()
+	endpoint := newHealthEndpoint(t)
+	endpoint.spoilt.Store(true)
+	other := filepath.Join(t.TempDir(), "other.yaml")
+	spec := "dryRun: [{metricName: '.*'}], " + strings.Replace(endpoint.spec(""), "name: health", "name: trial", 1)
+	require.NoError(t, os.WriteFile(other, []byte(analysisTemplate("AnalysisTemplate", "other", spec)), 0o600))
+	testbed.Command{Args: []string{"analyze", "--analysis=" + other, analysisFlag(t, endpoint.spec(""))}}.
+		Run(t).Require(result.AnalysisFailed)
+}
+
+func TestAnalysisEndsAtOnceOnATypeError(t *testing.T) {
+	s, endpoint := newScene(t), newHealthEndpoint(t)
+	template := analysisFlag(t, strings.Replace(endpoint.spec(""), `result == "ok"`, "result > 1", 1))
+	assert.Contains(t, s.start("analyze", template).ends(result.Error).Result.Message, "mismatched types string and int")
+	assert.EqualValues(t, 1, endpoint.requests.Load())
 }
 
 func TestAnalysisDoesNotRunAfterAFailedRollout(t *testing.T) {

@@ -25,7 +25,7 @@ type Pair struct {
 	mentions         mentions
 }
 
-// scope declares what Argo's evaluator defines. That one needs a result before it can compile anything.
+// scope declares the names that Argo's evaluator defines, so that a condition can be compiled before there is a result.
 type scope struct {
 	Result  any                `expr:"result"`
 	AsInt   func(any) int64    `expr:"asInt"`
@@ -60,16 +60,47 @@ func Parse(success, failure string) (Pair, error) {
 	return pair, nil
 }
 
+// ParseLeniently takes conditions that a controller has already evaluated. They may not compile here, because an
+// argument is secret or the controller is of a later release. They are then taken not to provide for missing data.
+func ParseLeniently(success, failure string) Pair {
+	pair, err := Parse(success, failure)
+	if err != nil {
+		return Pair{success: success, failure: failure}
+	}
+	return pair
+}
+
 // Given reports whether there is any condition.
 func (p Pair) Given() bool { return p.success != "" || p.failure != "" }
 
 // Judge returns the phase of a measurement with this result. Check [Pair.NoData] first.
 func (p Pair) Judge(value any) (result.Phase, error) {
-	phase, err := evaluate.EvaluateResult(value, v1alpha1.Metric{SuccessCondition: p.success, FailureCondition: p.failure}, logrus.Entry{})
-	if _, isList := value.([]float64); err != nil && isList && strings.Contains(err.Error(), "mismatched types []float64") {
+	metric := v1alpha1.Metric{SuccessCondition: p.success, FailureCondition: p.failure}
+	phase, err := evaluate.EvaluateResult(value, metric, logrus.Entry{})
+	_, isList := value.([]float64)
+	if err != nil && isList && strings.Contains(err.Error(), "mismatched types []float64") {
 		err = fmt.Errorf("%w; the result is a list, so write result[0] or all(result, ...)", err)
 	}
 	return result.Phase(phase), err
+}
+
+// typeErrors are the words with which Expr and Argo's evaluator refuse the type of a result.
+var typeErrors = []string{
+	"invalid operation", "invalid argument", "expected bool", "is undefined", "takes only array", "cannot use",
+	"has no field",
+}
+
+// IsTypeError reports whether an error of [Pair.Judge], or of a controller's evaluation, says that a condition does
+// not fit the type of the result. The same query would give it again. A null is left out, as data may yet come.
+func IsTypeError(message string) bool {
+	// Argo's errors have no types. They read: could not evaluate successCondition "SOURCE": DETAIL
+	end := strings.LastIndex(message, `": `)
+	if end < 0 || !strings.HasPrefix(message, "could not evaluate ") {
+		return false
+	}
+	detail := message[end:]
+	return !strings.Contains(detail, "nil") &&
+		slices.ContainsFunc(typeErrors, func(words string) bool { return strings.Contains(detail, words) })
 }
 
 // NoData reports whether the result is NaN or empty, and the conditions do not provide for that.
@@ -92,8 +123,8 @@ func (p Pair) NoData(value any) bool {
 	}
 }
 
-// hingesOnNaN lets a list with gaps be judged where the gaps make no difference. One idle series must not
-// hide another that is failing.
+// hingesOnNaN reports whether the verdict on a list would change if its NaNs were numbers. If it would not, the
+// list is judged, so that an idle series does not hide a failing one.
 func (p Pair) hingesOnNaN(values []float64) bool {
 	if !slices.ContainsFunc(values, math.IsNaN) {
 		return false

@@ -83,3 +83,35 @@ func TestComparingAListWithANumberGetsAHint(t *testing.T) {
 	_, err = pair.Judge([]float64{0.01})
 	assert.ErrorContains(t, err, "write result[0]")
 }
+
+func TestIsTypeError(t *testing.T) {
+	document := map[string]any{"text": "0.5", "null": nil}
+	for _, c := range []struct {
+		condition string
+		value     any
+		want      bool
+	}{
+		{"result < 1", []float64{0}, true},
+		{"result != nil && result < 1", []float64{0}, true},
+		{"result[0] < 1", 0.0, true},
+		{"result[0]", []float64{0}, true},
+		{"all(result, # < 1)", 0.0, true},
+		{"len(result) > 0", 0.0, true},
+		{"isNaN(result)", []float64{0}, true},
+		{"result.ok", 1.0, true},
+		{"result > 0.9", "0.95", true},
+		{"result.text < 1", document, true},
+		{"result.null < 1", document, false},
+		{"result.absent", document, false},
+		{"result.absent.deeper == 1", document, false},
+		{"result[1] < 1", []float64{0}, false},
+		{"len(result) >= 0 && result[0] < 1", []float64{}, false},
+		{"asInt(result) == 2", "starting", false},
+	} {
+		pair, err := Parse(c.condition, "")
+		require.NoError(t, err, c.condition)
+		_, err = pair.Judge(c.value)
+		require.Error(t, err, c.condition)
+		assert.Equal(t, c.want, IsTypeError(err.Error()), err.Error())
+	}
+}

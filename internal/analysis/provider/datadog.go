@@ -28,30 +28,53 @@ type datadog struct {
 	window   time.Duration
 }
 
-func newDatadog(ctx context.Context, settings *v1alpha1.DatadogMetric, env Env) (Provider, error) {
-	window, windowErr := template.Duration("datadog.interval", settings.Interval, datadogWindow)
-	timeout, timeoutErr := template.Duration("datadog.requestTimeout", settings.RequestTimeout, defaultTimeout)
-	if err := cmp.Or(windowErr, timeoutErr, checkDatadog(settings)); err != nil {
-		return nil, err
-	}
-	if window == 0 || timeout == 0 {
-		return nil, errors.New("datadog.interval and datadog.requestTimeout must be more than zero")
-	}
-	account, err := findDatadogAccount(ctx, settings.SecretRef, env.Site)
+func newDatadog(ctx context.Context, metric template.Metric, env Env) (Provider, error) {
+	settings := metric.Spec.Provider.Datadog
+	window, timeout, err := checkDatadog(settings)
 	if err != nil {
 		return nil, err
 	}
-	env.Mask.Add(account.apiKey, account.appKey)
-	service, err := newService("Datadog's address", cmp.Or(account.address, os.Getenv("DD_ADDRESS"), "https://api.datadoghq.com"), timeout, false)
+	keys, err := findDatadogKeys(ctx, settings.SecretRef, env.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	env.Mask.AddURL(service.address)
-	err = service.setHeaders([]v1alpha1.WebMetricHeader{{Key: "DD-API-KEY", Value: account.apiKey}, {Key: "DD-APPLICATION-KEY", Value: account.appKey}})
-	return &datadog{service: service, settings: settings, window: window}, err
+	env.Redactor.Add(keys.apiKey, keys.appKey)
+	service, err := newService(env, endpoint{
+		field:   "Datadog's address",
+		address: cmp.Or(keys.address, os.Getenv("DD_ADDRESS"), "https://api.datadoghq.com"),
+		timeout: timeout,
+		headers: []v1alpha1.WebMetricHeader{
+			{Key: "DD-API-KEY", Value: keys.apiKey},
+			{Key: "DD-APPLICATION-KEY", Value: keys.appKey},
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &datadog{service: service, settings: settings, window: window}, nil
 }
 
-func checkDatadog(settings *v1alpha1.DatadogMetric) error {
+func datadogQuery(provider v1alpha1.MetricProvider) string {
+	settings := provider.Datadog
+	lines := []string{settings.Query + settings.Formula}
+	for _, name := range slices.Sorted(maps.Keys(settings.Queries)) {
+		lines = append(lines, name+" = "+settings.Queries[name])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// checkDatadog checks all but the keys, and returns how far back a query looks and how long it may take.
+func checkDatadog(settings *v1alpha1.DatadogMetric) (window, timeout time.Duration, err error) {
+	window, windowErr := template.Duration("datadog.interval", settings.Interval, datadogWindow)
+	timeout, timeoutErr := template.Duration("datadog.requestTimeout", settings.RequestTimeout, defaultTimeout)
+	err = cmp.Or(windowErr, timeoutErr, checkDatadogQuery(settings))
+	if err == nil && (window == 0 || timeout == 0) {
+		err = errors.New("datadog.interval and datadog.requestTimeout must be more than zero")
+	}
+	return window, timeout, err
+}
+
+func checkDatadogQuery(settings *v1alpha1.DatadogMetric) error {
 	aggregators := []string{"avg", "min", "max", "sum", "last", "percentile", "mean", "l2norm", "area"}
 	switch version := cmp.Or(settings.ApiVersion, "v1"); {
 	case version != "v1" && version != "v2":
@@ -65,22 +88,19 @@ func checkDatadog(settings *v1alpha1.DatadogMetric) error {
 	case settings.Formula == "" && len(settings.Queries) > 1:
 		return errors.New("several datadog.queries need a formula")
 	case settings.Aggregator != "" && !slices.Contains(aggregators, settings.Aggregator):
-		return fmt.Errorf("datadog.aggregator must be one of %s, not %q", strings.Join(aggregators, ", "), settings.Aggregator)
+		return fmt.Errorf("datadog.aggregator must be one of %s, not %q",
+			strings.Join(aggregators, ", "), settings.Aggregator)
 	}
 	return nil
 }
 
-func (d *datadog) Measure(ctx context.Context) (Reading, error) {
+func (d *datadog) Measure(ctx context.Context) (Sample, error) {
 	to := time.Now().Truncate(time.Second)
-	question, read := d.timeseriesCall, readDatadogSeries
+	from := to.Add(-d.window)
 	if d.settings.ApiVersion == "v2" {
-		question, read = d.scalarCall, readDatadogScalar
+		return d.query(ctx, d.scalarCall(from, to), readDatadogScalar)
 	}
-	answer, err := d.ask(ctx, question(to.Add(-d.window), to))
-	if err != nil {
-		return Reading{}, err
-	}
-	return read(answer)
+	return d.query(ctx, d.timeseriesCall(from, to), readDatadogSeries)
 }
 
 func (d *datadog) timeseriesCall(from, to time.Time) call {
@@ -118,7 +138,9 @@ func (d *datadog) scalarCall(from, to time.Time) call {
 	var request scalarRequest
 	request.Data.Type = "scalar_request"
 	attributes := &request.Data.Attributes
-	attributes.From, attributes.To, attributes.Formulas = from.UnixMilli(), to.UnixMilli(), []scalarFormula{}
+	attributes.From = from.UnixMilli()
+	attributes.To = to.UnixMilli()
+	attributes.Formulas = []scalarFormula{}
 	if d.settings.Formula != "" {
 		attributes.Formulas = []scalarFormula{{d.settings.Formula}}
 	}
@@ -127,15 +149,19 @@ func (d *datadog) scalarCall(from, to time.Time) call {
 		queries = map[string]string{"query": d.settings.Query}
 	}
 	for _, name := range slices.Sorted(maps.Keys(queries)) {
-		attributes.Queries = append(attributes.Queries,
-			scalarQuery{Name: name, Query: queries[name], Aggregator: cmp.Or(d.settings.Aggregator, "last"), DataSource: "metrics"})
+		attributes.Queries = append(attributes.Queries, scalarQuery{
+			Name:       name,
+			Query:      queries[name],
+			Aggregator: cmp.Or(d.settings.Aggregator, "last"),
+			DataSource: "metrics",
+		})
 	}
 	body, _ := json.Marshal(request) // Text and whole numbers always encode.
 	return call{method: http.MethodPost, path: "api/v2/query/scalar", contentType: "application/json", body: body}
 }
 
 // readDatadogSeries gives the last point of the first series.
-func readDatadogSeries(answer reply) (Reading, error) {
+func readDatadogSeries(answer reply) (Sample, error) {
 	var body struct {
 		Status, Error string
 		Series        []struct {
@@ -143,23 +169,24 @@ func readDatadogSeries(answer reply) (Reading, error) {
 			Pointlist [][2]*float64
 		}
 	}
+	if err := answer.decode("Datadog", &body); err != nil {
+		return Sample{}, err
+	}
 	switch {
-	case !answer.ok() || json.Unmarshal(answer.body, &body) != nil:
-		return Reading{}, answer.unexpected("Datadog")
 	case body.Status == "error" || body.Error != "":
-		return Reading{}, fmt.Errorf("the query failed in Datadog: %s", body.Error)
+		return Sample{}, fmt.Errorf("the query failed in Datadog: %s", body.Error)
 	case len(body.Series) == 0 || len(body.Series[0].Pointlist) == 0:
-		return Reading{Text: "[]"}, nil
+		return Sample{Text: "[]"}, nil
 	}
 	points := body.Series[0].Pointlist
 	if value := points[len(points)-1][1]; value != nil {
-		return numberReading(*value), nil
+		return numberSample(*value), nil
 	}
-	return Reading{Text: "null"}, nil
+	return Sample{Text: "null"}, nil
 }
 
 // readDatadogScalar gives the first value of the first column.
-func readDatadogScalar(answer reply) (Reading, error) {
+func readDatadogScalar(answer reply) (Sample, error) {
 	var body struct {
 		Errors string
 		Data   struct {
@@ -167,22 +194,23 @@ func readDatadogScalar(answer reply) (Reading, error) {
 			Attributes struct{ Columns []struct{ Values []any } }
 		}
 	}
-	if !answer.ok() || json.Unmarshal(answer.body, &body) != nil {
-		return Reading{}, answer.unexpected("Datadog")
+	if err := answer.decode("Datadog", &body); err != nil {
+		return Sample{}, err
 	}
 	if problem := cmp.Or(body.Errors, body.Data.Errors); problem != "" {
-		return Reading{}, fmt.Errorf("the query failed in Datadog: %s", problem)
+		return Sample{}, fmt.Errorf("the query failed in Datadog: %s", problem)
 	}
 	columns := body.Data.Attributes.Columns
 	if len(columns) == 0 || len(columns[0].Values) == 0 {
-		return Reading{Text: "[]"}, nil
+		return Sample{Text: "[]"}, nil
 	}
 	switch value := columns[0].Values[0].(type) {
 	case nil:
-		return Reading{Text: "null"}, nil
+		return Sample{Text: "null"}, nil
 	case float64:
-		return numberReading(value), nil
+		return numberSample(value), nil
 	default:
-		return Reading{}, errors.New("the query gives a value for each group, where one number is needed: leave out its `by {...}`")
+		return Sample{}, errors.New("the query gives a value for each group, where one number is needed: " +
+			"leave out its `by {...}`")
 	}
 }

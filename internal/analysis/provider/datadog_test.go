@@ -11,13 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func askDatadog(t *testing.T, settings string, status int, body string) (*stub, Reading, error) {
+func askDatadog(t *testing.T, settings string, status int, body string) (*stub, Sample, error) {
 	server := serve(t, answering(status, body))
 	t.Setenv("DD_ADDRESS", server.URL)
 	t.Setenv("DD_API_KEY", "the-api-key")
 	t.Setenv("DD_APP_KEY", "the-app-key")
-	reading, err := measureOnce(t, "provider: {datadog: "+settings+"}", "")
-	return server, reading, err
+	sample, err := measureOnce(t, "provider: {datadog: "+settings+"}", "")
+	return server, sample, err
 }
 
 func checkDatadogExchanges(t *testing.T, settings string, exchanges map[string]exchange) {
@@ -26,8 +26,8 @@ func checkDatadogExchanges(t *testing.T, settings string, exchanges map[string]e
 	exchanges["not JSON"] = exchange{status: 200, body: `<html>`, err: "did not answer as Datadog does"}
 	for name, e := range exchanges {
 		t.Run(name, func(t *testing.T) {
-			_, reading, err := askDatadog(t, settings, e.status, e.body)
-			e.check(t, reading, err)
+			_, sample, err := askDatadog(t, settings, e.status, e.body)
+			e.check(t, sample, err)
 		})
 	}
 }
@@ -37,10 +37,10 @@ func TestDatadogV1Replies(t *testing.T) {
 		return `{"status":"ok","res_type":"time_series","series":[{"metric":"m","scope":"*","pointlist":` + points + `}]}`
 	}
 	checkDatadogExchanges(t, "{query: q}", map[string]exchange{
-		"the last point": {200, series(`[[1700000000000.0,1],[1700000020000.0,0.25]]`), Reading{Value: 0.25, Text: "0.25"}, ""},
-		"a null point":   {200, series(`[[1700000000000.0,null]]`), Reading{Text: "null"}, ""},
-		"no points":      {200, series(`[]`), Reading{Text: "[]"}, ""},
-		"no series":      {200, `{"status":"ok","series":[]}`, Reading{Text: "[]"}, ""},
+		"the last point": {200, series(`[[1700000000000.0,1],[1700000020000.0,0.25]]`), Sample{Value: 0.25, Text: "0.25"}, ""},
+		"a null point":   {200, series(`[[1700000000000.0,null]]`), Sample{Text: "null"}, ""},
+		"no points":      {200, series(`[]`), Sample{Text: "[]"}, ""},
+		"no series":      {200, `{"status":"ok","series":[]}`, Sample{Text: "[]"}, ""},
 		"bad query":      {status: 200, body: `{"status":"error","error":"Error parsing query","series":[]}`, err: "Error parsing query"},
 	})
 }
@@ -50,10 +50,10 @@ func TestDatadogV2Replies(t *testing.T) {
 		return `{"data":{"type":"scalar_response","attributes":{"columns":[` + list + `]}}}`
 	}
 	checkDatadogExchanges(t, "{apiVersion: v2, query: q}", map[string]exchange{
-		"a number":   {200, columns(`{"name":"query","type":"number","values":[0.25],"meta":{"unit":null}}`), Reading{Value: 0.25, Text: "0.25"}, ""},
-		"null":       {200, columns(`{"type":"number","values":[null]}`), Reading{Text: "null"}, ""},
-		"no values":  {200, columns(`{"type":"number","values":[]}`), Reading{Text: "[]"}, ""},
-		"no columns": {200, columns(``), Reading{Text: "[]"}, ""},
+		"a number":   {200, columns(`{"name":"query","type":"number","values":[0.25],"meta":{"unit":null}}`), Sample{Value: 0.25, Text: "0.25"}, ""},
+		"null":       {200, columns(`{"type":"number","values":[null]}`), Sample{Text: "null"}, ""},
+		"no values":  {200, columns(`{"type":"number","values":[]}`), Sample{Text: "[]"}, ""},
+		"no columns": {200, columns(``), Sample{Text: "[]"}, ""},
 		"groups":     {status: 200, body: columns(`{"type":"group","values":[["a"]]},{"type":"number","values":[1]}`), err: "a value for each group"},
 		"bad query":  {status: 200, body: `{"errors":"bad formula",` + columns(``)[1:], err: "failed in Datadog: bad formula"},
 	})
@@ -92,16 +92,16 @@ func TestDatadogKeysFromASecret(t *testing.T) {
 	fallback := serve(t, answering(http.StatusOK, "{}"))
 	t.Setenv("DD_ADDRESS", fallback.URL)
 	server := serve(t, answering(http.StatusOK, "{}"))
-	account := func(key string) map[string][]byte {
+	keys := func(key string) map[string][]byte {
 		return map[string][]byte{"address": []byte(server.URL), "api-key": []byte(key + "\n"), "app-key": []byte("app-key")}
 	}
 	secrets := map[string]map[string][]byte{
 		"shop/datadog":          {"api-key": []byte("the agent's, with no app-key")},
-		"argo-rollouts/datadog": account("controller-default"),
+		"argo-rollouts/datadog": keys("controller-default"),
 		"shop/keys-only":        {"api-key": []byte("api-key"), "app-key": []byte("app-key")},
-		"shop/team":             account("own-team"),
-		"argo-rollouts/team":    account("controller-team"),
-		"argo-rollouts/central": account("controller-central"),
+		"shop/team":             keys("own-team"),
+		"argo-rollouts/team":    keys("controller-team"),
+		"argo-rollouts/central": keys("controller-central"),
 	}
 	for ref, want := range map[string]string{
 		"{}": "controller-default", "{name: team, namespaced: true}": "own-team", "{name: team}": "own-team", "{name: central}": "controller-central",
@@ -112,7 +112,7 @@ func TestDatadogKeysFromASecret(t *testing.T) {
 		_, err = source.Measure(t.Context())
 		require.NoError(t, err, ref)
 		assert.Equal(t, want, server.last().Header.Get("DD-API-KEY"), ref)
-		assert.Equal(t, "*****", env.Mask.Text(want), ref)
+		assert.Equal(t, "*****", env.Redactor.Text(want), ref)
 	}
 	source, err := build(t, withSecrets(t, secrets), "provider: {datadog: {query: q, secretRef: {name: keys-only}}}", "")
 	require.NoError(t, err)

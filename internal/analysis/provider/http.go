@@ -18,41 +18,56 @@ import (
 )
 
 const (
-	maxReplyBytes  = 8 << 20
 	maxRedirects   = 10
 	defaultTimeout = 10 * time.Second
 )
 
 // service is an HTTP endpoint that is asked with a time limit and a size limit.
 type service struct {
-	address *url.URL
-	header  http.Header
-	timeout time.Duration
-	client  *http.Client
+	address      *url.URL
+	header       http.Header
+	timeout      time.Duration
+	client       *http.Client
+	largeReplies ReplyQueue
 	// authorize, if set, adds credentials to a request that is otherwise complete.
 	authorize func(request *http.Request, body []byte) error
 }
 
-func newService(field, address string, timeout time.Duration, insecure bool) (*service, error) {
-	parsed, err := parseAddress(field, address)
+// endpoint holds the settings of a service.
+type endpoint struct {
+	// field names the address in an error.
+	field    string
+	address  string
+	timeout  time.Duration
+	insecure bool
+	headers  []v1alpha1.WebMetricHeader
+	oauth2   v1alpha1.OAuth2Config
+}
+
+func newService(env Env, settings endpoint) (*service, error) {
+	address, err := parseAddress(settings.field, settings.address)
 	if err != nil {
 		return nil, err
 	}
-	return &service{
-		address: parsed,
-		header:  http.Header{"User-Agent": {"rollout-gate"}},
-		timeout: timeout,
-		client: &http.Client{
-			CheckRedirect: checkRedirect,
-			Transport: &http.Transport{
-				Proxy:             http.ProxyFromEnvironment,
-				TLSClientConfig:   &tls.Config{InsecureSkipVerify: insecure}, //nolint:gosec // The template asks for it.
-				ForceAttemptHTTP2: true,
-				// A kept connection would go on reaching the pod that answered first, which may be an old one.
-				DisableKeepAlives: true,
-			},
-		},
-	}, nil
+	env.Redactor.AddURL(address)
+	transport := &http.Transport{
+		Proxy:             http.ProxyFromEnvironment,
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: settings.insecure},
+		ForceAttemptHTTP2: true,
+		// A kept connection would go on reaching the pod that answered first, which may be an old one.
+		DisableKeepAlives: true,
+	}
+	s := &service{
+		address:      address,
+		header:       http.Header{"User-Agent": {"rollout-gate"}},
+		timeout:      settings.timeout,
+		client:       &http.Client{CheckRedirect: checkRedirect, Transport: transport},
+		largeReplies: env.LargeReplies,
+	}
+	if err := s.setHeaders(settings.headers); err != nil {
+		return nil, err
+	}
+	return s, s.useOAuth2(settings.oauth2, env.Redactor)
 }
 
 // parseAddress does not quote a bad address, in which a password cannot be told from the rest.
@@ -62,7 +77,8 @@ func parseAddress(field, address string) (*url.URL, error) {
 	}
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, fmt.Errorf("%s must be a URL that starts with http:// or https://, with any special characters percent-encoded", field)
+		return nil, fmt.Errorf("%s must be a URL that starts with http:// or https://, "+
+			"with any special characters percent-encoded", field)
 	}
 	return parsed, nil
 }
@@ -104,50 +120,43 @@ type call struct {
 	body        []byte
 }
 
-type reply struct {
-	host   string
-	status int
-	body   []byte
-}
-
-func (r reply) ok() bool { return r.status/100 == 2 }
-
-// refusal quotes the whole body. It is shortened once its secrets are masked.
-func (r reply) refusal() error {
-	text := fmt.Sprintf("%s answered %d %s", r.host, r.status, http.StatusText(r.status))
-	if body := bytes.TrimSpace(r.body); len(body) > 0 {
-		return fmt.Errorf("%s: %s", text, body)
-	}
-	return errors.New(text)
-}
-
-func (r reply) unexpected(from string) error {
-	if !r.ok() {
-		return r.refusal()
-	}
-	return fmt.Errorf("%s did not answer as %s does; check the address. It sent: %s", r.host, from, bytes.TrimSpace(r.body))
-}
-
-func (s *service) ask(ctx context.Context, c call) (reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
+// query sends a request, and has read make a sample of the reply.
+func (s *service) query(ctx context.Context, c call, read func(reply) (Sample, error)) (Sample, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	started := time.Now()
+	timer := time.AfterFunc(s.timeout, func() { cancel(context.DeadlineExceeded) })
+	defer timer.Stop()
 	request, err := s.request(ctx, c)
 	if err != nil {
-		return reply{}, err
+		return Sample{}, err
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return reply{}, s.failure(ctx, err)
+		return Sample{}, s.describeError(ctx, err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+	body, err := io.ReadAll(io.LimitReader(response.Body, largeReplyBytes))
+	if err == nil && len(body) == largeReplyBytes {
+		// The wait for other replies is not the server's fault, so it does not count against the timeout.
+		timer.Stop()
+		timeLeft := s.timeout - time.Since(started)
+		if err := s.largeReplies.enter(ctx); err != nil {
+			return Sample{}, s.describeError(ctx, err)
+		}
+		defer s.largeReplies.leave()
+		timer.Reset(timeLeft)
+		body, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(body), response.Body), maxReplyBytes+1))
+	}
 	if err != nil {
-		return reply{}, s.failure(ctx, err)
+		return Sample{}, s.describeError(ctx, err)
 	}
 	if len(body) > maxReplyBytes {
-		return reply{}, fmt.Errorf("the reply from %s is larger than the limit of %d MiB", s.address.Host, maxReplyBytes>>20)
+		return Sample{}, fmt.Errorf("the reply from %s is larger than the limit of %d MiB", s.address.Host, maxReplyBytes>>20)
 	}
-	return reply{host: s.address.Host, status: response.StatusCode, body: body}, nil
+	sample, err := read(reply{host: s.address.Host, status: response.StatusCode, body: body})
+	sample.Text = excerpt(sample.Text)
+	return sample, err
 }
 
 func (s *service) request(ctx context.Context, c call) (*http.Request, error) {
@@ -175,18 +184,23 @@ func (s *service) request(ctx context.Context, c call) (*http.Request, error) {
 	return request, err
 }
 
-func (s *service) failure(ctx context.Context, err error) error {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+func (s *service) describeError(ctx context.Context, err error) error {
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return fmt.Errorf("%s did not answer within %s", s.address.Host, s.timeout)
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok && (strings.Contains(lookup.Name+".", ".svc.") || strings.Count(lookup.Name, ".") < 2) {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && looksLikeService(lookup.Name) {
 		err = fmt.Errorf("%w (a Service's name resolves only inside its cluster)", err)
 	}
-	if dial, ok := err.(*net.OpError); ok && dial.Op == "dial" { //nolint:errorlint // One inside another says which step failed.
+	//nolint:errorlint // A dial error inside another error says which step failed, and stays.
+	if dial, ok := err.(*net.OpError); ok && dial.Op == "dial" {
 		err = dial.Err
 	}
 	return fmt.Errorf("cannot reach %s: %w", s.address.Host, err)
+}
+
+func looksLikeService(host string) bool {
+	return strings.Contains(host+".", ".svc.") || strings.Count(host, ".") < 2
 }

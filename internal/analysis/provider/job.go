@@ -2,17 +2,17 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"time"
+	"slices"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
-	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/cluster"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -22,105 +22,111 @@ const (
 	jobLabel         = "rollout-gate/analysis-job"
 	metricAnnotation = "rollout-gate/metric"
 
-	firstJobPoll   = 100 * time.Millisecond
-	slowestJobPoll = 2 * time.Second
-	// jobIdleLimit ends the wait for a Job in which nothing runs, which Kubernetes does not.
-	jobIdleLimit = 10 * time.Minute
 	// jobTTLSeconds has the cluster remove a Job that a killed gate left behind. It replaces the template's own,
 	// which could remove the Job before it is read.
 	jobTTLSeconds = 3600
 )
 
+// cannotStartReasons are the faults that keep a Job from running. Such a Job says nothing about the release.
+var cannotStartReasons = []string{
+	result.ReasonImagePullBackOff,
+	result.ReasonFailedCreate,
+	"ErrImageNeverPull",
+	"InvalidImageName",
+	"CreateContainerConfigError",
+	"CreateContainerError",
+}
+
+// FollowJob follows a Job to its verdict as the gate follows any target. It returns its warnings too.
+// Both are already redacted.
+type FollowJob func(ctx context.Context, namespace, name string) (result.Target, []string)
+
 type job struct {
-	Env
+	env      Env
 	metric   string
 	settings *v1alpha1.JobMetric
 }
 
-func newJob(metric string, settings *v1alpha1.JobMetric, env Env) Provider {
-	return &job{Env: env, metric: metric, settings: settings}
+func newJob(_ context.Context, metric template.Metric, env Env) (Provider, error) {
+	return &job{env: env, metric: metric.Name, settings: metric.Spec.Provider.Job}, nil
 }
 
-func (j *job) build() (kube.Query, *batchv1.Job, error) {
-	namespace, err := j.Site.Namespace()
+func unusedJobSettings(metric template.Metric) []string {
+	var unused []string
+	if metric.Conditions.Given() {
+		unused = append(unused, "its conditions are not used: a Job passes by completing")
+	}
+	if metadata := metric.Spec.Provider.Job.Metadata; metadata.Name != "" || metadata.Namespace != "" {
+		unused = append(unused, "only the labels and annotations of job.metadata are used, as in Argo Rollouts")
+	}
+	return unused
+}
+
+func (j *job) manifest() (kube.Query, *batchv1.Job, error) {
+	namespace, err := j.env.Cluster.Namespace()
 	if err != nil {
 		return kube.Query{}, nil, fmt.Errorf("the job provider needs a cluster: %w", err)
 	}
-	name := site.NewName(j.metric)
+	name := cluster.NewName(j.metric)
+	metadata := j.settings.Metadata
 	object := &batchv1.Job{
 		TypeMeta: metav1.TypeMeta{APIVersion: kube.Jobs.APIVersion(), Kind: "Job"},
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        name,
-			Labels:      with(j.settings.Metadata.Labels, map[string]string{site.ManagedByLabel: site.Manager, jobLabel: name}),
-			Annotations: with(j.settings.Metadata.Annotations, map[string]string{metricAnnotation: j.metric}),
+			Labels:      labels.Merge(metadata.Labels, labels.Set{cluster.ManagedByLabel: cluster.Manager, jobLabel: name}),
+			Annotations: labels.Merge(metadata.Annotations, labels.Set{metricAnnotation: j.metric}),
 		},
 		Spec: j.settings.Spec,
 	}
-	object.Spec.Template.Labels = with(object.Spec.Template.Labels, map[string]string{jobLabel: name})
+	object.Spec.Template.Labels = labels.Merge(object.Spec.Template.Labels, labels.Set{jobLabel: name})
 	object.Spec.TTLSecondsAfterFinished = new(int32(jobTTLSeconds))
 	return kube.Query{Resource: kube.Jobs, Namespace: namespace, Name: name}, object, nil
 }
 
-func with(base, added map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, base)
-	maps.Copy(merged, added)
-	return merged
-}
-
-// Check has the API server validate the Job, and the right to create and read it.
+// Check has the API server validate the Job, and the permissions to create, read and delete it.
 func (j *job) Check(ctx context.Context) error {
-	q, object, err := j.build()
+	query, object, err := j.manifest()
 	if err != nil {
 		return err
 	}
-	return j.Site.CheckUse(ctx, q, object)
+	return j.env.Cluster.CheckAccess(ctx, query, object)
 }
 
-func (j *job) Measure(ctx context.Context) (Reading, error) {
-	q, object, err := j.build()
+func (j *job) Measure(ctx context.Context) (Sample, error) {
+	query, object, err := j.manifest()
 	if err != nil {
-		return Reading{}, err
+		return Sample{}, err
 	}
-	if err := j.Site.Create(ctx, q, object); err != nil {
-		return Reading{}, err
+	if err := j.env.Cluster.Create(ctx, query, object); err != nil {
+		return Sample{}, err
 	}
-	defer j.Site.Remove(ctx, q)
-	return j.await(ctx, q)
+	defer j.env.Cluster.Delete(ctx, query)
+	followed, warnings := j.env.FollowJob(ctx, query.Namespace, query.Name)
+	for _, warning := range warnings {
+		j.env.Warn(warning)
+	}
+	return jobSample(query.Name, followed)
 }
 
-func (j *job) await(ctx context.Context, q kube.Query) (Reading, error) {
-	trail := &jobTrail{job: j, query: q, lastActive: time.Now()}
-	verdict := func(phase result.Phase, what string) (Reading, error) {
-		return Reading{Phase: phase, Message: "Job " + q.Name + " " + what}, nil
+func jobSample(name string, followed result.Target) (Sample, error) {
+	sample := Sample{Causes: followed.Causes}
+	describe := func(what string) string {
+		return fmt.Sprintf("Job %s %s (%s): %s", name, what, followed.Reason, followed.Message)
 	}
-	for pause := firstJobPoll; apiserver.Sleep(ctx, pause); pause = min(pause*3/2, slowestJobPoll) {
-		current, err := site.Get[batchv1.Job](ctx, j.Site, q)
-		if err != nil {
-			return Reading{}, fmt.Errorf("cannot follow Job %s: %w", q.Name, err)
-		}
-		if ending(current, batchv1.JobComplete) != nil {
-			return verdict(result.PhaseSuccessful, "completed")
-		}
-		pods := trail.update(ctx, current)
-		if failure := ending(current, batchv1.JobFailed); failure != nil {
-			return verdict(result.PhaseFailed, "failed ("+failure.Reason+")"+trail.whyFailed(ctx))
-		}
-		if problem := pods.unpullable(); problem != "" {
-			return verdict(result.PhaseInconclusive, "cannot start: "+problem)
-		}
-		if time.Since(trail.lastActive) >= jobIdleLimit {
-			return verdict(result.PhaseInconclusive, fmt.Sprintf("ran nothing for %s%s", jobIdleLimit, trail.whyIdle(ctx)))
-		}
+	switch outcome := followed.Outcome; {
+	case outcome == result.Succeeded:
+		return Sample{Phase: result.PhaseSuccessful, Message: "Job " + name + " completed"}, nil
+	case outcome == result.Failed && slices.Contains(cannotStartReasons, followed.Reason):
+		sample.Phase = result.PhaseInconclusive
+		sample.Message = describe("cannot start")
+	case outcome == result.Failed && followed.Reason != result.ReasonDeleted:
+		sample.Phase = result.PhaseFailed
+		sample.Message = describe("failed")
+	case outcome == result.DeadlineExceeded, outcome == result.Paused, outcome == result.TimedOut:
+		sample.Phase = result.PhaseInconclusive
+		sample.Message = describe("did not finish")
+	default:
+		return sample, errors.New(describe("could not be followed"))
 	}
-	return Reading{}, context.Cause(ctx)
-}
-
-func ending(job *batchv1.Job, kind batchv1.JobConditionType) *batchv1.JobCondition {
-	for i, condition := range job.Status.Conditions {
-		if condition.Type == kind && condition.Status == corev1.ConditionTrue {
-			return &job.Status.Conditions[i]
-		}
-	}
-	return nil
+	return sample, nil
 }

@@ -11,11 +11,11 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
 // useOAuth2 makes the service get a token by the client credentials grant, if the settings ask for that.
-func (s *service) useOAuth2(settings v1alpha1.OAuth2Config, mask *secret.Mask) error {
+func (s *service) useOAuth2(settings v1alpha1.OAuth2Config, redactor *redact.Redactor) error {
 	if settings.TokenURL == "" && settings.ClientID == "" && settings.ClientSecret == "" && len(settings.Scopes) == 0 {
 		return nil
 	}
@@ -27,7 +27,10 @@ func (s *service) useOAuth2(settings v1alpha1.OAuth2Config, mask *secret.Mask) e
 		return errors.New("authentication.oauth2 needs a clientId and a clientSecret")
 	}
 	config := &clientcredentials.Config{
-		ClientID: settings.ClientID, ClientSecret: strings.TrimSpace(settings.ClientSecret), TokenURL: issuer.String(), Scopes: settings.Scopes,
+		ClientID:     settings.ClientID,
+		ClientSecret: strings.TrimSpace(settings.ClientSecret),
+		TokenURL:     issuer.String(),
+		Scopes:       settings.Scopes,
 	}
 	var token *oauth2.Token
 	s.authorize = func(request *http.Request, _ []byte) error {
@@ -37,7 +40,7 @@ func (s *service) useOAuth2(settings v1alpha1.OAuth2Config, mask *secret.Mask) e
 				return fmt.Errorf("%s gave no OAuth2 token: %w", issuer.Host, err)
 			}
 			token = fresh
-			mask.Add(token.AccessToken)
+			redactor.Add(token.AccessToken)
 		}
 		token.SetAuthHeader(request)
 		return nil

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,6 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/evaluate"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 )
 
@@ -26,12 +26,16 @@ const (
 	prometheusTimeout         = 30 * time.Second
 )
 
+// readOnlyProxyStatuses are the answers to a POST after which the query is sent as a GET.
+var readOnlyProxyStatuses = []int{http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotImplemented}
+
 type prometheus struct {
 	*service
 	settings *v1alpha1.PrometheusMetric
 }
 
-func newPrometheus(ctx context.Context, settings *v1alpha1.PrometheusMetric, mask *secret.Mask) (Provider, error) {
+func newPrometheus(ctx context.Context, metric template.Metric, env Env) (Provider, error) {
+	settings := metric.Spec.Provider.Prometheus
 	address := cmp.Or(settings.Address, os.Getenv(prometheusAddressVariable))
 	if address == "" {
 		return nil, errors.New("prometheus.address is missing, and " + prometheusAddressVariable + " is not set")
@@ -46,27 +50,30 @@ func newPrometheus(ctx context.Context, settings *v1alpha1.PrometheusMetric, mas
 		}
 		timeout = seconds(*settings.Timeout)
 	}
-	service, err := newService("prometheus.address", address, timeout, settings.Insecure)
+	service, err := newService(env, endpoint{
+		field:    "prometheus.address",
+		address:  address,
+		timeout:  timeout,
+		insecure: settings.Insecure,
+		headers:  settings.Headers,
+		oauth2:   settings.Authentication.OAuth2,
+	})
 	if err != nil {
 		return nil, err
 	}
-	mask.AddURL(service.address)
 	p := &prometheus{service: service, settings: settings}
-	if _, _, err := p.question(); err != nil {
+	if _, _, err := p.queryForm(); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.setHeaders(settings.Headers), p.useOAuth2(settings.Authentication.OAuth2, mask)); err != nil {
-		return nil, err
-	}
-	return p, p.useSigV4(ctx, settings.Authentication.Sigv4, mask)
+	return p, p.useSigV4(ctx, settings.Authentication.Sigv4, env.Redactor)
 }
 
 func seconds(count int64) time.Duration {
 	return time.Duration(min(count, math.MaxInt32)) * time.Second
 }
 
-// question leaves the time of an instant query to the server, whose clock is the one that its samples have.
-func (p *prometheus) question() (path string, form url.Values, err error) {
+// queryForm gives an instant query no time, so that the server uses its own clock, as it did for the samples.
+func (p *prometheus) queryForm() (path string, form url.Values, err error) {
 	form = url.Values{"query": {p.settings.Query}}
 	window := p.settings.RangeQuery
 	if window == nil {
@@ -75,7 +82,8 @@ func (p *prometheus) question() (path string, form url.Values, err error) {
 	for _, bound := range []struct{ name, expression string }{{"start", window.Start}, {"end", window.End}} {
 		moment, err := evaluate.EvalTime(bound.expression)
 		if err != nil {
-			return "", nil, fmt.Errorf("rangeQuery.%s `%s` must give a time, as `now() - duration(\"5m\")` does: %w", bound.name, bound.expression, err)
+			return "", nil, fmt.Errorf("rangeQuery.%s `%s` must give a time, as `now() - duration(\"5m\")` does: %w",
+				bound.name, bound.expression, err)
 		}
 		form.Set(bound.name, strconv.FormatFloat(float64(moment.UnixMilli())/1e3, 'f', -1, 64))
 	}
@@ -87,23 +95,29 @@ func (p *prometheus) question() (path string, form url.Values, err error) {
 	return "api/v1/query_range", form, nil
 }
 
-func (p *prometheus) Measure(ctx context.Context) (Reading, error) {
-	path, form, err := p.question()
+func (p *prometheus) Measure(ctx context.Context) (Sample, error) {
+	path, form, err := p.queryForm()
 	if err != nil {
-		return Reading{}, err
+		return Sample{}, err
 	}
-	answer, err := p.ask(ctx, call{method: http.MethodPost, path: path, contentType: "application/x-www-form-urlencoded", body: []byte(form.Encode())})
-	switch answer.status {
-	case http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotImplemented: // A read-only proxy.
-		answer, err = p.ask(ctx, call{method: http.MethodGet, path: path, query: form})
+	post := call{
+		method:      http.MethodPost,
+		path:        path,
+		contentType: "application/x-www-form-urlencoded",
+		body:        []byte(form.Encode()),
 	}
-	if err != nil {
-		return Reading{}, err
+	postRefused := false
+	sample, err := p.query(ctx, post, func(answer reply) (Sample, error) {
+		postRefused = slices.Contains(readOnlyProxyStatuses, answer.status)
+		return readPrometheus(answer)
+	})
+	if postRefused {
+		return p.query(ctx, call{method: http.MethodGet, path: path, query: form}, readPrometheus)
 	}
-	return readPrometheus(answer)
+	return sample, err
 }
 
-func readPrometheus(answer reply) (Reading, error) {
+func readPrometheus(answer reply) (Sample, error) {
 	var body struct {
 		Status, Error string
 		Warnings      []string
@@ -114,39 +128,40 @@ func readPrometheus(answer reply) (Reading, error) {
 	}
 	err := json.Unmarshal(answer.body, &body)
 	if err == nil && body.Status == "error" {
-		return Reading{}, fmt.Errorf("the query failed in Prometheus: %s", body.Error)
+		return Sample{}, fmt.Errorf("the query failed in Prometheus: %s", excerpt(body.Error))
 	}
 	if err != nil || body.Status != "success" || !answer.ok() {
-		return Reading{}, answer.unexpected("Prometheus")
+		return Sample{}, answer.unexpected("Prometheus")
 	}
-	reading, err := readSamples(body.Data.ResultType, body.Data.Result)
+	sample, err := readSamples(body.Data.ResultType, body.Data.Result)
 	if len(body.Warnings) > 0 {
-		reading.Message = "Prometheus warns: " + strings.Join(body.Warnings, "; ")
+		sample.Message = "Prometheus warns: " + excerpt(strings.Join(body.Warnings, "; "))
 	}
-	return reading, err
+	return sample, err
 }
 
-func readSamples(resultType string, raw json.RawMessage) (Reading, error) {
+func readSamples(resultType string, raw json.RawMessage) (Sample, error) {
 	if resultType == "scalar" {
-		var scalar sample
+		var scalar point
 		err := json.Unmarshal(raw, &scalar)
-		return numberReading(float64(scalar)), err
+		return numberSample(float64(scalar)), err
 	}
 	if resultType != "vector" && resultType != "matrix" {
-		return Reading{}, fmt.Errorf("the query gives a result of type %q, where numbers are needed", resultType)
+		return Sample{}, fmt.Errorf("the query gives a result of type %q, where numbers are needed", resultType)
 	}
 	var all []struct {
-		Value                 *sample
-		Values                []sample
+		Value                 *point
+		Values                []point
 		Histogram, Histograms json.RawMessage
 	}
 	if err := json.Unmarshal(raw, &all); err != nil {
-		return Reading{}, fmt.Errorf("cannot read Prometheus's samples: %w", err)
+		return Sample{}, fmt.Errorf("cannot read Prometheus's samples: %w", err)
 	}
 	var values []float64
 	for _, series := range all {
 		if series.Histogram != nil || series.Histograms != nil {
-			return Reading{}, errors.New("the query gives histograms, where numbers are needed: use a function such as histogram_quantile")
+			return Sample{}, errors.New("the query gives histograms, where numbers are needed: " +
+				"use a function such as histogram_quantile")
 		}
 		if series.Value != nil {
 			values = append(values, float64(*series.Value))
@@ -155,13 +170,13 @@ func readSamples(resultType string, raw json.RawMessage) (Reading, error) {
 			values = append(values, float64(value))
 		}
 	}
-	return listReading(values, -1), nil
+	return listSample(values, -1), nil
 }
 
-// sample is written as [time, "value"].
-type sample float64
+// point is a value that Prometheus writes as [time, "value"].
+type point float64
 
-func (s *sample) UnmarshalJSON(data []byte) error {
+func (p *point) UnmarshalJSON(data []byte) error {
 	var pair [2]any
 	if err := json.Unmarshal(data, &pair); err != nil {
 		return err
@@ -171,6 +186,6 @@ func (s *sample) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s is not a sample", data)
 	}
-	*s = sample(value)
+	*p = point(value)
 	return nil
 }

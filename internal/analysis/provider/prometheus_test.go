@@ -22,11 +22,11 @@ func TestPrometheusReplies(t *testing.T) {
 		return `{"status":"success","data":{"resultType":"` + kind + `","result":` + samples + `}}`
 	}
 	checkExchanges(t, queryUp, map[string]exchange{
-		"vector":   {200, success("vector", `[{"value":[1,"0.5"]},{"value":[1,"+Inf"]}]`), Reading{Value: []float64{0.5, math.Inf(1)}, Text: "[0.5,+Inf]"}, ""},
-		"matrix":   {200, success("matrix", `[{"values":[[1,"1"],[2,"2"]]},{"values":[[1,"3"]]}]`), Reading{Value: []float64{1, 2, 3}, Text: "[1,2,3]"}, ""},
-		"scalar":   {200, success("scalar", `[1,"1e-3"]`), Reading{Value: 0.001, Text: "0.001"}, ""},
-		"empty":    {200, success("vector", `[]`), Reading{Value: []float64{}, Text: "[]"}, ""},
-		"warnings": {200, `{"warnings":["partial"],` + oneSample[1:], Reading{Value: []float64{1}, Text: "[1]", Message: "Prometheus warns: partial"}, ""},
+		"vector":   {200, success("vector", `[{"value":[1,"0.5"]},{"value":[1,"+Inf"]}]`), Sample{Value: []float64{0.5, math.Inf(1)}, Text: "[0.5,+Inf]"}, ""},
+		"matrix":   {200, success("matrix", `[{"values":[[1,"1"],[2,"2"]]},{"values":[[1,"3"]]}]`), Sample{Value: []float64{1, 2, 3}, Text: "[1,2,3]"}, ""},
+		"scalar":   {200, success("scalar", `[1,"1e-3"]`), Sample{Value: 0.001, Text: "0.001"}, ""},
+		"empty":    {200, success("vector", `[]`), Sample{Value: []float64{}, Text: "[]"}, ""},
+		"warnings": {200, `{"warnings":["partial"],` + oneSample[1:], Sample{Value: []float64{1}, Text: "[1]", Message: "Prometheus warns: partial"}, ""},
 
 		"string":       {status: 200, body: success("string", `[1,"a"]`), err: `type "string"`},
 		"histogram":    {status: 200, body: success("vector", `[{"histogram":[1,{}]}]`), err: "histogram_quantile"},
@@ -65,9 +65,9 @@ func TestPrometheusBehindAProxyThatRefusesPOST(t *testing.T) {
 		answering(http.StatusOK, oneSample)(w, r)
 	})
 	t.Setenv(prometheusAddressVariable, server.URL)
-	reading, err := measureOnce(t, "provider: {prometheus: {query: up}}", "")
+	sample, err := measureOnce(t, "provider: {prometheus: {query: up}}", "")
 	require.NoError(t, err)
-	assert.Equal(t, "[1]", reading.Text)
+	assert.Equal(t, "[1]", sample.Text)
 	assert.Equal(t, "/api/v1/query?query=up", server.last().RequestURI)
 }
 
@@ -86,7 +86,7 @@ func TestOAuth2TokenIsFetchedOnceAndMasked(t *testing.T) {
 		assert.Len(t, issuer.all(), i+1)
 		assert.Equal(t, "grant_type=client_credentials&scope=read", issuer.last().body)
 		assert.Equal(t, "Bearer issued-token", server.last().Header.Get("Authorization"))
-		assert.Equal(t, "*****", env.Mask.Text("issued-token"))
+		assert.Equal(t, "*****", env.Redactor.Text("issued-token"))
 	}
 }
 
@@ -134,7 +134,7 @@ func TestSigV4(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, tokens.last().body, url.QueryEscape(role))
 		assert.Contains(t, server.last().Header.Get("Authorization"), "Credential=ROLEKEY/")
-		assert.Equal(t, "*****", env.Mask.Text(server.last().Header.Get("X-Amz-Security-Token")))
+		assert.Equal(t, "*****", env.Redactor.Text(server.last().Header.Get("X-Amz-Security-Token")))
 	})
 	t.Run("with nothing to sign with", func(t *testing.T) {
 		isolateAWS(t, "", tokens.URL)

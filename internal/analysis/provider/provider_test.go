@@ -10,17 +10,19 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/cluster"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/condition"
-	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
-	"github.com/rollout-gate/rollout-gate/internal/analysis/site"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
 // stub is a loopback server that remembers what it was asked.
@@ -65,9 +67,12 @@ func (s *stub) all() []seen {
 
 func (s *stub) last() seen { return s.all()[len(s.all())-1] }
 
+func envOf(connect func() (*apiserver.Client, string, error)) Env {
+	return Env{Redactor: redact.New(), Cluster: cluster.New(connect, 0), LargeReplies: NewReplyQueue()}
+}
+
 func offline() Env {
-	noCluster := func() (*apiserver.Client, error) { return nil, errors.New("no cluster is configured") }
-	return Env{Mask: new(secret.Mask), Site: site.New(noCluster, nil, 0)}
+	return envOf(func() (*apiserver.Client, string, error) { return nil, "", errors.New("no cluster is configured") })
 }
 
 // withSecrets is a cluster that holds Secrets, each under "namespace/name". The analysis runs in "shop".
@@ -80,52 +85,55 @@ func withSecrets(t *testing.T, secrets map[string]map[string][]byte) Env {
 		}
 		assert.NoError(t, json.NewEncoder(w).Encode(map[string]any{"data": data}))
 	})
-	return inCluster(server)
-}
-
-func inCluster(server *stub) Env {
-	client := func() (*apiserver.Client, error) { return apiserver.NewClient(&rest.Config{Host: server.URL}) }
-	return Env{Mask: new(secret.Mask), Site: site.New(client, func() (string, error) { return "shop", nil }, 0)}
+	return envOf(func() (*apiserver.Client, string, error) {
+		client, err := apiserver.New(&rest.Config{Host: server.URL}, apiserver.Options{})
+		return client, "shop", err
+	})
 }
 
 // build makes the provider of a metric that is written as YAML, with ADDRESS for the server's.
 func build(t *testing.T, env Env, text, address string) (Provider, error) {
 	var metric template.Metric
 	require.NoError(t, yaml.UnmarshalStrict([]byte(strings.ReplaceAll(text, "ADDRESS", address)), &metric.Spec))
+	var keys struct{ Provider map[string]any }
+	require.NoError(t, yaml.Unmarshal([]byte(text), &keys))
+	for name := range keys.Provider {
+		metric.Provider = name
+	}
 	var err error
 	metric.Conditions, err = condition.Parse(metric.Spec.SuccessCondition, "")
 	require.NoError(t, err)
 	return New(t.Context(), metric, env)
 }
 
-func measureOnce(t *testing.T, text, address string) (Reading, error) {
+func measureOnce(t *testing.T, text, address string) (Sample, error) {
 	source, err := build(t, offline(), text, address)
 	require.NoError(t, err)
 	return source.Measure(t.Context())
 }
 
-// exchange is a reply, and the reading or the error that it must give.
+// exchange is a reply, and the sample or the error that it must give.
 type exchange struct {
 	status int
 	body   string
-	want   Reading
+	want   Sample
 	err    string
 }
 
-func (e exchange) check(t *testing.T, reading Reading, err error) {
+func (e exchange) check(t *testing.T, sample Sample, err error) {
 	if e.err != "" {
 		assert.ErrorContains(t, err, e.err)
 		return
 	}
 	require.NoError(t, err)
-	assert.Equal(t, e.want, reading)
+	assert.Equal(t, e.want, sample)
 }
 
 func checkExchanges(t *testing.T, metric string, exchanges map[string]exchange) {
 	for name, e := range exchanges {
 		t.Run(name, func(t *testing.T) {
-			reading, err := measureOnce(t, metric, serve(t, answering(e.status, e.body)).URL)
-			e.check(t, reading, err)
+			sample, err := measureOnce(t, metric, serve(t, answering(e.status, e.body)).URL)
+			e.check(t, sample, err)
 		})
 	}
 }
@@ -173,6 +181,50 @@ func TestAReplyHasASizeLimit(t *testing.T) {
 	require.NoError(t, err)
 	_, err = measureOnce(t, metric, serve(t, answering(http.StatusOK, strings.Repeat("x", maxReplyBytes+1))).URL)
 	assert.ErrorContains(t, err, "larger than the limit of 8 MiB")
+}
+
+func TestAReplyHasALimitOfObjects(t *testing.T) {
+	const metric = "{successCondition: len(result) > 0, provider: {web: {url: ADDRESS}}}"
+	objects := func(count int) string {
+		return serve(t, answering(http.StatusOK, "["+strings.Repeat("{},", count)+"0]")).URL
+	}
+	sample, err := measureOnce(t, metric, objects(maxJSONObjects))
+	require.NoError(t, err)
+	assert.Len(t, sample.Value, maxJSONObjects+1, "the conditions see all of it")
+	assert.Len(t, sample.Text, maxExcerptBytes)
+	_, err = measureOnce(t, metric, objects(maxJSONObjects+1))
+	assert.ErrorContains(t, err, "more than the limit of 250000 JSON objects")
+}
+
+// cannedReply answers without a network, so that it works on the fake clock.
+type cannedReply string
+
+func (c cannedReply) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(string(c)))}, nil
+}
+
+func TestLargeRepliesAreReadOneAtATimeAndDoNotTimeOutInTheQueue(t *testing.T) {
+	for size, want := range map[int]time.Duration{largeReplyBytes - 1: time.Minute, largeReplyBytes: 3 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			source, err := newService(offline(), endpoint{address: "http://service.invalid", timeout: time.Second})
+			require.NoError(t, err)
+			source.client.Transport = cannedReply(strings.Repeat("x", size))
+			began := time.Now()
+			var queries sync.WaitGroup
+			for range 3 {
+				queries.Go(func() {
+					_, err := source.query(t.Context(), call{}, func(answer reply) (Sample, error) {
+						assert.Len(t, answer.body, size)
+						time.Sleep(time.Minute)
+						return Sample{}, nil
+					})
+					assert.NoError(t, err)
+				})
+			}
+			queries.Wait()
+			assert.Equal(t, want, time.Since(began))
+		})
+	}
 }
 
 func TestAReplyThatNeverEndsRunsIntoTheTimeout(t *testing.T) {
@@ -227,10 +279,10 @@ func FuzzReplies(f *testing.F) {
 		f.Add(seed, "{range $.a[*]}{@}{end}")
 	}
 	f.Fuzz(func(t *testing.T, body, path string) {
-		page := &web{path: path, judged: true}
-		for _, read := range []func(reply) (Reading, error){readPrometheus, readGraphite, readDatadogSeries, readDatadogScalar, page.read} {
-			if reading, err := read(reply{status: http.StatusOK, body: []byte(body)}); err == nil {
-				assert.Empty(t, reading.Phase, "only the conditions may judge")
+		page := &web{path: path, hasConditions: true}
+		for _, read := range []func(reply) (Sample, error){readPrometheus, readGraphite, readDatadogSeries, readDatadogScalar, page.read} {
+			if sample, err := read(reply{status: http.StatusOK, body: []byte(body)}); err == nil {
+				assert.Empty(t, sample.Phase, "only the conditions may judge")
 			}
 		}
 	})

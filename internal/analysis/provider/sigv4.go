@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
 // managedPrometheus is the name under which requests to Amazon Managed Service for Prometheus are signed.
@@ -25,7 +25,7 @@ const managedPrometheus = "aps"
 
 // useSigV4 makes the service sign its requests, if the settings ask for that. It fails if there is nothing
 // to sign with.
-func (s *service) useSigV4(ctx context.Context, settings v1alpha1.Sigv4Config, mask *secret.Mask) error {
+func (s *service) useSigV4(ctx context.Context, settings v1alpha1.Sigv4Config, redactor *redact.Redactor) error {
 	if settings == (v1alpha1.Sigv4Config{}) {
 		return nil
 	}
@@ -36,23 +36,27 @@ func (s *service) useSigV4(ctx context.Context, settings v1alpha1.Sigv4Config, m
 	defer cancel()
 	config, err := loadAWS(ctx, settings)
 	if err != nil {
-		return fmt.Errorf("authentication.sigv4: %w; %s", err, ClusterHint)
+		return fmt.Errorf("authentication.sigv4: %w; %s", err, clusterHint)
 	}
 	s.authorize = func(request *http.Request, body []byte) error {
 		keys, err := config.Credentials.Retrieve(request.Context())
 		if err != nil {
 			return fmt.Errorf("cannot renew the AWS credentials: %w", err)
 		}
-		mask.Add(keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken)
+		redactor.Add(keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken)
 		digest := sha256.Sum256(body)
-		return signer.NewSigner().SignHTTP(request.Context(), keys, request, hex.EncodeToString(digest[:]), managedPrometheus, config.Region, time.Now())
+		return signer.NewSigner().SignHTTP(request.Context(), keys, request,
+			hex.EncodeToString(digest[:]), managedPrometheus, config.Region, time.Now())
 	}
 	return nil
 }
 
 func loadAWS(ctx context.Context, settings v1alpha1.Sigv4Config) (aws.Config, error) {
 	config, err := awsconfig.LoadDefaultConfig(ctx,
-		awsconfig.WithRegion(settings.Region), awsconfig.WithSharedConfigProfile(settings.Profile), awsconfig.WithLogger(logging.Nop{}))
+		awsconfig.WithRegion(settings.Region),
+		awsconfig.WithSharedConfigProfile(settings.Profile),
+		awsconfig.WithLogger(logging.Nop{}),
+	)
 	if err != nil {
 		return config, err
 	}
@@ -60,7 +64,8 @@ func loadAWS(ctx context.Context, settings v1alpha1.Sigv4Config) (aws.Config, er
 		return config, errors.New("no region is set, in the template or in AWS_REGION")
 	}
 	if settings.RoleARN != "" {
-		config.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(config), settings.RoleARN))
+		role := stscreds.NewAssumeRoleProvider(sts.NewFromConfig(config), settings.RoleARN)
+		config.Credentials = aws.NewCredentialsCache(role)
 	}
 	if _, err := config.Credentials.Retrieve(ctx); err != nil {
 		return config, fmt.Errorf("no AWS credentials: %w", err)

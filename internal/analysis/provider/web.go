@@ -15,41 +15,58 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"k8s.io/client-go/util/jsonpath"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/secret"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 const wholeBody = "{$}"
 
+// maxJSONObjects bounds the memory of a decoded reply, in which even a small object takes some 350 bytes.
+const maxJSONObjects = 250_000
+
 type web struct {
 	*service
 	call call
 	path string
-	// judged is false for a metric with no conditions, which asks only for a status of 2xx.
-	judged bool
+	// hasConditions is false for a metric that asks only for a status of 2xx, and a match of its path.
+	hasConditions bool
 }
 
 func webMethod(settings *v1alpha1.WebMetric) string {
 	return cmp.Or(string(settings.Method), http.MethodGet)
 }
 
-func newWeb(settings *v1alpha1.WebMetric, judged bool, mask *secret.Mask) (Provider, error) {
+func newWeb(_ context.Context, metric template.Metric, env Env) (Provider, error) {
+	settings := metric.Spec.Provider.Web
 	timeout := defaultTimeout
 	if settings.TimeoutSeconds > 0 {
 		timeout = seconds(settings.TimeoutSeconds)
 	}
-	service, err := newService("web.url", settings.URL, timeout, settings.Insecure)
+	service, err := newService(env, endpoint{
+		field:    "web.url",
+		address:  settings.URL,
+		timeout:  timeout,
+		insecure: settings.Insecure,
+		headers:  settings.Headers,
+		oauth2:   settings.Authentication.OAuth2,
+	})
 	if err != nil {
 		return nil, err
 	}
-	w := &web{service: service, path: cmp.Or(settings.JSONPath, wholeBody), judged: judged}
-	w.call = call{method: webMethod(settings), body: []byte(settings.Body)}
-	if settings.JSONBody != nil {
-		w.call.body, w.call.contentType = settings.JSONBody, "application/json"
+	w := &web{
+		service:       service,
+		call:          call{method: webMethod(settings), body: []byte(settings.Body)},
+		path:          cmp.Or(settings.JSONPath, wholeBody),
+		hasConditions: metric.Conditions.Given(),
 	}
-	switch _, err := parseJSONPath(w.path); {
-	case err != nil:
+	if settings.JSONBody != nil {
+		w.call.body = settings.JSONBody
+		w.call.contentType = "application/json"
+	}
+	if _, err := parseJSONPath(w.path); err != nil {
 		return nil, err
+	}
+	switch {
 	case !httpguts.ValidHeaderFieldName(w.call.method) || w.call.method != strings.ToUpper(w.call.method):
 		return nil, fmt.Errorf("web.method must be one such as GET, POST or PUT, not %q", w.call.method)
 	case settings.Body != "" && settings.JSONBody != nil:
@@ -59,7 +76,11 @@ func newWeb(settings *v1alpha1.WebMetric, judged bool, mask *secret.Mask) (Provi
 	case settings.Authentication.Sigv4 != v1alpha1.Sigv4Config{}:
 		return nil, errors.New("authentication.sigv4 works with the prometheus provider only, here as in Argo Rollouts")
 	}
-	return w, cmp.Or(w.setHeaders(settings.Headers), w.useOAuth2(settings.Authentication.OAuth2, mask))
+	return w, nil
+}
+
+func webQuery(provider v1alpha1.MetricProvider) string {
+	return webMethod(provider.Web) + " " + provider.Web.URL + " " + provider.Web.JSONPath
 }
 
 func parseJSONPath(path string) (*jsonpath.JSONPath, error) {
@@ -74,36 +95,44 @@ func parseJSONPath(path string) (*jsonpath.JSONPath, error) {
 	return parsed, nil
 }
 
-func (w *web) Measure(ctx context.Context) (Reading, error) {
-	answer, err := w.ask(ctx, w.call)
-	if err != nil {
-		return Reading{}, err
-	}
-	return w.read(answer)
+func (w *web) Measure(ctx context.Context) (Sample, error) {
+	return w.query(ctx, w.call, w.read)
 }
 
-func (w *web) read(answer reply) (Reading, error) {
+func (w *web) read(answer reply) (Sample, error) {
 	if !answer.ok() {
-		return Reading{}, answer.refusal()
+		return Sample{}, answer.statusError()
 	}
 	text := string(bytes.TrimSpace(answer.body))
-	var document any
-	isJSON := json.Unmarshal(answer.body, &document) == nil
+	isJSON := json.Valid(answer.body)
 	switch {
-	case !w.judged && (w.path == wholeBody || !isJSON):
-		return Reading{Text: text, Phase: result.PhaseSuccessful}, nil
+	case !w.hasConditions && (w.path == wholeBody || !isJSON):
+		return Sample{Text: text, Phase: result.PhaseSuccessful}, nil
 	case isJSON:
-		return firstMatch(w.path, document)
+		return w.readJSON(answer)
 	case w.path == wholeBody:
-		return Reading{Value: text, Text: text}, nil
+		return Sample{Value: text, Text: text, NotJSON: true}, nil
 	case text == "":
-		return Reading{Missing: true}, nil
+		return Sample{Missing: true}, nil
 	default:
-		return Reading{}, fmt.Errorf("the reply from %s is not JSON, so jsonPath cannot be applied: %s", answer.host, text)
+		return Sample{}, fmt.Errorf("the reply from %s is not JSON, so jsonPath cannot be applied: %s",
+			answer.host, excerpt(text))
 	}
 }
 
-// search guards against the library, which panics on some nulls.
+func (w *web) readJSON(answer reply) (Sample, error) {
+	if bytes.Count(answer.body, []byte("{")) > maxJSONObjects {
+		return Sample{}, fmt.Errorf("the reply from %s holds more than the limit of %d JSON objects",
+			answer.host, maxJSONObjects)
+	}
+	var document any
+	if err := json.Unmarshal(answer.body, &document); err != nil {
+		return Sample{}, fmt.Errorf("cannot read the reply from %s: %w", answer.host, err)
+	}
+	return firstMatch(w.path, document)
+}
+
+// search recovers because the library panics on some nulls.
 func search(path string, document any) (groups [][]reflect.Value, err error) {
 	defer func() {
 		if recover() != nil {
@@ -117,13 +146,13 @@ func search(path string, document any) (groups [][]reflect.Value, err error) {
 	return parsed.FindResults(document)
 }
 
-func firstMatch(path string, document any) (Reading, error) {
+func firstMatch(path string, document any) (Sample, error) {
 	if document == nil {
-		return Reading{Text: "null", Missing: path != wholeBody}, nil
+		return Sample{Text: "null", Missing: path != wholeBody}, nil
 	}
 	groups, err := search(path, document)
 	if err != nil {
-		return Reading{}, fmt.Errorf("jsonPath %s matches nothing in the reply: %w", path, err)
+		return Sample{}, fmt.Errorf("jsonPath %s matches nothing in the reply: %w", path, err)
 	}
 	for _, matches := range groups {
 		if len(matches) == 0 {
@@ -134,7 +163,7 @@ func firstMatch(path string, document any) (Reading, error) {
 			value = matches[0].Interface()
 		}
 		text, err := json.Marshal(value)
-		return Reading{Value: value, Text: string(text)}, err
+		return Sample{Value: value, Text: string(text)}, err
 	}
-	return Reading{}, fmt.Errorf("jsonPath %s matches nothing in the reply", path)
+	return Sample{}, fmt.Errorf("jsonPath %s matches nothing in the reply", path)
 }

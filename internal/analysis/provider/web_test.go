@@ -12,11 +12,11 @@ import (
 
 func TestWebRepliesWithAPath(t *testing.T) {
 	checkExchanges(t, `{successCondition: result, provider: {web: {url: ADDRESS, jsonPath: "{$.items[*].v}"}}}`, map[string]exchange{
-		"the first match": {200, `{"items":[{"v":2},{"v":3}]}`, Reading{Value: 2.0, Text: "2"}, ""},
-		"text":            {201, `{"items":[{"v":"ok"}]}`, Reading{Value: "ok", Text: `"ok"`}, ""},
-		"null":            {200, `{"items":[{"v":null}]}`, Reading{Text: "null"}, ""},
-		"a null body":     {200, `null`, Reading{Text: "null", Missing: true}, ""},
-		"no body":         {204, ``, Reading{Missing: true}, ""},
+		"the first match": {200, `{"items":[{"v":2},{"v":3}]}`, Sample{Value: 2.0, Text: "2"}, ""},
+		"text":            {201, `{"items":[{"v":"ok"}]}`, Sample{Value: "ok", Text: `"ok"`}, ""},
+		"null":            {200, `{"items":[{"v":null}]}`, Sample{Text: "null"}, ""},
+		"a null body":     {200, `null`, Sample{Text: "null", Missing: true}, ""},
+		"no body":         {204, ``, Sample{Missing: true}, ""},
 		"no such key":     {status: 200, body: `{}`, err: "matches nothing"},
 		"no items":        {status: 200, body: `{"items":[]}`, err: "matches nothing"},
 		"a login page":    {status: 200, body: `<html>`, err: "is not JSON"},
@@ -26,8 +26,8 @@ func TestWebRepliesWithAPath(t *testing.T) {
 
 func TestWebRepliesWithARange(t *testing.T) {
 	checkExchanges(t, `{successCondition: result, provider: {web: {url: ADDRESS, jsonPath: "{range $.items[*]}{@}{end}"}}}`, map[string]exchange{
-		"the first item": {200, `{"items":[2,3]}`, Reading{Value: 2.0, Text: "2"}, ""},
-		"a null item":    {200, `{"items":[null]}`, Reading{Text: "null"}, ""},
+		"the first item": {200, `{"items":[2,3]}`, Sample{Value: 2.0, Text: "2"}, ""},
+		"a null item":    {200, `{"items":[null]}`, Sample{Text: "null"}, ""},
 	})
 	checkExchanges(t, `{successCondition: result, provider: {web: {url: ADDRESS, jsonPath: "{range $.items[*]}{range @}{.v}{end}{end}"}}}`, map[string]exchange{
 		"a null item": {status: 200, body: `{"items":[null]}`, err: "matches nothing"},
@@ -36,14 +36,14 @@ func TestWebRepliesWithARange(t *testing.T) {
 
 func TestWebRepliesWithNoPath(t *testing.T) {
 	checkExchanges(t, `{successCondition: result, provider: {web: {url: ADDRESS}}}`, map[string]exchange{
-		"JSON": {200, `{"ok": true}`, Reading{Value: map[string]any{"ok": true}, Text: `{"ok":true}`}, ""},
-		"text": {200, "OK\n", Reading{Value: "OK", Text: "OK"}, ""},
+		"JSON": {200, `{"ok": true}`, Sample{Value: map[string]any{"ok": true}, Text: `{"ok":true}`}, ""},
+		"text": {200, "OK\n", Sample{Value: "OK", Text: "OK", NotJSON: true}, ""},
 	})
 }
 
 func TestWebWithNoConditionsGoesByTheStatus(t *testing.T) {
 	checkExchanges(t, `provider: {web: {url: ADDRESS}}`, map[string]exchange{
-		"no content": {204, "", Reading{Phase: result.PhaseSuccessful}, ""},
+		"no content": {204, "", Sample{Phase: result.PhaseSuccessful}, ""},
 		"not found":  {status: 404, err: "answered 404 Not Found"},
 	})
 }

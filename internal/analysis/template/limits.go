@@ -19,8 +19,6 @@ type Schedule struct {
 	Interval time.Duration
 }
 
-const defaultConsecutiveErrors = 4
-
 func readTiming(metric v1alpha1.Metric) (Schedule, verdict.Limits, error) {
 	var r fieldReader
 	schedule := Schedule{
@@ -31,7 +29,7 @@ func readTiming(metric v1alpha1.Metric) (Schedule, verdict.Limits, error) {
 		Count:                r.number("count", metric.Count, 0, 0),
 		Failures:             r.number("failureLimit", metric.FailureLimit, 0, -1),
 		Inconclusive:         r.number("inconclusiveLimit", metric.InconclusiveLimit, 0, 0),
-		ConsecutiveErrors:    r.number("consecutiveErrorLimit", metric.ConsecutiveErrorLimit, defaultConsecutiveErrors, 0),
+		ConsecutiveErrors:    r.number("consecutiveErrorLimit", metric.ConsecutiveErrorLimit, verdict.DefaultConsecutiveErrors, 0),
 		ConsecutiveSuccesses: r.number("consecutiveSuccessLimit", metric.ConsecutiveSuccessLimit, 0, 0),
 	}
 	err := r.err

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/condition"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
 // Metric is a checked metric with its arguments filled in. Any of its text may hold a secret.
@@ -42,11 +42,11 @@ func (m Metric) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: metric %q: %w", m.Origin, m.Name, fmt.Errorf(format, args...))
 }
 
-func (w written) name() (string, error) {
+func (w writtenMetric) name() (string, error) {
 	var named struct {
 		Name string `json:"name"`
 	}
-	if err := decode(w.json, &named, manifest.Document.Decode); err != nil {
+	if err := decode(w.json, &named, yamldoc.Document.Decode); err != nil {
 		return "", fmt.Errorf("%s: in spec.metrics, %w", w.origin, err)
 	}
 	if named.Name == "" {
@@ -55,12 +55,12 @@ func (w written) name() (string, error) {
 	return named.Name, nil
 }
 
-func (w written) resolve(args []v1alpha1.Argument) (Metric, error) {
+func (w writtenMetric) resolve(args []v1alpha1.Argument) (Metric, error) {
 	name, err := w.name()
 	if err != nil {
 		return Metric{}, err
 	}
-	metric := Metric{Name: name, Origin: w.origin, Written: w.json, WrittenName: name, Retention: defaultRetention}
+	metric := Metric{Name: name, Origin: w.origin, Written: w.json, WrittenName: name, Retention: DefaultRetention}
 	filled, err := fill(w.json, args)
 	if err == nil {
 		err = metric.read(filled)
@@ -68,7 +68,16 @@ func (w written) resolve(args []v1alpha1.Argument) (Metric, error) {
 	if err != nil {
 		return metric, metric.Errorf("%w", err)
 	}
+	if w.hasConditions() && !metric.Conditions.Given() {
+		return metric, metric.Errorf("its conditions are empty once the arguments are filled in, so any result would pass")
+	}
 	return metric, nil
+}
+
+func (w writtenMetric) hasConditions() bool {
+	var conditions struct{ SuccessCondition, FailureCondition string }
+	_ = json.Unmarshal(w.json, &conditions) // The whole metric has been decoded without an error.
+	return conditions.SuccessCondition != "" || conditions.FailureCondition != ""
 }
 
 func fill(metric json.RawMessage, args []v1alpha1.Argument) (json.RawMessage, error) {
@@ -87,20 +96,22 @@ func fill(metric json.RawMessage, args []v1alpha1.Argument) (json.RawMessage, er
 	return nil, fmt.Errorf("%s names no argument that spec.args declares", placeholder)
 }
 
-func (m *Metric) read(filled json.RawMessage) (err error) {
-	if err := decode(filled, &m.Spec, manifest.Document.Decode); err != nil {
+func (m *Metric) read(filled json.RawMessage) error {
+	if err := decode(filled, &m.Spec, yamldoc.Document.Decode); err != nil {
 		return err
 	}
 	if m.Spec.Name == "" {
 		return errors.New("its name is empty once the arguments are filled in")
 	}
 	m.Name = m.Spec.Name
-	m.Unknown = decode(filled, new(v1alpha1.Metric), manifest.Document.DecodeStrict)
-	if m.Provider, err = providerName(filled, len(m.Spec.Provider.Plugin)); err == nil {
+	m.Unknown = decode(filled, new(v1alpha1.Metric), yamldoc.Document.DecodeStrict)
+	var err error
+	m.Provider, err = providerName(filled, len(m.Spec.Provider.Plugin))
+	if err == nil {
 		m.Schedule, m.Limits, err = readTiming(m.Spec)
 	}
 	if err != nil && m.Unknown != nil {
-		return fmt.Errorf("%w (%w)", err, m.Unknown) // A misspelt field is the likely cause.
+		return fmt.Errorf("%w (%w)", err, m.Unknown) // A misspelled field is the likely cause.
 	}
 	if err != nil {
 		return err
@@ -109,16 +120,16 @@ func (m *Metric) read(filled json.RawMessage) (err error) {
 	return err
 }
 
-// decode words its error without a place, which the caller knows better.
-func decode(raw json.RawMessage, value any, with func(manifest.Document, any) error) error {
-	return errors.Unwrap(with(manifest.Document{JSON: raw}, value))
+// decode drops the document's location from the error, since the caller names the file and the metric.
+func decode(raw json.RawMessage, value any, with func(yamldoc.Document, any) error) error {
+	return errors.Unwrap(with(yamldoc.Document{JSON: raw}, value))
 }
 
 func providerName(metric json.RawMessage, plugins int) (string, error) {
 	var keys struct {
 		Provider map[string]any `json:"provider"`
 	}
-	if err := decode(metric, &keys, manifest.Document.Decode); err != nil {
+	if err := decode(metric, &keys, yamldoc.Document.Decode); err != nil {
 		return "", err
 	}
 	maps.DeleteFunc(keys.Provider, func(_ string, settings any) bool { return settings == nil })

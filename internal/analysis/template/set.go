@@ -2,7 +2,6 @@ package template
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,7 +10,8 @@ import (
 )
 
 const (
-	defaultRetention = 10
+	// DefaultRetention is how many measurements of a metric are kept unless a template says otherwise.
+	DefaultRetention = 10
 	maxRetention     = 10_000
 )
 
@@ -20,7 +20,7 @@ type Set struct {
 	Args     []Arg
 	Warnings []string
 
-	metrics   []written
+	metrics   []writtenMetric
 	dryRun    []rule
 	retention []rule
 }
@@ -32,6 +32,11 @@ type Arg struct {
 	Origin string
 }
 
+// Errorf returns an error that names the file and the argument.
+func (a Arg) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: argument %q %w", a.Origin, a.Name, fmt.Errorf(format, args...))
+}
+
 // Secret returns the key of a Secret that holds the argument's value, or nil.
 func (a Arg) Secret() *v1alpha1.SecretKeyRef {
 	if a.ValueFrom == nil {
@@ -40,15 +45,18 @@ func (a Arg) Secret() *v1alpha1.SecretKeyRef {
 	return a.ValueFrom.SecretKeyRef
 }
 
-// written is a metric with its placeholders still in it.
-type written struct {
-	origin string
-	json   json.RawMessage
+// writtenMetric is a metric with its placeholders still in it.
+type writtenMetric struct {
+	origin  string
+	sources []string
+	json    json.RawMessage
 }
 
-// rule is an entry of dryRun or measurementRetention. As in Argo, it applies to the metrics of every template.
+// rule is an entry of dryRun or measurementRetention.
 type rule struct {
+	// where names the rule in an error.
 	where   string
+	sources []string
 	pattern *regexp.Regexp
 	limit   int
 }
@@ -57,14 +65,14 @@ func merge(templates []*template, warnings []string) (*Set, error) {
 	set := &Set{Warnings: warnings}
 	for _, t := range templates {
 		for _, metric := range t.spec.Metrics {
-			set.metrics = append(set.metrics, written{origin: t.origin, json: metric})
+			set.metrics = append(set.metrics, writtenMetric{origin: t.origin, sources: t.sources, json: metric})
 		}
 		if len(set.metrics) > maxMetrics {
 			return nil, fmt.Errorf("%s: more than the limit of %d metrics", t.origin, maxMetrics)
 		}
 		for _, arg := range t.spec.Args {
 			if err := set.declare(Arg{Argument: arg, Origin: t.origin}); err != nil {
-				return nil, fmt.Errorf("%s: argument %q %w", t.origin, arg.Name, err)
+				return nil, err
 			}
 		}
 		if err := set.addRules(t); err != nil {
@@ -77,7 +85,7 @@ func merge(templates []*template, warnings []string) (*Set, error) {
 // declare merges arguments of one name, of which one at most may bring a value.
 func (s *Set) declare(arg Arg) error {
 	if ref := arg.Secret(); ref != nil && (ref.Name == "" || ref.Key == "") {
-		return errors.New("needs both the name and the key of its secretKeyRef")
+		return arg.Errorf("needs both the name and the key of its secretKeyRef")
 	}
 	i := slices.IndexFunc(s.Args, func(known Arg) bool { return known.Name == arg.Name })
 	switch {
@@ -86,7 +94,7 @@ func (s *Set) declare(arg Arg) error {
 	case !s.Args[i].hasDefault():
 		s.Args[i] = arg
 	case arg.hasDefault() && !arg.sameDefault(s.Args[i]):
-		return fmt.Errorf("has another value in %s", s.Args[i].Origin)
+		return arg.Errorf("has another value in %s", s.Args[i].Origin)
 	}
 	return nil
 }
@@ -106,6 +114,7 @@ func (s *Set) addRules(t *template) error {
 		if err != nil {
 			return err
 		}
+		parsed.sources = t.sources
 		s.dryRun = append(s.dryRun, parsed)
 	}
 	for _, entry := range t.spec.MeasurementRetention {
@@ -129,21 +138,51 @@ func newRule(field, pattern string, limit int) (rule, error) {
 	case limit > maxRetention:
 		return rule{}, fmt.Errorf("%s: the limit can be %d at most", where, maxRetention)
 	case limit <= 0:
-		limit = defaultRetention
+		limit = DefaultRetention
 	}
 	return rule{where: where, pattern: compiled, limit: limit}, nil
 }
 
-func (r rule) apply(metrics []Metric, change func(*Metric)) error {
-	matched := false
-	for i := range metrics {
-		if r.pattern.MatchString(metrics[i].Name) {
-			change(&metrics[i])
-			matched = true
+// applyDryRun marks the metrics that do not count. Argo Rollouts applies a dryRun to every template of a run, so
+// one team's `.*` would switch off another's checks. Here it reaches only the metrics of its own --analysis.
+// A metric that several of those share counts unless each of them makes it a dry run.
+func (s *Set) applyDryRun(metrics []Metric) error {
+	dryIn := make([][]string, len(metrics))
+	for _, rule := range s.dryRun {
+		matched := false
+		for i, metric := range metrics {
+			sameSource := slices.ContainsFunc(s.metrics[i].sources, func(source string) bool {
+				return slices.Contains(rule.sources, source)
+			})
+			if sameSource && rule.pattern.MatchString(metric.Name) {
+				dryIn[i] = append(dryIn[i], rule.sources...)
+				matched = true
+			}
+		}
+		if !matched {
+			return fmt.Errorf("%s matches no metric of its own --analysis", rule.where)
 		}
 	}
-	if !matched {
-		return fmt.Errorf("%s matches no metric", r.where)
+	for i := range metrics {
+		metrics[i].DryRun = !slices.ContainsFunc(s.metrics[i].sources, func(source string) bool {
+			return !slices.Contains(dryIn[i], source)
+		})
+	}
+	return nil
+}
+
+func (s *Set) applyRetention(metrics []Metric) error {
+	for _, rule := range s.retention {
+		matched := false
+		for i := range metrics {
+			if rule.pattern.MatchString(metrics[i].Name) {
+				metrics[i].Retention = rule.limit
+				matched = true
+			}
+		}
+		if !matched {
+			return fmt.Errorf("%s matches no metric", rule.where)
+		}
 	}
 	return nil
 }
@@ -161,15 +200,11 @@ func (s *Set) Resolve(args []v1alpha1.Argument) ([]Metric, error) {
 		}
 		metrics = append(metrics, metric)
 	}
-	for _, rule := range s.dryRun {
-		if err := rule.apply(metrics, func(m *Metric) { m.DryRun = true }); err != nil {
-			return nil, err
-		}
+	if err := s.applyDryRun(metrics); err != nil {
+		return nil, err
 	}
-	for _, rule := range s.retention {
-		if err := rule.apply(metrics, func(m *Metric) { m.Retention = rule.limit }); err != nil {
-			return nil, err
-		}
+	if err := s.applyRetention(metrics); err != nil {
+		return nil, err
 	}
 	return metrics, nil
 }

@@ -16,6 +16,7 @@ const (
 	ReasonErrorLimit        = "ErrorLimit"
 	ReasonSuccessLimit      = "SuccessLimit"
 	ReasonNoGoodMeasurement = "NoGoodMeasurement"
+	ReasonInvalidCondition  = "InvalidCondition"
 	ReasonNotEvaluated      = "NotEvaluated"
 	ReasonStopped           = "Stopped"
 )
@@ -108,19 +109,16 @@ func (m MetricSpec) Assess(counts Counts, latest result.Measurement, timeUp bool
 	return Decision{result.PhaseInconclusive, ReasonSuccessLimit, message}, true
 }
 
-// weighEvidence decides a metric that ended within its limits. It is the only place where a metric passes.
+// weighEvidence decides a metric that ended within its limits.
 func (m MetricSpec) weighEvidence(counts Counts, latest result.Measurement) Decision {
 	good := counts.Successful - counts.AcceptedNoData
 	switch {
 	case good == 0 && counts.Failed+counts.Inconclusive > 0:
-		message := "no measurement was good, and a pass needs one whatever the limits tolerate"
-		if latest.Phase != result.PhaseSuccessful {
-			message = m.describe(latest) + " (" + message + ")"
-		}
+		decision := m.NoGoodMeasurement(latest)
 		if counts.Failed > 0 {
-			return Decision{result.PhaseFailed, ReasonNoGoodMeasurement, message}
+			decision.Phase = result.PhaseFailed
 		}
-		return Decision{result.PhaseInconclusive, ReasonNoGoodMeasurement, message}
+		return decision
 	case counts.AcceptedNoData > 0:
 		message := fmt.Sprintf("no data in %d of %d measurements, which --on-no-data=pass accepts",
 			counts.AcceptedNoData, counts.total())
@@ -128,6 +126,20 @@ func (m MetricSpec) weighEvidence(counts Counts, latest result.Measurement) Deci
 	default:
 		return Decision{Phase: result.PhaseSuccessful}
 	}
+}
+
+// NoGoodMeasurement decides a metric whose limits tolerated all of its measurements, though none was good.
+func (m MetricSpec) NoGoodMeasurement(latest result.Measurement) Decision {
+	const message = "no measurement was good, and a pass needs one whatever the limits tolerate"
+	if latest.Phase == result.PhaseSuccessful { // It had no data.
+		return Decision{result.PhaseInconclusive, ReasonNoGoodMeasurement, message}
+	}
+	return Decision{latest.Phase, ReasonNoGoodMeasurement, m.describe(latest) + " (" + message + ")"}
+}
+
+// InvalidCondition decides a metric whose condition does not fit the type of its result.
+func InvalidCondition(latest result.Measurement) Decision {
+	return Decision{result.PhaseError, ReasonInvalidCondition, latest.Message}
 }
 
 // NoData decides a metric whose last measurement had nothing to judge.

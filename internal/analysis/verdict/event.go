@@ -82,6 +82,9 @@ type Limits struct {
 	ConsecutiveSuccesses int `json:"consecutiveSuccessLimit"`
 }
 
+// DefaultConsecutiveErrors is the consecutiveErrorLimit of a metric that sets none, as in Argo Rollouts.
+const DefaultConsecutiveErrors = 4
+
 // Endless reports whether the metric has an interval and no count.
 func (l Limits) Endless() bool { return l.Count == 0 }
 
@@ -91,6 +94,8 @@ type Measured struct {
 	result.Measurement
 	// NoData marks an error that is a NaN or an empty result.
 	NoData bool `json:"noData,omitempty"`
+	// Permanent marks an error that no retry can fix.
+	Permanent bool `json:"permanent,omitempty"`
 	// Last ends a metric that has no count, unless it is an error.
 	Last bool `json:"last,omitempty"`
 	// Causes say why a Job did not succeed. Its log text appears here and in no message.

@@ -42,6 +42,8 @@ func (m *metricState) record(measured Measured) {
 	m.counts.Add(measurement.Phase)
 	decision, decided := m.spec.Assess(m.counts, measurement, measured.Last)
 	switch {
+	case measured.Permanent:
+		InvalidCondition(measurement).ApplyTo(&m.report)
 	case !decided:
 	case decision.Phase == result.PhaseError && measured.NoData:
 		m.spec.NoData(m.onNoData, measurement).ApplyTo(&m.report)
