@@ -99,6 +99,7 @@ func NewClient(config *rest.Config) (*Client, error) { return New(config, Option
 
 // Close releases idle connections, and stops a credential plugin that has not returned.
 func (c *Client) Close() {
+	c.logger.Debug("closing the connection", "decodes", kube.Decodes())
 	c.plugin.stop()
 	utilnet.CloseIdleConnectionsFor(c.http.Transport)
 }

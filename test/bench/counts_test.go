@@ -4,37 +4,123 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/bench/load"
 	"github.com/rollout-gate/rollout-gate/test/faults/proxy"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
 )
 
-func TestManyFinishedTargetsCostOneRequestEach(t *testing.T) {
+// finishedRequests is what finished Deployments cost: themselves, their ReplicaSets and their pods.
+const finishedRequests = 3
+
+func TestFinishedDeploymentsShareTheirRequests(t *testing.T) {
 	t.Parallel()
 	ns, counter := counted(t, testbed.Shared(t).Namespace(t))
-	targets := deployments(t, ns, 50, goodImage)
+	targets := deployments(t, ns, 30, goodImage)
 	ns.Gate(append([]string{"wait"}, targets...)...).Require(result.Succeeded)
-	assert.LessOrEqual(t, len(counter.Requests()), len(targets))
+	assert.Len(t, counter.Requests(), finishedRequests)
 }
 
-func TestUnrelatedPodsCostNoBytes(t *testing.T) {
+func TestARoleWithoutListFallsBackToGets(t *testing.T) {
 	t.Parallel()
-	ns := testbed.Shared(t).Namespace(t)
-	target := deployments(t, ns, 1, stuckImage)[0]
-	bytesRead := func() float64 {
-		through, counter := counted(t, ns)
-		through.Gate("wait", target, "--progress-deadline=2s").Require(result.DeadlineExceeded)
-		assert.Contains(t, fmt.Sprint(counter.Requests()), "/pods?", "the run must read pods for this to mean anything")
-		return float64(counter.Bytes())
+	admin := testbed.Shared(t).Namespace(t)
+	targets := deployments(t, admin, 10, goodImage)
+	ns, counter := counted(t, admin.WithRole("reader",
+		testbed.Rule("get", "apps", "deployments"), testbed.Rule("list", "apps", "replicasets"), testbed.Rule("list", "", "pods")))
+	ns.Gate(append([]string{"wait"}, targets...)...).Require(result.Succeeded)
+	for i := range targets {
+		assert.Contains(t, beyondWatches(counter.Requests()), fmt.Sprintf("/apis/apps/v1/namespaces/%s/deployments/web-%d", ns.Name, i))
 	}
-	alone := bytesRead()
-	unrelatedPods(t, ns, 300)
-	assert.LessOrEqual(t, bytesRead(), 1.2*alone)
+}
+
+// wait starts the gate on all of the cluster's targets.
+func (c loadCluster) wait(flags ...string) *testbed.Process {
+	args := slices.Concat([]string{"wait"}, c.Targets(), flags)
+	return testbed.Command{Args: args, Kubeconfig: c.kubeconfig(gateClient)}.Start(c.t)
+}
+
+// follow has the gate watch the whole of a healthy rollout.
+func (c loadCluster) follow(flags ...string) (testbed.Run, load.Traffic) {
+	gate := c.wait(flags...)
+	c.awaitWatch(gateClient, "pods")
+	c.Play(c.t.Context())
+	return gate.Wait().Require(result.Succeeded), c.Traffic(gateClient)
+}
+
+func TestRequestsForFinishedDeploymentsDoNotGrowWithTheirNumber(t *testing.T) {
+	for _, targets := range []int{1, 20, 200} {
+		cluster := startLoad(t, load.Scenario{Targets: targets, Pods: 2, Finished: true})
+		cluster.wait().Wait().Require(result.Succeeded)
+		traffic := cluster.Traffic(gateClient)
+		assert.Len(t, traffic.Requests, finishedRequests, "%d targets", targets)
+		assert.Equal(t, 1, traffic.Count("pods"), "%d targets", targets)
+	}
+}
+
+func TestUnrelatedPodsAreNeverRead(t *testing.T) {
+	for name, scenario := range map[string]load.Scenario{
+		"one target":                 {Targets: 1},
+		"ten on two keys":            {Targets: 10, TwoKeys: true},
+		"sixty on one key":           {Targets: 60},
+		"more than one URL can hold": {Targets: 900},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario.Pods = 1
+			scenario.UnrelatedPods = 100
+			_, traffic := startLoad(t, scenario).follow()
+			assert.Zero(t, traffic.UnrelatedPods)
+		})
+	}
+}
+
+func TestAHealthyRolloutSendsAndDecodesEachObjectOnce(t *testing.T) {
+	const pods = 400
+	run, traffic := startLoad(t, load.Scenario{Targets: 1, Pods: pods}).follow("-v")
+	// Each old pod is listed for the first look and again for the watch, and its replacement takes seven events.
+	// The rest is the Deployment and its ReplicaSets.
+	const maxObjects = 9*pods + 50
+	assert.LessOrEqual(t, traffic.Objects, maxObjects)
+	assert.LessOrEqual(t, traffic.Bytes, maxObjects*9000)
+	assert.Zero(t, traffic.Count("pods/log"))
+
+	logged := regexp.MustCompile(`decodes=(\d+)`).FindStringSubmatch(run.Stderr)
+	require.NotNil(t, logged)
+	decodes, err := strconv.Atoi(logged[1])
+	require.NoError(t, err)
+	assert.Greater(t, decodes, pods)
+	assert.LessOrEqual(t, decodes, traffic.Objects)
+}
+
+func TestADaemonSetReadsItsNodesInFewRequests(t *testing.T) {
+	_, traffic := startLoad(t, load.Scenario{Targets: 1, Pods: 400, DaemonSet: true, BatchPercent: 10, Rate: 2000}).follow()
+	assert.LessOrEqual(t, traffic.Count("nodes"), 5)
+}
+
+func TestRequestsForCausesAreBounded(t *testing.T) {
+	for _, pods := range []int{20, 1000} {
+		cluster := startLoad(t, load.Scenario{Targets: 1, Pods: pods, BatchPercent: 100})
+		gate := cluster.wait("--fault-grace=2s")
+		cluster.awaitWatch(gateClient, "pods")
+		cluster.Stall(t.Context(), load.Crash)
+		cluster.Report(t.Context(), load.Crash)
+		run := gate.Wait().Require(result.Failed)
+		assert.Equal(t, result.ReasonCrashLoopBackOff, run.Result.Reason)
+		assert.Contains(t, run.Summary, load.CrashLog)
+		assert.LessOrEqual(t, cluster.Traffic(gateClient).Count("events", "pods/log"), maxCauseRequests, "%d pods", pods)
+	}
+}
+
+func TestTheCompressedBinaryIsSmall(t *testing.T) {
+	assert.Less(t, compressedMB(t), float64(maxCompressedMB))
 }
 
 // settle returns once no request has come for some seconds, with watches open.
@@ -57,9 +143,10 @@ func TestAnIdleWaitOnlyRenewsItsWatches(t *testing.T) {
 			gate := ns.StartGate(append([]string{"wait"}, deployments(t, ns, count, stuckImage)...)...)
 			gate.AwaitOutput("Rolling")
 			settle(ns, counter)
-			start, watches := len(counter.Requests()), counter.Watches()
-			assert.LessOrEqual(t, watches, 3, "one each for Deployments, ReplicaSets and pods")
-			assert.LessOrEqual(t, start, count+2*watches, "a first look at each target, and a list before each watch")
+			start := len(counter.Requests())
+			watches := counter.Watches()
+			assert.LessOrEqual(t, watches, 4, "one each for Deployments, ReplicaSets, pods and events")
+			assert.LessOrEqual(t, start, finishedRequests+2*watches, "a first look, and a list before each watch")
 
 			counter.EndWatches()
 			settle(ns, counter)

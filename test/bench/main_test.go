@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rollout-gate/rollout-gate/test/faults/proxy"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -70,17 +69,6 @@ func deployments(t testing.TB, ns *testbed.Namespace, count int, image string) (
 
 func isRunning(pod *corev1.Pod) bool {
 	return len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].State.Running != nil
-}
-
-// unrelatedPods creates pods that no scheduler takes, so that they cost the control plane little.
-func unrelatedPods(t testing.TB, ns *testbed.Namespace, count int) {
-	pods := make([]api.Object, count)
-	for i := range pods {
-		template := testbed.PodTemplate("other", goodImage)
-		template.Name, template.Spec.SchedulerName = fmt.Sprint("other-", i), "nobody"
-		pods[i] = &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-	}
-	applyAll(t, ns, pods)
 }
 
 // beyondWatches returns the requests that are no watch.

@@ -10,17 +10,22 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"time"
 )
 
 func main() {
-	command := exec.CommandContext(context.Background(), os.Args[1], os.Args[2:]...)
-	command.Stdout, command.Stderr = os.Stderr, os.Stderr
+	// SIGTERM kills the program, whose use is then reported as usual.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	command := exec.CommandContext(ctx, os.Args[1], os.Args[2:]...)
+	command.Stdout = os.Stderr
+	command.Stderr = os.Stderr
 	started := time.Now()
 	err := command.Run()
 	ended := time.Now()
+	stop()
 	if command.ProcessState == nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -30,6 +35,7 @@ func main() {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	fmt.Printf(`{"Elapsed": %d, "Ended": %q, "PeakBytes": %d, "ExitCode": %d}`+"\n",
-		ended.Sub(started), ended.Format(time.RFC3339Nano), peak, command.ProcessState.ExitCode())
+	state := command.ProcessState
+	fmt.Printf(`{"Elapsed": %d, "CPU": %d, "Ended": %q, "PeakBytes": %d, "ExitCode": %d}`+"\n",
+		ended.Sub(started), state.UserTime()+state.SystemTime(), ended.Format(time.RFC3339Nano), peak, state.ExitCode())
 }
