@@ -13,7 +13,7 @@ func findAssignments(text string) []span {
 			continue
 		}
 		key := keyBefore(text, at)
-		if !isCredentialKey(text[key.start:key.end]) {
+		if !IsCredentialKey(text[key.start:key.end]) {
 			continue
 		}
 		value, isSecret := assignment{text: text, key: key, separator: at}.value()

@@ -56,8 +56,8 @@ func hasAnySuffix(word string, suffixes []string) bool {
 
 func isPasswordKey(name string) bool { return hasAnySuffix(strings.ToLower(name), passwordWords) }
 
-// isCredentialKey reports whether a key in running text names a credential.
-func isCredentialKey(name string) bool {
+// IsCredentialKey reports whether a key in running text, or a field of an object, names a credential.
+func IsCredentialKey(name string) bool {
 	words := wordsOf(name)
 	if len(words) == 0 {
 		return false
@@ -86,7 +86,7 @@ func isCredentialVariable(name string) bool {
 	}
 	last := words[len(words)-1]
 	switch {
-	case isCredentialKey(name), last == "bearer", last == "pat":
+	case IsCredentialKey(name), last == "bearer", last == "pat":
 		return true
 	case strings.HasSuffix(last, "key"):
 		return !hasAnySuffix(strings.TrimSuffix(strings.Join(words, ""), "key"), plainKeyKinds)

@@ -22,6 +22,8 @@ type Redactor struct {
 	mu sync.RWMutex
 	// added spares the work of encoding a value again, since every pod of a workload has the same variables.
 	added map[string]bool
+	// public holds the names given to AddPublic, one on each line.
+	public strings.Builder
 	// anywhere is masked even inside a word or a name.
 	anywhere index
 	// wholeWords is masked only where it stands alone, because it could also be part of an ordinary word.
@@ -114,7 +116,7 @@ func (r *Redactor) AddURL(address *url.URL) {
 // messages, and the gaps would give the value away. Any other plain word is masked only where it stands alone.
 func (r *Redactor) AddLikely(value string) {
 	switch {
-	case r == nil, len(value) < shortestEmbedded, isHarmless(value):
+	case r == nil, len(value) < shortestEmbedded, isHarmless(value), r.isPublic(value):
 	case isWord(value) && value == strings.ToLower(value):
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -123,6 +125,25 @@ func (r *Redactor) AddLikely(value string) {
 	default:
 		r.Add(value)
 	}
+}
+
+// AddPublic takes names that the run must show, such as those of its targets. From then on AddLikely leaves out
+// a value that is part of one, as when a chart's default password is the name of its application.
+func (r *Redactor) AddPublic(names ...string) {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range names {
+		r.public.WriteString(name + "\n")
+	}
+}
+
+func (r *Redactor) isPublic(value string) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return !r.added[value] && strings.Contains(r.public.String(), value)
 }
 
 // Text returns the text with every credential replaced by Placeholder.
