@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
 // maxLine holds a list of some ten thousand pods. A recording may have any number of lines.
@@ -22,9 +23,13 @@ var ErrCutOff = errors.New("the recording is cut off in mid-line")
 // Reader reads a recording line by line.
 type Reader struct {
 	Header Header
-	source *io.LimitedReader
-	lines  *bufio.Reader
-	number int
+	// Trimmed says that the objects hold only the fields that the recorded run used.
+	Trimmed bool
+
+	version int
+	source  *io.LimitedReader
+	lines   *bufio.Reader
+	number  int
 }
 
 // NewReader reads and checks the header.
@@ -45,12 +50,19 @@ func NewReader(from io.Reader) (*Reader, error) {
 	if json.Unmarshal(text, &mark) != nil || mark.Format != format {
 		return nil, errors.New("this is not a recording, or its first line is not whole; make one with --record")
 	}
-	if mark.Version != version {
-		return nil, fmt.Errorf("the recording has version %d, and this release reads version %d", mark.Version, version)
+	if mark.Version < 1 || mark.Version > version {
+		return nil, fmt.Errorf("the recording has version %d, and this release reads versions 1 to %d", mark.Version, version)
 	}
-	if err := json.Unmarshal(text, &r.Header); err != nil {
-		return nil, fmt.Errorf("line %d of the recording: %w", r.number, err)
+	var header wireHeader
+	if err := json.Unmarshal(text, &header); err != nil {
+		return nil, r.damaged(err)
 	}
+	r.version = header.Version
+	r.Trimmed = header.Version > 1
+	if r.version == 1 {
+		upgradeHeader(&header)
+	}
+	convertHeader(converter{}, &header, &r.Header)
 	return r, nil
 }
 
@@ -60,18 +72,43 @@ func (r *Reader) Next() (Line, error) {
 	if err != nil {
 		return Line{}, err
 	}
-	var line Line
-	number := r.number
-	if err := json.Unmarshal(text, &line); err != nil {
-		if _, after := r.scan(); errors.Is(after, io.EOF) {
-			return Line{}, fmt.Errorf("%w, at line %d", ErrCutOff, number)
-		}
-		return Line{}, fmt.Errorf("line %d of the recording is damaged: %w", number, err)
+	var wire wireLine
+	if err := json.Unmarshal(text, &wire); err != nil {
+		return Line{}, r.unreadable(err)
 	}
-	if line.Observed != nil && slices.Contains(line.Observed.Objects, nil) {
-		return Line{}, fmt.Errorf("line %d of the recording is damaged: an object is null", number)
+	if r.version == 1 {
+		upgradeLine(&wire)
+	}
+	var line Line
+	convertLine(converter{}, &wire, &line)
+	if wire.Observed == nil {
+		return line, nil
+	}
+	for _, data := range wire.Observed.Objects {
+		var object *kube.Object
+		if err := json.Unmarshal(data, &object); err != nil {
+			return Line{}, r.damaged(err)
+		}
+		if object == nil {
+			return Line{}, r.damaged(errors.New("an object is null"))
+		}
+		line.Observed.Objects = append(line.Observed.Objects, object)
 	}
 	return line, nil
+}
+
+func (r *Reader) damaged(err error) error {
+	return fmt.Errorf("line %d of the recording is damaged: %s", r.number, kube.DescribeShape(err))
+}
+
+// unreadable tells a last line that was cut off from a damaged one in the middle.
+func (r *Reader) unreadable(err error) error {
+	cutOff := fmt.Errorf("%w, at line %d", ErrCutOff, r.number)
+	damaged := r.damaged(err)
+	if _, err := r.scan(); errors.Is(err, io.EOF) {
+		return cutOff
+	}
+	return damaged
 }
 
 // scan returns the next line that is not blank. A bufio.Scanner would search a long line anew after every read.
@@ -86,7 +123,8 @@ func (r *Reader) scan() ([]byte, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("the recording cannot be read: %w", err)
 		}
-		if text = bytes.TrimSpace(text); len(text) > 0 {
+		text = bytes.TrimSpace(text)
+		if len(text) > 0 {
 			return text, nil
 		}
 		if err != nil {

@@ -1,41 +1,76 @@
 // Package record writes and reads recordings: a run's settings and then its inputs, as JSON Lines.
+//
+// The types in wire.go are the file format. Nothing else is serialized, so renaming a field elsewhere
+// cannot break a stored file.
 package record
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/record/trim"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 const (
-	format  = "rollout-gate-recording"
-	version = 1
+	format = "rollout-gate-recording"
+	// version is the one that is written. Every earlier one is read too.
+	version = 2
 )
 
 // Header is a recording's first line.
 type Header struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
 	// At is how long it took to find the targets.
-	At       time.Duration   `json:"at"`
-	Settings engine.Settings `json:"settings"`
-	Rules    rules.Set       `json:"rules,omitzero"`
+	At       time.Duration
+	Settings engine.Settings
+	Rules    rules.Set
 	// Refusal is the verdict on a run that ended before any waiting. No other line follows.
-	Refusal *result.Verdict `json:"refusal,omitempty"`
+	Refusal *result.Verdict
+	// ExitCode goes with a Refusal that a signal caused.
+	ExitCode int
+}
+
+// ruleFields returns what the user's rules read, for each resource among the targets that has a rule.
+func (h *Header) ruleFields() map[kube.Resource]*trim.RuleFields {
+	byResource := map[kube.Resource]*trim.RuleFields{}
+	for _, target := range h.Settings.Targets {
+		i := slices.IndexFunc(h.Rules, func(rule rules.Rule) bool {
+			return rule.Group == target.Resource.Group && rule.Kind == target.Kind
+		})
+		if i >= 0 && byResource[target.Resource] == nil {
+			byResource[target.Resource] = trim.FieldsOf(h.Rules[i])
+		}
+	}
+	return byResource
+}
+
+// CheckRules refuses a rule that reads the data of a Secret or a ConfigMap. No recording holds that, so the
+// replay could pass what the run failed.
+func (h *Header) CheckRules() error {
+	for resource, fields := range h.ruleFields() {
+		if trim.HoldsUserData(resource) && fields.ReadsData() {
+			return fmt.Errorf("a rule reads the data of %s, which is never recorded, so the run cannot be replayed", resource)
+		}
+	}
+	return nil
 }
 
 // Line is any later line: an input, or the requests that the run had just made.
 type Line struct {
 	// At counts from the start of the run.
-	At time.Duration `json:"at"`
+	At time.Duration
 	engine.Input
 	// Fetch and Follow tell a replay which answers are on their way.
-	Fetch  []kube.Query `json:"fetch,omitempty"`
-	Follow []kube.Query `json:"follow,omitempty"`
-	// Warnings came after the verdict, from cleaning up. They are on the last line, with End.
-	Warnings []string `json:"warnings,omitempty"`
-	End      bool     `json:"end,omitempty"`
+	Fetch  []kube.Query
+	Follow []kube.Query
+	// End marks the last line.
+	End bool
+	// Warnings came after the verdict, from cleaning up. They are on the last line.
+	Warnings []string
+	// ExitCode is what the run exits with if its outcome is Cancelled. Zero leaves it as it was.
+	ExitCode int
 }

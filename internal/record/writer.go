@@ -5,43 +5,59 @@ import (
 	"io"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/record/trim"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
 // Writer writes a recording, a whole line at a time. A nil Writer records nothing.
 type Writer struct {
-	encoder *json.Encoder
-	masker  masker
-	err     error
+	encoder    *json.Encoder
+	converter  converter
+	trimmer    *trim.Trimmer
+	ruleFields map[kube.Resource]*trim.RuleFields
+	err        error
 }
 
-// NewWriter writes the header. It returns nil if there is nowhere to write.
-func NewWriter(to io.Writer, header Header) *Writer {
+// NewWriter is Begin with a redactor that knows none of the run's secrets.
+func NewWriter(to io.Writer, header Header) *Writer { return Begin(to, header, redact.New()) }
+
+// Begin writes the header. It returns nil if there is nowhere to write.
+func Begin(to io.Writer, header Header, redactor *redact.Redactor) *Writer {
 	if to == nil {
 		return nil
 	}
-	w := &Writer{encoder: json.NewEncoder(to), masker: newMasker()}
-	header.Format, header.Version = format, version
-	w.err = w.encoder.Encode(header)
+	w := &Writer{
+		encoder:    json.NewEncoder(to),
+		converter:  converter{writing: true, redactor: redactor},
+		trimmer:    trim.New(redactor, header.Settings.LogLines > 0),
+		ruleFields: header.ruleFields(),
+	}
+	wire := wireHeader{Format: format, Version: version}
+	convertHeader(w.converter, &wire, &header)
+	w.err = w.encoder.Encode(wire)
 	return w
 }
 
-// Write adds a line, with its objects masked. After a failure it does nothing, since a line with a hole
-// before it would replay wrongly.
+// Write adds a line, with its objects trimmed and its text masked. After a failure it does nothing, since
+// a line with a hole before it would replay wrongly.
 func (w *Writer) Write(line Line) {
-	if w == nil || w.err != nil {
-		return
+	if w != nil && w.err == nil {
+		w.err = w.write(line)
 	}
-	if line.Observed != nil {
-		event := *line.Observed
-		event.Objects = make([]*kube.Object, len(event.Objects))
-		for i, object := range line.Observed.Objects {
-			if event.Objects[i], w.err = w.masker.object(object); w.err != nil {
-				return
-			}
+}
+
+func (w *Writer) write(line Line) error {
+	var wire wireLine
+	convertLine(w.converter, &wire, &line)
+	if observed := line.Observed; observed != nil {
+		resource := observed.Query.Resource
+		objects, err := w.trimmer.Objects(resource, w.ruleFields[resource], observed.Objects)
+		if err != nil {
+			return err
 		}
-		line.Observed = &event
+		wire.Observed.Objects = objects
 	}
-	w.err = w.encoder.Encode(line)
+	return w.encoder.Encode(wire)
 }
 
 // Err returns the failure that cut the recording short, if any.

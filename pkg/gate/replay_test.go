@@ -61,7 +61,7 @@ func TestABadRecordingIsInvalid(t *testing.T) {
 	for cause, recording := range map[string]string{
 		"empty":           "",
 		"not a recording": `{"schemaVersion": 1}`,
-		"version 2":       strings.Replace(lines[0], `"version":1`, `"version":2`, 1),
+		"version 3":       strings.Replace(lines[0], `"version":1`, `"version":3`, 1),
 		"line 2":          lines[0] + "{\n" + lines[1],
 	} {
 		r := replayText(t, recording)
