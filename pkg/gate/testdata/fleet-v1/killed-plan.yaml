@@ -1,0 +1,3 @@
+groups:
+- {name: prod, clusters: [ eu-1, us-1, us-2]}
+rolloutStrategy: {type: Progressive, progressive: {maxConcurrency: 1}}
