@@ -146,7 +146,7 @@ func (f *fleetFlags) start(ctx context.Context, in *invocation, each gate.Option
 	options.Environ = in.Environ
 	options.Output = in.outputs.Writer
 	options.Gate = each
-	options.Gate.Cluster = f.gate.connection.source()
+	options.Kubeconfig = f.gate.connection.source()
 	options.Overrides = f.gate.connection.overrides
 	checked, err := fleet.New(ctx, options)
 	switch {

@@ -70,10 +70,6 @@ type Fleet struct {
 
 // New checks all input. It runs no command, contacts no cluster and leaves the state as it is.
 func New(ctx context.Context, options Options) (*Fleet, error) {
-	if options.Kubeconfig == nil {
-		options.Kubeconfig = options.Gate.Cluster
-	}
-	options.Gate.Cluster = nil
 	f := &Fleet{
 		options:     options,
 		started:     time.Now(),

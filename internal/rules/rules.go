@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -124,13 +125,16 @@ func (s Set) Kinds() ([]workload.Kind, error) {
 func (r Rule) name() string { return strings.Trim(r.Kind+"."+r.Group, ".") }
 
 func (r Rule) check() error {
+	isKindName := r.Kind != "" && unicode.IsUpper(rune(r.Kind[0])) &&
+		len(validation.IsDNS1035Label(strings.ToLower(r.Kind))) == 0
 	switch {
 	case r.Kind == "":
 		return errors.New("kind is missing")
-	case r.Kind[0] < 'A' || r.Kind[0] > 'Z' || len(validation.IsDNS1035Label(strings.ToLower(r.Kind))) > 0:
+	case !isKindName:
 		return errors.New(`kind must be written as in a manifest, such as "Certificate"`)
 	case r.Group == "v1" || r.Group != "" && len(validation.IsDNS1123Subdomain(r.Group)) > 0:
-		return errors.New(`group must be an API group with no version, such as "cert-manager.io"; leave it out for a core kind`)
+		return errors.New(`group must be an API group with no version, such as "cert-manager.io"; ` +
+			"leave it out for a core kind")
 	case strings.TrimSpace(r.Complete) == "":
 		return errors.New("complete is missing")
 	}
