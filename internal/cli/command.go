@@ -16,7 +16,15 @@ const program = "rollout-gate"
 
 // commands lists the commands in the order of the help, each parent before its children.
 func commands() []command {
-	return []command{waitCommand, statusCommand, analyzeCommand, replayCommand, fleetCommand, fleetNextCommand, stepCommand}
+	return []command{
+		waitCommand,
+		statusCommand,
+		analyzeCommand,
+		replayCommand,
+		fleetCommand,
+		fleetNextCommand,
+		stepCommand,
+	}
 }
 
 // Process is what the operating system hands to a run.

@@ -144,7 +144,7 @@ func bindTimeFlags(flags *pflag.FlagSet, o *gate.Options) {
 func bindSuccessFlags(flags *pflag.FlagSet, p *gate.Policy) {
 	section(flags, successSection, func(f *pflag.FlagSet) {
 		f.StringArrayVar(&p.ExpectImages, "expect-image", p.ExpectImages, "Wait until the pod template has this `image`")
-		f.BoolVar(&p.ExpectManifest, "expect-manifest", p.ExpectManifest,
+		invertedBool(f, &p.IgnoreManifestImages, "expect-manifest",
 			"With -f, wait until the live images agree with the manifest's")
 		f.Var(revision(p), "revision", "Wait for this `revision`; 0 is the current one")
 		f.Var(afterRevision(p), "after-revision",

@@ -73,6 +73,7 @@ func TestEveryFlagReachesTheGateFromEverySource(t *testing.T) {
 			ProgressDeadline: time.Second, OnPause: gate.PauseFail, PauseTimeout: 3 * time.Second, FaultGrace: 90 * time.Second,
 			AppearTimeout: 4 * time.Second, ExpectImages: []string{"a,b:1"}, Revision: "7", AfterRevision: "6",
 			OnSuperseded: gate.SupersededFollow, MinAvailable: "80%", StableFor: new(time.Duration(0)), WaitOldPods: true,
+			IgnoreManifestImages: true,
 		},
 		Analysis: gate.Analysis{
 			Templates: []string{"t.yaml"}, Args: []string{"query=a, b=c"}, Mode: "cluster", OnNoData: "fail", Duration: 6 * time.Second, During: true,
@@ -97,7 +98,7 @@ func TestEveryFlagReachesTheGateFromEverySource(t *testing.T) {
 func TestWhatChangesNothingLeavesTheDefaults(t *testing.T) {
 	for _, p := range []Process{
 		{},
-		process("--timeout=0 --revision=0 -v=6 --cache-dir /tmp --match-server-version --warnings-as-errors"),
+		process("--timeout=0 --revision=0 --expect-manifest -v=6 --cache-dir /tmp --match-server-version --warnings-as-errors"),
 		process("", "TIMEOUT=", "PROGRESS_DEADLINE= \n", "EXPECT_IMAGE=\n", "TARGETS=", "EXTRA_ARGS=\n", "PORT=tcp://10.0.0.1:80", "V=x", "HELP=true"),
 		process("", "ARG=service=web", "ANALYSIS_DURATION=5m"),
 	} {

@@ -59,7 +59,9 @@ func (in *invocation) checkNothingIsIgnored() error {
 	if !in.takesCommand {
 		ignored = append(ignored, deployCommandVariable)
 	}
-	checks := []string{"selector", "filename", "expect-image", "revision", "after-revision", "stable-for", "analysis", "plan"}
+	checks := []string{
+		"selector", "filename", "expect-image", "revision", "after-revision", "stable-for", "analysis", "plan",
+	}
 	for _, flag := range checks {
 		if in.flags.Lookup(flag) == nil {
 			ignored = append(ignored, variableFor(flag))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -138,6 +139,17 @@ func choice[T ~string](flags *pflag.FlagSet, target *T, name, shorthand, usage s
 	}
 	flags.VarP(funcValue{kind: strings.Join(choices, "|"), initial: string(*target), set: set}, name, shorthand, usage)
 	annotate(flags.Lookup(name), choicesAnnotation, choices...)
+}
+
+// invertedBool declares a switch that is on while the target is false.
+func invertedBool(flags *pflag.FlagSet, target *bool, name, usage string) {
+	set := func(text string) error {
+		on, err := strconv.ParseBool(text)
+		*target = !on
+		return err
+	}
+	flags.Var(funcValue{kind: "bool", initial: strconv.FormatBool(!*target), set: set}, name, usage)
+	flags.Lookup(name).NoOptDefVal = "true"
 }
 
 // checked is a text flag whose value must pass a check.

@@ -158,7 +158,7 @@ func (f *Fleet) recheckOptions(cluster Member, passed []Revision) gate.Options {
 	options.Policy.WaitOldPods = false
 	options.Policy.Revision = ""
 	options.Policy.ExpectImages = nil
-	options.Policy.ExpectManifest = false
+	options.Policy.IgnoreManifestImages = true
 	if stableFor := options.Policy.StableFor; stableFor != nil && *stableFor > 0 {
 		// The period is not sat out again. The default rule still sees through a crash loop that is Ready for a moment.
 		options.Policy.StableFor = nil

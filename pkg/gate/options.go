@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -106,11 +107,12 @@ type Analysis struct {
 
 // DefaultOptions returns the command line's defaults, with no targets.
 func DefaultOptions() Options {
-	return Options{
-		Policy:        defaultPolicy(),
+	options := Options{
 		Analysis:      Analysis{Mode: "local", OnNoData: "inconclusive"},
 		OutageTimeout: 5 * time.Minute,
 		LogLines:      20,
 		PollInterval:  defaultPollInterval,
 	}
+	options.setTrackerPolicy(progress.DefaultPolicy())
+	return options
 }

@@ -137,7 +137,8 @@ func (r *run) judge(ctx context.Context) result.Result {
 	verdict.Message = r.redactor.Text(verdict.Message)
 	header := r.header()
 	header.Refusal = &verdict
-	record.NewWriter(r.Record, header) // Its failure would not change a verdict that is already bad.
+	header.ExitCode = cancelledExitCode(ctx)
+	record.Begin(r.Record, header, r.redactor) // Its failure would not change a verdict that is already bad.
 	return refused(header)
 }
 
