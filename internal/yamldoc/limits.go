@@ -4,7 +4,7 @@ import (
 	"errors"
 )
 
-// These limits keep the reading of any file under 512 MiB of memory.
+// These limits bound the memory that reading a file takes.
 const (
 	// MaxBytes is the size of the largest file.
 	MaxBytes     = 64 << 20
@@ -13,7 +13,7 @@ const (
 	maxExpandedBytes = 96 << 20
 
 	// The YAML parser holds a whole object as a tree, at up to 1 KiB for each value.
-	// The API server takes no object over 3 MiB, and the largest CRDs have some 30,000 values.
+	// The API server takes no object over 3 MiB, and a CRD as large as KubeRay's RayJob has 27,000 values.
 	maxObjectBytes  = 8 << 20
 	maxObjectValues = 200_000
 )

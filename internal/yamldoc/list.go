@@ -53,49 +53,46 @@ func (p *parser) convertList(whole section) (Document, error) {
 	if json.Unmarshal(list.JSON, &fields) != nil || string(fields["items"]) != "null" {
 		return Document{}, errObjectTooLarge
 	}
-	delete(fields, "items")
-
-	encoded := bytes.NewBuffer(make([]byte, 0, len(whole.text)))
-	encoded.WriteString(`{"items":[`)
-	if err := p.convertItems(items, encoded); err != nil {
+	members, err := p.convertItems(items)
+	if err != nil {
 		return Document{}, err
 	}
+	delete(fields, "items")
 	otherFields, err := json.Marshal(fields)
 	if err != nil {
 		return Document{}, err
 	}
-	encoded.WriteByte(']')
+	closing := []byte("]")
 	if len(fields) > 0 {
-		encoded.WriteByte(',')
+		closing = []byte("],")
 	}
-	encoded.Write(otherFields[1:])
-	list.JSON = encoded.Bytes()
+	// One allocation of the exact size keeps the peak lower than a growing buffer would.
+	pieces := append([][]byte{[]byte(`{"items":[`)}, members...)
+	pieces = append(pieces, closing, otherFields[1:])
+	list.JSON = bytes.Join(pieces, nil)
 	return list, nil
 }
 
-// convertItems writes the members of a block sequence as JSON, with commas between them.
-func (p *parser) convertItems(items section, encoded *bytes.Buffer) error {
+// convertItems returns the members of a block sequence as JSON, with commas between them.
+func (p *parser) convertItems(items section) ([][]byte, error) {
 	indent := len(items.text) - len(bytes.TrimLeft(items.text, " "))
 	dash := string(items.text[:indent]) + "-"
-	count := 0
+	comma := []byte(",")
+	var pieces [][]byte
 	for item := range items.split(func(line, _ []byte) bool { return startsWithWord(line, dash) }) {
-		if count == maxDocuments {
-			return errTooManyDocuments
+		if len(pieces) == 2*maxDocuments {
+			return nil, errTooManyDocuments
 		}
 		sequence, err := p.convertOne(item)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if sequence.JSON[0] != '[' {
-			return errObjectTooLarge
+			return nil, errObjectTooLarge
 		}
-		if count > 0 {
-			encoded.WriteByte(',')
-		}
-		encoded.Write(sequence.JSON[1 : len(sequence.JSON)-1])
-		count++
+		pieces = append(pieces, comma, sequence.JSON[1:len(sequence.JSON)-1])
 	}
-	return nil
+	return pieces[1:], nil
 }
 
 func (p *parser) convertOne(part section) (Document, error) {
