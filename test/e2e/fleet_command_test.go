@@ -18,12 +18,14 @@ import (
 
 func fleetFailedCommandGivesItsOutput(s *fleetScene) {
 	s.plan("ProgressivePerGroup", "", "canary: eu-1", "prod: us-1")
-	run := s.command("deploy/web", "--", "sh", "-c", "echo ::error::chart; echo no such chart >&2; exit 4", "--token=s3cret-word").Run(s).Require(result.Failed)
+	run := s.command("deploy/web", "--", "sh", "-c", "echo ::error::chart; echo no such chart for ${0#*=} >&2; exit 4", "--token=s3cret-word").Run(s).Require(result.Failed)
 	require.Equal(s, "eu-1=Failed us-1=ToApply", fleetStatuses(run))
 	require.Equal(s, "CommandFailed", run.Result.Reason)
-	require.Contains(s, run.Headline(), "sh exited with code 4: no such chart")
-	require.Equal(s, "::error::chart\nno such chart", fleetCluster(run, "eu-1").Causes[0].LogTail)
-	require.Contains(s, run.Stderr, "[eu-1] no such chart\n")
+	require.Contains(s, run.Headline(), "sh exited with code 4")
+	require.NotContains(s, run.Result.Message+fleetCluster(run, "eu-1").Message, "no such chart")
+	require.Contains(s, run.Summary, "no such chart")
+	require.Equal(s, "::error::chart\nno such chart for *****", fleetCluster(run, "eu-1").Causes[0].LogTail)
+	require.Contains(s, run.Stderr, "[eu-1] no such chart for *****\n")
 	require.NotContains(s, run.Stderr+run.Stdout+run.Summary, "s3cret-word")
 }
 
@@ -111,7 +113,7 @@ func TestFleetRefusesBadInputBeforeAnyCommand(t *testing.T) {
 		"--plan=unknown.yaml" + deploy:     `cluster "eu-9" is not a context of the kubeconfig, which has down`,
 		"--plan=broken.yaml" + deploy:      "broken.yaml",
 		"--plan=" + deploy:                 "--plan is required",
-		"--state=fleet.yaml" + deploy:      `unknown field "groups"`,
+		"--state=fleet.yaml" + deploy:      "--state would overwrite fleet.yaml",
 		"--state=deploy.sh/state" + deploy: "--state deploy.sh/state cannot be written",
 		"--record-dir=deploy.sh" + deploy:  "--record-dir deploy.sh cannot be written",
 		"--release=" + deploy:              "--release is empty",
@@ -162,6 +164,6 @@ func TestFleetDryRunShowsTheExamplePlansWaves(t *testing.T) {
 	next := s.command("next", plan, "--state=state.json", "-o", "json").Run(t)
 	require.Zero(t, next.ExitCode)
 	require.JSONEq(t, `{"version": 1, "outcome": "Progressing", "message": "1 to start, 0 running, 0 soaking",
-		"start": [{"name": "eu-1", "group": "canary"}], "running": [], "soaking": [], "timedOut": [], "failed": [], "removed": [],
+		"start": [{"name": "eu-1", "group": "canary"}], "running": [], "soaking": [], "passed": [], "timedOut": [], "failed": [], "removed": [],
 		"breached": false, "recheckAfterSeconds": null, "warnings": ["the state is missing or empty, so no cluster counts as started"]}`, next.Stdout)
 }

@@ -28,6 +28,8 @@ func fleetKilledRunResumes(s *fleetScene) {
 	gate := s.deploy("--state=state.json", "--release=1.4.2").Start(s)
 	stuck := s.clusters["us-1"].AwaitPods(1, testbed.WithImage("shop/web:v2-unready"))[0]
 	s.awaitWord("state.json", `"Succeeded",`)
+	second := s.deploy("--state=state.json", "--release=1.4.2").Run(s).Require(result.Invalid)
+	require.Contains(s, second.Result.Message, "in use by another run")
 	gate.Signal(syscall.SIGKILL)
 	gate.Wait()
 
@@ -38,6 +40,30 @@ func fleetKilledRunResumes(s *fleetScene) {
 
 	next := s.command("next", "--state=state.json").Run(s)
 	require.Equal(s, "Succeeded: every cluster has ended, and none failed\n", next.Stdout)
+}
+
+func fleetSkipMarkHolds(s *fleetScene) {
+	s.plan("All", "", "prod: eu-1, us-1")
+	s.release(nil)
+	s.write("state.json", `{"release": "1.4.2", "clusters": [
+		{"name": "us-1", "status": "Skip", "lastTransitionTime": "2026-03-01T09:30:00+0000"}]}`)
+	for range 2 {
+		run := s.deploy("--state=state.json", "--release=1.4.2").Run(s).Require(result.Succeeded)
+		require.Equal(s, "eu-1=Succeeded us-1=Skip", fleetStatuses(run))
+	}
+	require.Equal(s, []string{"eu-1"}, s.read("deployed"))
+}
+
+func fleetResumeFindsABrokenCluster(s *fleetScene) {
+	s.plan("ProgressivePerGroup", "", "canary: eu-1")
+	s.release(nil)
+	command := s.deploy("--state=state.json", "--release=1.4.2", "--fault-grace=5s")
+	command.Run(s).Require(result.Succeeded)
+	s.crash("eu-1")
+
+	s.plan("ProgressivePerGroup", "", "canary: eu-1", "prod: us-1")
+	require.Equal(s, "eu-1=Failed us-1=ToApply", fleetStatuses(command.Run(s).Require(result.Failed)))
+	require.Equal(s, []string{"eu-1"}, s.read("deployed"))
 }
 
 func fleetKilledSoakIsRepeatedWithNoDeploy(s *fleetScene) {
@@ -67,7 +93,7 @@ func fleetStateOfAnotherReleaseIsNotDone(s *fleetScene) {
 	s.clusters["us-1"].AwaitRolledOut(fleetWeb(""))
 	run := apply.Run(s).Require(result.Succeeded)
 	require.Equal(s, "AlreadyDone", fleetCluster(run, "eu-1").Reason)
-	require.Contains(s, run.Warnings(), "us-1: deployed by an earlier run, but takes its turn again")
+	require.Contains(s, run.Warnings(), "us-1: deployed by an earlier run, but starts again")
 	require.Equal(s, "v3", s.tag("us-1"))
 }
 

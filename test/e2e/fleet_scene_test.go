@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
@@ -112,6 +113,23 @@ func (s *fleetScene) deploy(flags ...string) testbed.Command {
 func (s *fleetScene) tag(cluster string) string {
 	s.Helper()
 	return strings.TrimPrefix(testbed.Get(s.clusters[cluster], fleetWeb("")).Spec.Template.Spec.Containers[0].Image, "shop/web:")
+}
+
+// crash makes the cluster's pod of v2 crash again and again, and waits for the first restart.
+func (s *fleetScene) crash(cluster string) {
+	s.Helper()
+	ns := s.clusters[cluster]
+	ns.Behave(ns.AwaitPods(1, testbed.WithImage("shop/web:v2"))[0], "crash.1s")
+	ns.AwaitPods(1, func(pod *corev1.Pod) bool {
+		return len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].RestartCount > 0
+	})
+}
+
+// awaitStalled waits for a cluster's pod of v2-unready, and returns what lets it finish.
+func (s *fleetScene) awaitStalled(cluster string) (finish func()) {
+	s.Helper()
+	pod := s.clusters[cluster].AwaitPods(1, testbed.WithImage("shop/web:v2-unready"))[0]
+	return func() { s.clusters[cluster].Behave(pod, "ready") }
 }
 
 func fleetStatuses(run testbed.Run) string {

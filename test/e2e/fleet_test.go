@@ -21,25 +21,31 @@ func TestFleet(t *testing.T) {
 	t.Parallel()
 	planes := []*testbed.Cluster{testbed.Shared(t), testbed.New(t)}
 	for name, test := range map[string]func(*fleetScene){
-		"stalled canary":       fleetStalledCanaryLeavesTheRestUntouched,
-		"tolerated timeout":    fleetTimeoutWithinTheBudgetLetsTheRestFinish,
-		"soak":                 fleetSoakDelaysTheNextGroup,
-		"degraded in the soak": fleetClusterThatDegradesInItsSoakFails,
-		"concurrency":          fleetNeverExceedsMaxConcurrency,
-		"unreachable":          fleetUnreachableClusterIsAFailure,
-		"pause":                fleetPauseIsLeftOutOfTheDeadline,
-		"analysis":             fleetRunsTheAnalysisInEachCluster,
-		"example script":       fleetExampleScriptRunsTheWaves,
-		"killed":               fleetKilledRunResumes,
-		"killed in the soak":   fleetKilledSoakIsRepeatedWithNoDeploy,
-		"another release":      fleetStateOfAnotherReleaseIsNotDone,
-		"unnamed release":      fleetScriptWithNoReleaseIsNeverDone,
-		"gate only":            fleetGateOnlyRunSeesANewDeploy,
-		"failed command":       fleetFailedCommandGivesItsOutput,
-		"hung command":         fleetDeadlineStopsAHungCommand,
-		"signal":               fleetSignalStopsCommandsAndWritesFiles,
-		"kubeconfig":           fleetCommandGetsOnlyItsContext,
-		"stdin and variables":  fleetTakesStdinAndVariables,
+		"stalled canary":        fleetStalledCanaryLeavesTheRestUntouched,
+		"tolerated timeout":     fleetTimeoutWithinTheBudgetLetsTheRestFinish,
+		"soak":                  fleetSoakDelaysTheNextGroup,
+		"degraded in the soak":  fleetClusterThatDegradesInItsSoakFails,
+		"broken after the soak": fleetCanaryThatCrashesAfterItsSoakStopsLaterWaves,
+		"rolled back":           fleetClusterThatWasRolledBackFailsAtTheEnd,
+		"restarted":             fleetRestartAndARemovedJobAreNoFailure,
+		"none succeeded":        fleetWithNoSuccessFails,
+		"skip mark":             fleetSkipMarkHolds,
+		"broken between runs":   fleetResumeFindsABrokenCluster,
+		"concurrency":           fleetNeverExceedsMaxConcurrency,
+		"unreachable":           fleetUnreachableClusterIsAFailure,
+		"pause":                 fleetPauseIsLeftOutOfTheDeadline,
+		"analysis":              fleetRunsTheAnalysisInEachCluster,
+		"example script":        fleetExampleScriptRunsTheWaves,
+		"killed":                fleetKilledRunResumes,
+		"killed in the soak":    fleetKilledSoakIsRepeatedWithNoDeploy,
+		"another release":       fleetStateOfAnotherReleaseIsNotDone,
+		"unnamed release":       fleetScriptWithNoReleaseIsNeverDone,
+		"gate only":             fleetGateOnlyRunSeesANewDeploy,
+		"failed command":        fleetFailedCommandGivesItsOutput,
+		"hung command":          fleetDeadlineStopsAHungCommand,
+		"signal":                fleetSignalStopsCommandsAndWritesFiles,
+		"kubeconfig":            fleetCommandGetsOnlyItsContext,
+		"stdin and variables":   fleetTakesStdinAndVariables,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -92,20 +98,63 @@ func fleetClusterThatDegradesInItsSoakFails(s *fleetScene) {
 	require.Contains(s, run.Result.Message, "during the soak")
 }
 
+func fleetCanaryThatCrashesAfterItsSoakStopsLaterWaves(s *fleetScene) {
+	s.plan("ProgressivePerGroup", fleetCanary+"minSuccessTime: 1s", "canary: eu-1", "first: us-1", "second: us-2")
+	s.release(map[string]string{"us-1": "v2-unready"})
+	gate := s.deploy("--fault-grace=5s").Start(s)
+	finish := s.awaitStalled("us-1")
+	s.crash("eu-1")
+	finish()
+	run := gate.Wait().Require(result.Failed)
+	require.Equal(s, "eu-1=Failed us-1=Succeeded us-2=ToApply", fleetStatuses(run))
+	require.Equal(s, "eu-1 web", run.Result.Culprit.Cluster+" "+run.Result.Culprit.Name)
+	require.Equal(s, result.ReasonCrashLoopBackOff, fleetCluster(run, "eu-1").Targets[0].Causes[0].Reason)
+	require.Equal(s, "v1", s.tag("us-2"))
+}
+
+func fleetClusterThatWasRolledBackFailsAtTheEnd(s *fleetScene) {
+	s.plan("ProgressivePerGroup", "", "canary: eu-1", "prod: us-1")
+	s.release(map[string]string{"us-1": "v2-unready"})
+	gate := s.deploy().Start(s)
+	finish := s.awaitStalled("us-1")
+	s.clusters["eu-1"].SetImage(fleetWeb(""), "shop/web:v1")
+	finish()
+	require.Equal(s, "eu-1=Failed us-1=Succeeded", fleetStatuses(gate.Wait().Require(result.Superseded)))
+}
+
+func fleetRestartAndARemovedJobAreNoFailure(s *fleetScene) {
+	s.plan("ProgressivePerGroup", "", "canary: eu-1", "prod: us-1")
+	s.release(map[string]string{"us-1": "v2-unready"})
+	for _, ns := range s.clusters {
+		ns.Apply(testbed.Job("migrate", "shop/migrate:v2-work.1s"))
+	}
+	gate := s.deploy("job/migrate").Start(s)
+	finish := s.awaitStalled("us-1")
+	s.clusters["eu-1"].Kubectl("delete", "job/migrate")
+	s.clusters["eu-1"].Kubectl("rollout", "restart", "deploy/web")
+	finish()
+	require.Equal(s, "eu-1=Succeeded us-1=Succeeded", fleetStatuses(gate.Wait().Require(result.Succeeded)))
+}
+
+func fleetWithNoSuccessFails(s *fleetScene) {
+	s.plan("ProgressivePerGroup", "maxFailures: 10%", "one: eu-1", "two: us-1", "three: us-2")
+	s.release(map[string]string{"eu-1": "V2:bad", "us-1": "V2:bad", "us-2": "V2:bad"})
+	run := s.deploy().Run(s).Require(result.Failed)
+	require.Equal(s, "eu-1=Failed us-1=Failed us-2=Failed", fleetStatuses(run))
+	require.Contains(s, run.Result.Message, "no cluster succeeded")
+}
+
 func fleetNeverExceedsMaxConcurrency(s *fleetScene) {
 	s.plan("Progressive", "maxConcurrency: 50%", "prod: eu-1, us-1, us-2")
 	s.release(map[string]string{"eu-1": "v2-unready", "us-1": "v2-unready"})
 	gate := s.deploy().Start(s)
-	heal := func(cluster string) {
-		s.clusters[cluster].Behave(s.clusters[cluster].AwaitPods(1, testbed.WithImage("shop/web:v2-unready"))[0], "ready")
-	}
-	s.clusters["eu-1"].AwaitPods(1, testbed.WithImage("shop/web:v2-unready"))
-	s.clusters["us-1"].AwaitPods(1, testbed.WithImage("shop/web:v2-unready"))
+	finishEU := s.awaitStalled("eu-1")
+	finishUS := s.awaitStalled("us-1")
 	gate.RequireRunningFor(3 * time.Second)
 	require.ElementsMatch(s, []string{"eu-1", "us-1"}, s.read("deployed"))
-	heal("us-1")
+	finishUS()
 	s.clusters["us-2"].AwaitPods(1, testbed.WithImage("shop/web:v2"))
-	heal("eu-1")
+	finishEU()
 	require.Equal(s, "eu-1=Succeeded us-1=Succeeded us-2=Succeeded", fleetStatuses(gate.Wait().Require(result.Succeeded)))
 }
 

@@ -27,6 +27,7 @@ var bundles = map[string]bundle{
 	"act":                     {"act", []string{"act=0.2.87"}},
 	"actionlint":              {"actionlint", []string{"actionlint=1.7.12"}},
 	"golangci-lint":           {"golangci-lint", []string{"golangci-lint=2.12.2"}},
+	"helm":                    {"helm", []string{"kubernetes-helm=4.2.0"}},
 	"jq":                      {"jq", []string{"jq=1.8.2"}},
 	"shellcheck":              {"shellcheck", []string{"shellcheck=0.11.0"}},
 }

@@ -25,18 +25,27 @@ type job struct {
 
 func act(t *testing.T, ns *testbed.Namespace, inputs map[string]string, env ...string) job {
 	t.Helper()
-	home, action := t.TempDir(), t.TempDir()
-	write(t, filepath.Join(action, "action.yml"), read(t, inRepository(t, "action.yml")))
-	require.NoError(t, os.CopyFS(filepath.Join(action, "github-action"), os.DirFS(inRepository(t, "github-action"))))
 	with, err := json.Marshal(inputs)
 	require.NoError(t, err)
 	workflow := strings.NewReplacer("ACTION", actionName, "INPUTS", string(with)).Replace(read(t, "testdata/workflow.yml"))
+	seen := filepath.Join(t.TempDir(), "seen.json")
+	ended := runWorkflow(t, ns, workflow, append(env, "SEEN="+seen)...)
+	ended.outputs = parse[map[string]string](t, read(t, seen))
+	return ended
+}
+
+// runWorkflow runs a workflow in which actionName is this repository's action.
+func runWorkflow(t *testing.T, ns *testbed.Namespace, workflow string, env ...string) job {
+	t.Helper()
+	home, action := t.TempDir(), t.TempDir()
+	write(t, filepath.Join(action, "action.yml"), read(t, inRepository(t, "action.yml")))
+	require.NoError(t, os.CopyFS(filepath.Join(action, "github-action"), os.DirFS(inRepository(t, "github-action"))))
 
 	command := exec.CommandContext(t.Context(), testbed.Tool(t, "act"), "push", "--json",
 		"--workflows", write(t, filepath.Join(home, "workflow.yml"), workflow), "--platform", "ubuntu-latest=-self-hosted",
 		"--local-repository", actionName+"="+action, "--action-offline-mode", "--no-cache-server",
 		"--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1",
-		"--env", "KUBECONFIG="+ns.Kubeconfig, "--env", "SEEN="+filepath.Join(home, "seen.json"))
+		"--env", "KUBECONFIG="+ns.Kubeconfig)
 	for _, variable := range env {
 		command.Args = append(command.Args, "--env", variable)
 	}
@@ -57,7 +66,6 @@ func act(t *testing.T, ns *testbed.Namespace, inputs map[string]string, env ...s
 			ended.summary = entry.Content
 		}
 	}
-	ended.outputs = parse[map[string]string](t, read(t, filepath.Join(home, "seen.json")))
 	return ended
 }
 
@@ -79,10 +87,15 @@ func TestActionFailsAStalledRolloutAndALaterStepSeesWhy(t *testing.T) {
 	ns := testbed.Shared(t).Namespace(t)
 	stall(ns)
 
-	ended := act(t, ns, map[string]string{"targets": "deploy/web", "progress-deadline": "3s", "binary": testbed.Binary(t)})
+	page := filepath.Join(t.TempDir(), "report.html")
+	ended := act(t, ns, map[string]string{
+		"targets": "deploy/web", "progress-deadline": "3s", "html-file": page, "binary": testbed.Binary(t),
+	})
 
 	assert.False(t, ended.passed)
 	assert.Subset(t, ended.outputs, map[string]string{"outcome": "DeadlineExceeded", "exit-code": "3", "revision": "2"})
+	assert.Equal(t, "1", ended.outputs["rollback-revision"])
+	assert.Contains(t, read(t, page), "DeadlineExceeded")
 	assert.NotEmpty(t, ended.outputs["reason"])
 	assert.NotEmpty(t, ended.outputs["message"])
 	assert.Contains(t, ended.summary, "DeadlineExceeded")

@@ -39,7 +39,7 @@ type actionFile struct {
 
 type parameter struct {
 	Name, Default, Path string
-	ValueFrom     struct{ Path string }
+	ValueFrom           struct{ Path string }
 }
 
 type tektonFile struct {

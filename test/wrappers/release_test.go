@@ -54,7 +54,7 @@ func TestSetImageChangesEveryWrapper(t *testing.T) {
 func TestWorkflowsAndScriptsPassTheirLinters(t *testing.T) {
 	t.Parallel()
 	shellcheck := testbed.Tool(t, "shellcheck")
-	run(t, shellcheck, glob(t, "github-action/*.sh")...)
+	run(t, shellcheck, append(glob(t, "github-action/*.sh"), glob(t, "examples/fleet/*.sh")...)...)
 	for _, pattern := range []string{".github/workflows/*.yml", "examples/github-actions/*.yml"} {
 		run(t, testbed.Tool(t, "actionlint"), append([]string{"-shellcheck", shellcheck}, glob(t, pattern)...)...)
 	}
