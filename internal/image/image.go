@@ -3,6 +3,7 @@ package image
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 )
@@ -42,4 +43,32 @@ func Contains(images []string, wanted string) bool {
 		}
 		return have.repository == want.repository && have.tag == want.tag
 	})
+}
+
+// AgreesWithManifest reports whether the image that a manifest declares is among the live ones. Admission
+// webhooks move images to a mirror and pin them to a digest, and neither makes it another image.
+func AgreesWithManifest(live []string, declared string) bool {
+	want := parse(declared)
+	return slices.ContainsFunc(live, func(image string) bool {
+		have := parse(image)
+		if want.digest != "" && have.digest != "" {
+			return have.digest == want.digest
+		}
+		return want.tag != "" && have.tag == want.tag && have.mirrors(want)
+	})
+}
+
+// mirrors reports whether two repositories may be one. A mirror is on another host, and may put the image
+// under another path, so there only the last part of the name can be compared.
+func (r reference) mirrors(other reference) bool {
+	return r.repository == other.repository || r.host() != other.host() && path.Base(r.repository) == path.Base(other.repository)
+}
+
+// host is empty for Docker Hub.
+func (r reference) host() string {
+	first, _, nested := strings.Cut(r.repository, "/")
+	if nested && (strings.ContainsAny(first, ".:") || first == "localhost") {
+		return first
+	}
+	return ""
 }

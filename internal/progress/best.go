@@ -1,68 +1,49 @@
 package progress
 
-import "maps"
-
-// bestValues holds the highest value that each mark has had.
+// bestValues holds the highest value that each measure of progress has had.
 type bestValues map[Mark]float64
 
-// improve reports whether any mark is at a new best. A mark's first value is only its starting point.
+// update reports whether any measure is at a new best. A measure's first value is only its starting point.
 // With rebase, the current values then become the best ones.
-func (b *bestValues) improve(marks map[Mark]float64, rebase bool) bool {
+func (b *bestValues) update(s *Snapshot, rebase bool) bool {
 	if *b == nil {
 		*b = bestValues{}
 	}
 	improved := false
-	for mark, value := range marks {
+	measure(s, func(mark Mark, value float64) {
 		best, known := (*b)[mark]
 		improved = improved || known && value > best
 		if !known || value > best || rebase {
 			(*b)[mark] = value
 		}
-	}
+	})
 	return improved
 }
 
-// marksOf returns every measure of progress. Those that should fall are negated.
-func marksOf(s *Snapshot) map[Mark]float64 {
-	marks := map[Mark]float64{
-		"replicas.updated": float64(s.Replicas.Updated),
-		"replicas.old":     -float64(s.Replicas.Old),
-	}
-	// An old replica that recovers is not progress, so these count only where nothing better is known.
+// measure passes on every measure of progress. Those that should fall are negated.
+func measure(s *Snapshot, note func(Mark, float64)) {
+	count := func(mark Mark, value int) { note(mark, float64(value)) }
+	count("replicas.updated", s.Replicas.Updated)
+	count("replicas.old", -s.Replicas.Old)
 	if s.Counts == nil {
-		marks["replicas.ready"], marks["replicas.available"] = float64(s.Replicas.Ready), float64(s.Replicas.Available)
+		// An old replica that recovers is not progress, so these count only where nothing better is known.
+		count("replicas.ready", s.Replicas.Ready)
+		count("replicas.available", s.Replicas.Available)
 	} else {
-		marks["replicas.updatedReady"] = float64(max(min(s.Replicas.Updated, s.Replicas.Ready-s.Replicas.Old), 0))
-		marks["replicas.updatedAvailable"] = float64(s.Counts.UpdatedAvailable)
+		count("replicas.updatedReady", max(min(s.Replicas.Updated, s.Replicas.Ready-s.Replicas.Old), 0))
+		count("replicas.updatedAvailable", s.Counts.UpdatedAvailable)
 	}
 	if s.PodAccess == PodsRead {
-		addPodMarks(marks, s.Pods)
+		counts := s.Pods.Counts()
+		count("pods.created", counts.Awaited)
+		count("pods.scheduled", counts.Scheduled)
+		count("pods.pulled", counts.Pulled)
+		count("pods.initialized", counts.Initialized)
+		count("pods.started", counts.Started)
+		count("pods.ready", counts.Ready)
+		count("pods.old", -counts.Outdated-counts.OldTerminating)
 	}
-	maps.Copy(marks, s.Marks)
-	return marks
-}
-
-func addPodMarks(marks map[Mark]float64, pods []Pod) {
-	var created, scheduled, pulled, initialised, started, ready, old int
-	for _, pod := range pods {
-		switch {
-		case !pod.Updated:
-			old++
-		case !pod.Terminating:
-			created++
-			pulled, initialised, started = pulled+pod.Pulled, initialised+pod.Initialised, started+pod.Started
-			if pod.Scheduled {
-				scheduled++
-			}
-			if pod.Ready {
-				ready++
-			}
-		}
-	}
-	for mark, value := range map[Mark]int{
-		"pods.created": created, "pods.scheduled": scheduled, "pods.pulled": pulled, "pods.initialised": initialised,
-		"pods.started": started, "pods.ready": ready, "pods.old": -old,
-	} {
-		marks[mark] = float64(value)
+	for mark, value := range s.Marks {
+		note(mark, value)
 	}
 }

@@ -1,9 +1,6 @@
 package progress
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // clock names a stopwatch. Each runs only from a snapshot that needs it to the next snapshot.
 type clock int
@@ -13,10 +10,12 @@ const (
 	seenClock clock = iota
 	// stallClock is the time without progress.
 	stallClock
+	// backOffClock is the time that the controller has waited on purpose since the last progress.
+	backOffClock
 	// faultClock is the time in which a fault could use up its grace.
 	faultClock
-	// holdClock is the length of the current pause, wait for admission or failure.
-	holdClock
+	// phaseClock is the length of the current pause, wait for admission or failure.
+	phaseClock
 	pausedTotal
 	queuedTotal
 	// completeClock is the time since the workload was last incomplete, for whatever reason.
@@ -27,33 +26,36 @@ const (
 )
 
 type clocks struct {
-	last    time.Time
+	last    time.Duration
 	spent   [clockCount]time.Duration
-	running []clock
-	unseen  bool
+	running [clockCount]bool
+	// unseen says that the workload has been out of sight since the last snapshot.
+	unseen bool
 }
 
-func (c *clocks) advance(now time.Time) {
-	for _, running := range c.running {
-		c.spent[running] += max(now.Sub(c.last), 0)
-	}
+func (c *clocks) advance(now time.Duration) {
+	c.add(max(now-c.last, 0))
 	c.last = now
 }
 
 // rewind takes back time that turned out to have been unseen.
-func (c *clocks) rewind(d time.Duration) {
-	for _, running := range c.running {
-		c.spent[running] = max(c.spent[running]-max(d, 0), 0)
+func (c *clocks) rewind(unseen time.Duration) { c.add(-max(unseen, 0)) }
+
+func (c *clocks) add(elapsed time.Duration) {
+	for which, running := range c.running {
+		if running {
+			c.spent[which] = max(c.spent[which]+elapsed, 0)
+		}
 	}
 }
 
 // run keeps a clock going until the next snapshot, and returns what it shows.
 func (c *clocks) run(which clock) time.Duration {
-	if !slices.Contains(c.running, which) {
-		c.running = append(c.running, which)
-	}
+	c.running[which] = true
 	return c.spent[which]
 }
+
+func (c *clocks) stop() { c.running = [clockCount]bool{} }
 
 func (c *clocks) reset(which ...clock) {
 	for _, one := range which {

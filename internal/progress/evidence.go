@@ -1,74 +1,173 @@
 package progress
 
 import (
-	"iter"
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 )
 
 // proofTime is how long a container must run, beyond any short run before it, to be believed.
 const proofTime = 10 * time.Second
 
-// awaitedPods are the pods that are judged.
-func (l *look) awaitedPods() iter.Seq[*Pod] {
-	return func(yield func(*Pod) bool) {
-		for i := range l.Pods {
-			if pod := &l.Pods[i]; pod.Updated && !pod.Terminating && !yield(pod) {
-				return
+// evidence is what has been counted towards a pass. Its zero value is not enough for one.
+type evidence struct {
+	// counted says that enough was seen, once the waits below are over.
+	counted bool
+	// shortfall says what is missing otherwise.
+	shortfall string
+	// unproven pods are up, but must stay so for proofLeft.
+	unproven  int
+	proofLeft time.Duration
+	// confirmFor is how long the status must stay complete, where it has to stand in for the pods.
+	confirmFor time.Duration
+}
+
+func lacking(format string, args ...any) evidence {
+	return evidence{shortfall: fmt.Sprintf(format, args...)}
+}
+
+// countEvidence is for a workload whose status has reached its goal. Pods that can be read outrank that status.
+func (t *Tracker) countEvidence(j *judgement) evidence {
+	switch {
+	case j.Batch, j.PodAccess == PodsNone:
+		return evidence{counted: true}
+	case j.PodAccess == PodsRead:
+		return t.countPods(j)
+	case j.PodAccess == PodsUnread:
+		return lacking("its status is complete, but its pods have not been read")
+	case j.wantsNone(), t.policy.StableFor != nil:
+		return evidence{counted: true}
+	case j.PodAccess == PodsNotRecorded && (!j.NoProbe || j.MinReady > 0):
+		return evidence{counted: true}
+	}
+	// A crash loop would take the status back within this time.
+	return evidence{counted: true, confirmFor: proofTime}
+}
+
+func (t *Tracker) countPods(j *judgement) evidence {
+	relaxed := t.relaxed(j)
+	if old := j.outdatedPods(); old > j.partition() && !j.KeepsOldPods && !relaxed {
+		return lacking("its status is complete, but it still runs %s of an earlier revision", phrase.Count(old, "pod"))
+	}
+	// Every wait in mandatory must end, and as many of those in candidates as are required.
+	var mandatory, candidates []time.Duration
+	for _, pod := range t.rollout.pods.awaited {
+		excused := relaxed || pod.added && !pod.faulty()
+		if !pod.Up() {
+			if excused {
+				continue
 			}
+			return lacking("%s, but pod %s is not ready", j.describeCounts(), pod.Name)
+		}
+		wait := t.proofLeft(j, pod)
+		if !excused {
+			mandatory = append(mandatory, wait)
+		}
+		// While the controller is still at work, an added replica must not stand in for one that is missing.
+		if !pod.added || relaxed || j.Phase == Complete {
+			candidates = append(candidates, wait)
 		}
 	}
+	required := t.requiredPods(j)
+	if len(candidates) < required {
+		return lacking("%s, but only %d of %s of this revision can be seen ready", j.describeCounts(), len(candidates), phrase.Count(required, "pod"))
+	}
+	slices.Sort(candidates)
+	first, second := unprovenAmong(mandatory), unprovenAmong(candidates[:required])
+	return evidence{
+		counted:   true,
+		unproven:  max(first.unproven, second.unproven),
+		proofLeft: max(first.proofLeft, second.proofLeft),
+	}
+}
+
+func unprovenAmong(waits []time.Duration) evidence {
+	var e evidence
+	for _, wait := range waits {
+		if wait > 0 {
+			e.unproven++
+			e.proofLeft = max(e.proofLeft, wait)
+		}
+	}
+	return e
+}
+
+// requiredPods is never zero, unless the user wants none.
+func (t *Tracker) requiredPods(j *judgement) int {
+	switch {
+	case j.wantsNone():
+		return 0
+	case j.Counts == nil:
+		return max(j.MinPods, 1)
+	}
+	return max(t.needed(j), 1)
+}
+
+// outdatedPods counts the pods of earlier revisions that have not been told to go, less the excused ones.
+func (j *judgement) outdatedPods() int {
+	count := j.Pods.Counts().Outdated
+	if count == 0 || len(j.ExcusedSlots) == 0 {
+		return count
+	}
+	for _, pod := range j.Pods.All() {
+		if pod.Outdated() && j.ExcusedSlots[pod.Slot] {
+			count--
+		}
+	}
+	return count
+}
+
+// proofLeft is how long a pod that is up must stay so before it counts.
+func (t *Tracker) proofLeft(j *judgement, pod *trackedPod) time.Duration {
+	if t.policy.StableFor != nil {
+		return 0
+	}
+	var left time.Duration
+	for _, container := range pod.containers {
+		if needed := t.proofAge(j, container); needed > 0 {
+			left = max(left, needed-container.provenAge(pod.Pod, j.Now, t.clocks.spent[seenClock]))
+		}
+	}
+	return left
 }
 
 // proofAge is the age from which a running container counts.
-func (t *Tracker) proofAge(c Container) time.Duration {
-	switch {
-	case c.Restarts > 0 && c.LastRun < t.policy.FaultGrace:
-		return c.LastRun + proofTime
-	case c.Unprobed:
-		return proofTime
+func (t *Tracker) proofAge(j *judgement, container trackedContainer) time.Duration {
+	var age time.Duration
+	if container.NoProbe {
+		age = max(proofTime, j.MinReady)
 	}
-	return 0
+	if container.crashes() > 0 && container.LastRun < t.policy.FaultGrace {
+		age = max(age, container.LastRun+proofTime)
+	}
+	return age
 }
 
-// proofLeft is how long until the pod counts. It reports false for a pod that has a container down.
-func (t *Tracker) proofLeft(pod *Pod) (time.Duration, bool) {
-	var left time.Duration
-	for _, container := range pod.Containers {
-		if !container.Running && (container.Unprobed || container.Restarts > 0) {
-			return 0, false
+// noteWorkingPod remembers that the awaited revision has worked, which decides what a later scale to zero means.
+func (t *Tracker) noteWorkingPod(j *judgement) {
+	for _, pod := range t.rollout.pods.awaited {
+		if t.rollout.worked {
+			return
 		}
-		if age := t.proofAge(container); age > 0 {
-			left = max(left, age-container.Age)
+		if !pod.Up() {
+			continue
 		}
+		left := t.proofLeft(j, pod)
+		t.rollout.worked = left == 0
+		j.wakeAfter(left)
 	}
-	return left, true
 }
 
-// unproven tells how long until enough pods count, and how many must yet show that they stay up.
-// It reports false if too few are up at all.
-func (t *Tracker) unproven(l *look) (left time.Duration, count int, up bool) {
-	var waits []time.Duration
-	total := 0
-	for pod := range l.awaitedPods() {
-		total++
-		// A complete status vouches for readiness, which the pods may be slower to show.
-		if wait, running := t.proofLeft(pod); running && (pod.Ready || l.Phase == Complete) {
-			waits = append(waits, wait)
+// Works reports whether a pod is up and its own timestamps show that it is not in a crash loop.
+// It is for pods that the tracker does not follow, such as those of an earlier revision.
+func (p *Pod) Works(now time.Time) bool {
+	unproven := func(c Container) bool {
+		if c.Restarts > c.RestartsBeforeUpdate {
+			return c.age(p, now) < min(c.LastRun, DefaultFaultGrace)+proofTime
 		}
+		return c.NoProbe && c.age(p, now) < proofTime
 	}
-	needed := total
-	if l.Counts != nil {
-		needed = min(total, t.needed(l))
-	}
-	if len(waits) < needed {
-		return 0, 0, false
-	}
-	slices.Sort(waits)
-	for _, wait := range waits[:needed] {
-		if wait > 0 {
-			left, count = wait, count+1
-		}
-	}
-	return left, count, true
+	return p.Up() && !p.Finished && !slices.ContainsFunc(p.Containers, unproven)
 }

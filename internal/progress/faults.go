@@ -2,9 +2,9 @@ package progress
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -14,22 +14,34 @@ const (
 	faultMemory = time.Minute
 )
 
-// faultTimes holds, by kind, the faults seen since the last progress.
-type faultTimes [FaultFatal]faultTime
+// faultSpans holds, by kind, the faults seen since the last progress.
+type faultSpans [FaultFatal]faultSpan
 
-type faultTime struct {
-	seen, present bool
+type faultSpan struct {
+	seen    bool
+	present bool
 	// since and until are readings of the fault clock.
-	since, until time.Duration
-	// restarts is the count when the grace ran out, or zero before that.
-	restarts int
+	since time.Duration
+	until time.Duration
+	// restartsAtGraceEnd is a crash loop's count when the grace ran out, or zero before that.
+	restartsAtGraceEnd int
 }
 
-func fatalFault(l *look) *Fault {
-	if l.Fault != nil && l.Fault.Kind == FaultFatal {
-		return l.Fault
+func (f *faultSpan) update(present bool, now, memory time.Duration) {
+	if f.present {
+		f.until = now
 	}
-	for pod := range l.awaitedPods() {
+	if present && (!f.seen || now-f.until > memory) {
+		*f = faultSpan{seen: true, since: now, until: now}
+	}
+	f.present = present
+}
+
+func (t *Tracker) fatalFault(j *judgement) *Fault {
+	if j.Fault != nil && j.Fault.Kind == FaultFatal {
+		return j.Fault
+	}
+	for _, pod := range t.rollout.pods.awaited {
 		if pod.Fault != nil && pod.Fault.Kind == FaultFatal {
 			return pod.Fault
 		}
@@ -38,63 +50,67 @@ func fatalFault(l *look) *Fault {
 }
 
 // unlessFaulty returns the given verdict, unless a fault has outlasted its grace.
-func (t *Tracker) unlessFaulty(l *look, otherwise result.Verdict) result.Verdict {
-	now, grace := t.clocks.run(faultClock), t.policy.FaultGrace
-	loop := t.crashLoop(l)
-	verdict, named := otherwise, false
-	for kind, fault := range currentFaults(l, loop) {
-		times := &t.rollout.faults[kind]
-		times.note(fault != nil, now, max(grace, faultMemory))
-		if fault == nil || verdict.Outcome != result.Progressing {
-			continue
+func (t *Tracker) unlessFaulty(j *judgement, verdict result.Verdict) result.Verdict {
+	now := t.clocks.run(faultClock)
+	loop := t.crashLoop(j)
+	var first, lasting *Fault
+	for kind, fault := range t.currentFaults(j, loop) {
+		span := &t.rollout.faults[kind]
+		waitsForJob := FaultKind(kind) == FaultCrash && t.jobRunning && !j.Batch
+		if waitsForJob {
+			*span = faultSpan{}
 		}
-		if !named {
-			verdict.Message, named = verdict.Message+"; "+fault.Reason, true
+		span.update(fault != nil && !waitsForJob, now, max(t.policy.FaultGrace, faultMemory))
+		if first == nil {
+			first = fault
 		}
-		if !t.policy.FailFast || !l.expired(now-times.since, grace) || fault == loop.fault && times.reprieve(l, loop) {
-			continue
+		if span.present && t.policy.FailFast && lasting == nil && t.outlastedGrace(j, span, fault, loop) {
+			lasting = fault
 		}
-		verdict = failed(fault.Reason, fmt.Sprintf("%s for %s with no progress", fault.Reason, grace))
+	}
+	switch {
+	case lasting != nil:
+		return failed(lasting.Reason, fmt.Sprintf("%s for %s with no progress", lasting.Reason, phrase.Duration(t.policy.FaultGrace)))
+	case first != nil:
+		verdict.Message += "; " + first.Reason
 	}
 	return verdict
 }
 
-func (f *faultTime) note(present bool, now, memory time.Duration) {
-	if f.present {
-		f.until = now
-	}
-	if present && (!f.seen || now-f.until > memory) {
-		*f = faultTime{seen: true, since: now, until: now}
-	}
-	f.present = present
-}
-
-// reprieve lets the runs that are under way when the grace ends show whether they are the good ones.
-func (f *faultTime) reprieve(l *look, loop crashLoop) bool {
-	if f.restarts == 0 {
-		f.restarts = loop.restarts
-	}
-	if loop.down || loop.restarts > f.restarts {
+// outlastedGrace lets the runs of a crash loop that are under way when the grace ends show whether they stay up.
+func (t *Tracker) outlastedGrace(j *judgement, span *faultSpan, fault *Fault, loop crashLoop) bool {
+	left := t.policy.FaultGrace - (t.clocks.spent[faultClock] - span.since)
+	if left > 0 {
+		j.endsIn(left)
 		return false
 	}
-	l.expired(0, loop.proofLeft)
-	return true
+	if fault != loop.fault {
+		return true
+	}
+	if span.restartsAtGraceEnd == 0 {
+		span.restartsAtGraceEnd = loop.restarts
+	}
+	if loop.down || loop.restarts > span.restartsAtGraceEnd {
+		return true
+	}
+	j.endsIn(loop.proofLeft)
+	return false
 }
 
-// currentFaults returns one fault of each kind that gets a grace, the most actionable first.
-func currentFaults(l *look, loop crashLoop) [FaultFatal]*Fault {
+// currentFaults returns one fault of each kind that gets a grace.
+func (t *Tracker) currentFaults(j *judgement, loop crashLoop) [FaultFatal]*Fault {
 	var faults [FaultFatal]*Fault
 	add := func(fault *Fault) {
-		if fault != nil && fault.Kind >= 0 && fault.Kind < FaultFatal && faults[fault.Kind] == nil {
+		if fault != nil && fault.Kind < FaultFatal && faults[fault.Kind] == nil {
 			faults[fault.Kind] = fault
 		}
 	}
 	add(loop.fault)
-	for pod := range l.awaitedPods() {
+	for _, pod := range t.rollout.pods.awaited {
 		add(pod.Fault)
 	}
-	add(l.Fault)
-	if l.AwaitsNewReplica() || slices.ContainsFunc(l.Pods, func(p Pod) bool { return !p.Updated && p.Terminating }) {
+	add(j.Fault)
+	if j.AwaitsNewReplica() || j.Pods.Counts().OldTerminating > 0 {
 		faults[FaultQuota] = nil
 	}
 	return faults
@@ -108,46 +124,52 @@ func (s *Snapshot) AwaitsNewReplica() bool {
 
 // crashLoop sums up the containers that keep restarting.
 type crashLoop struct {
-	fault     *Fault
-	restarts  int
+	// fault is nil if there are none.
+	fault    *Fault
+	restarts int
+	// down says that one of them is not running. Otherwise all have recovered after proofLeft.
 	down      bool
 	proofLeft time.Duration
 }
 
-func (t *Tracker) looping(c Container) bool {
-	return c.Restarts >= crashLoopRestarts && (!c.Running || t.recoveryLeft(c) > 0)
-}
+var crashLoopFault = &Fault{Kind: FaultCrash, Reason: result.ReasonCrashLoopBackOff}
 
-func (t *Tracker) recoveryLeft(c Container) time.Duration {
-	return max(t.proofAge(c), proofTime) - c.Age
-}
-
-// enoughSoundPods reports whether any faults are only in replicas that are not awaited.
-func (t *Tracker) enoughSoundPods(l *look) bool {
-	sound, total := 0, 0
-	for pod := range l.awaitedPods() {
-		if total++; pod.Fault == nil && !slices.ContainsFunc(pod.Containers, t.looping) {
-			sound++
-		}
-	}
-	return sound == total || l.Counts != nil && sound >= t.needed(l)
-}
-
-func (t *Tracker) crashLoop(l *look) crashLoop {
+func (t *Tracker) crashLoop(j *judgement) crashLoop {
 	var loop crashLoop
-	if l.Batch {
-		return loop
-	}
-	for pod := range l.awaitedPods() {
-		for _, container := range pod.Containers {
-			if !t.looping(container) {
-				continue
-			}
-			loop.restarts += container.Restarts
-			loop.down = loop.down || !container.Running
-			loop.proofLeft = max(loop.proofLeft, t.recoveryLeft(container))
-			loop.fault = &Fault{Kind: FaultCrash, Reason: result.ReasonCrashLoopBackOff}
+	if !j.Batch {
+		for _, pod := range t.rollout.pods.awaited {
+			t.addCrashes(&loop, j, pod)
 		}
 	}
 	return loop
+}
+
+func (t *Tracker) addCrashes(loop *crashLoop, j *judgement, pod *trackedPod) {
+	for _, container := range pod.containers {
+		if container.crashes() < crashLoopRestarts {
+			continue
+		}
+		recoveredAt := max(t.proofAge(j, container), proofTime)
+		left := recoveredAt - container.provenAge(pod.Pod, j.Now, t.clocks.spent[seenClock])
+		if container.Running && left <= 0 {
+			continue
+		}
+		loop.fault = crashLoopFault
+		loop.restarts += container.crashes()
+		loop.down = loop.down || !container.Running
+		loop.proofLeft = max(loop.proofLeft, left)
+	}
+}
+
+// faultsAreSpared reports whether any faults are only in pods that --min-available can do without.
+func (t *Tracker) faultsAreSpared(j *judgement) bool {
+	sound := 0
+	for _, pod := range t.rollout.pods.awaited {
+		var loop crashLoop
+		t.addCrashes(&loop, j, pod)
+		if pod.Fault == nil && loop.fault == nil {
+			sound++
+		}
+	}
+	return sound == len(t.rollout.pods.awaited) || t.relaxed(j) && sound >= t.needed(j)
 }

@@ -1,111 +1,136 @@
 package progress
 
+import (
+	"cmp"
+	"slices"
+)
+
 // goal remembers how large the rollout was, so that replicas added during the wait do not hold it up.
 type goal struct {
-	initial, lowest, desired int
-	// original says of each slot whether it was among the first to be seen, as many as were desired then.
-	original map[string]bool
+	initial int
+	lowest  int
+	desired int
+	// baseline is how many of the desired replicas were not added during the wait.
+	baseline int
+	// originalSlots says of each slot whether it was among the first to be seen, as many as were desired then.
+	originalSlots map[string]bool
 }
 
-func (g *goal) follow(l *look, answered bool) {
-	g.desired = l.Replicas.Desired
-	if !answered {
-		g.initial, g.lowest, g.original = g.desired, g.desired, map[string]bool{}
-	}
+func (g *goal) start(desired int) {
+	*g = goal{initial: desired, lowest: desired, desired: desired, originalSlots: map[string]bool{}}
+}
+
+// update takes in the desired count and the pods, and marks the pods that were added.
+func (g *goal) update(s *Snapshot, awaited []*trackedPod) {
+	g.desired = s.Replicas.Desired
 	g.lowest = min(g.lowest, g.desired)
-	for _, pod := range l.Pods {
-		if _, known := g.original[pod.Slot]; !known && pod.Slot != "" {
-			g.original[pod.Slot] = len(g.original) < g.initial
+	for _, pod := range s.Pods.All() {
+		if pod.Slot == "" || pod.Role == RoleSurplus || s.ExcusedSlots[pod.Slot] {
+			continue
+		}
+		if _, known := g.originalSlots[pod.Slot]; !known {
+			g.originalSlots[pod.Slot] = len(g.originalSlots) < g.initial
 		}
 	}
+	if len(g.originalSlots) > 0 {
+		g.markAddedSlots(awaited)
+		return
+	}
+	g.baseline = max(g.lowest, 1)
+	g.markNewestPods(awaited, s.Counts != nil)
 }
 
-func (g *goal) added(pod *Pod) bool { return pod.Slot != "" && !g.original[pod.Slot] }
-
-// baseline is how many of the desired replicas were not added during the wait.
-func (g *goal) baseline(l *look) int {
-	if len(g.original) == 0 {
-		return max(g.lowest, 1)
-	}
-	// A node that drops out for a moment comes back as the same slot, so the lowest count would mislead.
+// markAddedSlots does not go by the lowest count, since a node that drops out for a moment comes back as the same slot.
+func (g *goal) markAddedSlots(awaited []*trackedPod) {
 	added := 0
-	for pod := range l.awaitedPods() {
-		if g.added(pod) {
+	for _, pod := range awaited {
+		pod.added = !g.originalSlots[pod.Slot]
+		if pod.added {
 			added++
 		}
 	}
-	return max(min(g.initial, g.desired-added), 1)
+	g.baseline = max(min(g.initial, g.desired-added), 1)
 }
 
-// originals returns how many of the available replicas fill an original slot, and whether every such slot
-// that has a pod has a good one. An added pod must not stand in for them.
-func (g *goal) originals(l *look) (available int, allWell bool) {
-	available, allWell = l.Counts.UpdatedAvailable, true
-	for pod := range l.awaitedPods() {
-		switch added := g.added(pod); {
-		case added && pod.Ready:
-			available--
-		case !added && pod.Slot != "" && !pod.Ready:
-			allWell = false
-		}
+// markNewestPods takes the oldest pods for the original replicas. Among pods of one age, any will do.
+func (g *goal) markNewestPods(awaited []*trackedPod, podsAreReplicas bool) {
+	for _, pod := range awaited {
+		pod.added = false
 	}
-	return available, allWell
-}
-
-// full is how many replicas the workload itself means to update.
-func (l *look) full() int {
-	if l.Counts == nil {
-		return l.Replicas.Desired
+	if !podsAreReplicas || g.desired <= g.baseline || len(awaited) <= g.baseline {
+		return
 	}
-	return max(l.Replicas.Desired-l.Counts.Partition, 0)
-}
-
-// needed is how many replicas must be updated and available.
-func (t *Tracker) needed(l *look) int {
-	if l.Counts == nil {
-		return l.full()
+	byAge := slices.Clone(awaited)
+	slices.SortStableFunc(byAge, func(a, b *trackedPod) int {
+		return cmp.Or(falseFirst(a.afterScaleUp, b.afterScaleUp), a.CreatedAt.Compare(b.CreatedAt), falseFirst(b.Ready, a.Ready))
+	})
+	for _, pod := range byAge[g.baseline:] {
+		pod.added = true
 	}
-	baseline := t.rollout.goal.baseline(l)
-	return min(l.full(), max(baseline-l.Counts.Partition, 1), t.minAvailable.of(baseline))
 }
 
-// spare is how many of the pods may be unwell under --min-available.
-func (t *Tracker) spare(l *look) int {
-	if l.Counts == nil || t.minAvailable == everyReplica {
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+func (j *judgement) wantsNone() bool { return j.Scalable && j.Replicas.Desired == 0 }
+
+func (j *judgement) partition() int {
+	if j.Counts == nil {
 		return 0
 	}
-	return l.full() - t.needed(l)
+	return j.Counts.Partition
 }
 
-// reached reports whether the counts are those of a finished rollout. Whether to believe them comes later.
-func (t *Tracker) reached(l *look) bool {
-	if l.Phase == Complete {
+// full is how many replicas the workload itself means to update. It needs Counts.
+func (j *judgement) full() int {
+	return max(j.Replicas.Desired-j.Counts.Partition-j.Counts.Excused, 0)
+}
+
+// needed is how many replicas must be updated and available. It needs Counts.
+func (t *Tracker) needed(j *judgement) int {
+	baseline := t.rollout.goal.baseline
+	return min(j.full(), max(baseline-j.Counts.Partition, 1), t.minAvailable.of(baseline))
+}
+
+// relaxed reports whether --min-available lets the workload pass on some of its replicas.
+func (t *Tracker) relaxed(j *judgement) bool {
+	return j.Counts != nil && t.minAvailable != everyReplica && !j.wantsNone()
+}
+
+// spare is how many of the pods may be unhealthy under --min-available.
+func (t *Tracker) spare(j *judgement) int {
+	if !t.relaxed(j) {
+		return 0
+	}
+	return j.full() - t.needed(j)
+}
+
+// statusReached reports whether the status shows a finished rollout. The evidence is counted afterwards.
+func (t *Tracker) statusReached(j *judgement) bool {
+	if j.Phase == Complete {
 		return true
 	}
-	if l.Counts == nil {
-		if t.minAvailable != everyReplica && !l.Batch && l.Phase == Rolling {
-			l.warn("--min-available does not apply to this workload, which must complete in full")
+	if j.Counts == nil {
+		if t.minAvailable != everyReplica && !j.Batch && j.Phase == Rolling {
+			j.warn("--min-available does not apply to this workload, which must complete in full")
 		}
 		return false
 	}
-	needed := t.needed(l)
-	available, allWell := t.rollout.goal.originals(l)
-	if l.Phase != Rolling && l.Phase != Paused || needed == 0 || available < needed {
+	needed := t.needed(j)
+	if j.Phase != Rolling && j.Phase != Paused || needed == 0 || j.Counts.UpdatedAvailable < needed {
 		return false
 	}
-	if t.minAvailable != everyReplica {
-		return needed < l.full() || l.Replicas.Old > l.Counts.Partition
+	oldRemain := j.Replicas.Old > j.Counts.Partition
+	if t.relaxed(j) {
+		return needed < j.full() || oldRemain
 	}
-	return needed < l.full() && l.Replicas.Old <= l.Counts.Partition && allWell
-}
-
-// warnOfShortfall is for a rollout that passes before its controller calls it complete.
-func (t *Tracker) warnOfShortfall(l *look) {
-	switch {
-	case l.Phase == Complete:
-	case t.minAvailable != everyReplica:
-		l.warn("passed by --min-available=%s with %s", t.policy.MinAvailable, l.describe())
-	default:
-		l.warn("scaled from %d to %d replicas during the wait; the added ones were not awaited", t.rollout.goal.baseline(l), l.Replicas.Desired)
-	}
+	// Only the pods can show that the replicas which are not available are added ones that are merely starting.
+	return needed < j.full() && !oldRemain && j.PodAccess == PodsRead
 }

@@ -8,112 +8,192 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/image"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
-
-// pin reports whether the snapshot is of the awaited revision, choosing that revision if it is the first
-// to qualify. If not, the verdict says why.
-func (t *Tracker) pin(l *look) (result.Verdict, bool) {
-	if l.Missing {
-		return t.missing(l), false
-	}
-	if r := t.rollout; r != nil {
-		if l.UID == r.uid && l.Template == r.template {
-			return result.Verdict{}, true
-		}
-		if t.policy.OnSuperseded != SupersededFollow || t.guarding {
-			return superseded(r.takeover(l)), false
-		}
-		l.warn("%s; following it", r.takeover(l))
-		t.rollout, t.staleTimeout, t.policy.Revision = nil, r.timeout != timeoutNone, ""
-		t.clocks.reset(stallClock)
-	}
-	if l.Fresh && later(l.Revision, t.policy.Revision) {
-		if t.policy.OnSuperseded != SupersededFollow {
-			return superseded(fmt.Sprintf("revision %s has already replaced revision %s", l.Revision, t.policy.Revision)), false
-		}
-		l.warn("revision %s has already replaced revision %s; following it", l.Revision, t.policy.Revision)
-		t.policy.Revision = ""
-	}
-	if reason, wanted, found := t.unmet(l); reason != "" {
-		t.staleTimeout = l.Timeout != nil || t.staleTimeout && !l.Fresh
-		return t.awaitArrival(l, reason, wanted, found), false
-	}
-	t.rollout = &rollout{uid: l.UID, template: l.Template}
-	t.clocks.reset(stallClock, holdClock, completeClock, stableClock)
-	return result.Verdict{}, true
-}
-
-func (t *Tracker) missing(l *look) result.Verdict {
-	switch limit := t.policy.AppearTimeout; {
-	case t.rollout != nil:
-		return t.deleted(l)
-	case t.appeared: // It may be replaced by the awaited one.
-		return t.awaitArrival(l, "RevisionNotSeen", "the awaited revision", "the workload was deleted")
-	case limit == 0 || l.once:
-		return result.Verdict{Outcome: result.Error, Reason: result.ReasonNotFound, Message: "not found"}
-	case l.expired(t.clocks.spent[seenClock], limit):
-		return result.Verdict{Outcome: result.Error, Reason: result.ReasonNotFound, Message: fmt.Sprintf("did not appear within %s", limit)}
-	}
-	return progressing(result.ReasonNotFound, "waiting for it to appear")
-}
 
 // replacementWait is how long a workload that is followed may be gone between a delete and a create.
 const replacementWait = 10 * time.Second
 
-func (t *Tracker) deleted(l *look) result.Verdict {
-	r, seen := t.rollout, t.clocks.spent[seenClock]
-	r.missingAt = cmp.Or(r.missingAt, &seen)
-	if t.policy.OnSuperseded == SupersededFollow && !t.guarding && !l.expired(seen-*r.missingAt, replacementWait) {
-		return progressing(result.ReasonDeleted, "deleted; waiting for it to be created again")
+// pin reports whether the snapshot is of the awaited revision, choosing that revision if it is the first
+// to qualify. If not, the verdict says why.
+func (t *Tracker) pin(j *judgement) (result.Verdict, bool) {
+	if j.Missing {
+		return t.judgeMissing(j), false
 	}
-	return failed(result.ReasonDeleted, "was deleted during the wait")
-}
-
-// unmet names the first expectation that the snapshot does not meet.
-func (t *Tracker) unmet(l *look) (reason, wanted, found string) {
-	for _, expected := range t.policy.ExpectImages {
-		if !image.Contains(l.Images, expected) {
-			return "ImageNotSeen", "image " + expected, "the template has " + cmp.Or(strings.Join(l.Images, ", "), "no image")
+	if t.rollout != nil {
+		switch {
+		case t.rollout.matches(j) && j.Restart.Digest == t.rollout.restart.Digest:
+			t.rollout.missingAt = nil
+			return result.Verdict{}, true
+		case t.rollout.matches(j) && !j.Restart.undo(t.rollout.restart):
+			j.warn("its pods were restarted during the wait; following the restart")
+			t.unpin()
+			t.startRollout(j)
+			return result.Verdict{}, true
+		case t.policy.OnSuperseded != SupersededFollow || t.mustStayHealthy:
+			return superseded(t.rollout.describeTakeover(j)), false
 		}
+		j.warn("%s; following it", t.rollout.describeTakeover(j))
+		t.unpin()
 	}
-	named := l.Fresh && l.Revision != ""
-	found = "the controller has not named the current revision"
-	if named {
-		found = "the current revision is " + l.Revision
+	if j.Fresh && LaterRevision(j.Revision, t.policy.Revision) {
+		message := fmt.Sprintf("revision %s has already replaced revision %s", j.Revision, t.policy.Revision)
+		if t.policy.OnSuperseded != SupersededFollow {
+			return superseded(message), false
+		}
+		j.warn("%s; following it", message)
+		t.policy.Revision = ""
 	}
-	switch p := t.policy; {
-	case p.Revision != "" && (!named || l.Revision != p.Revision):
-		return "RevisionNotSeen", "revision " + p.Revision, found
-	case p.AfterRevision != "" && (!named || l.Revision == p.AfterRevision):
-		return "RevisionNotSeen", "a revision after " + p.AfterRevision, found
+	if verdict, refused := t.refuseAfterRevision(j); refused {
+		return verdict, false
 	}
-	return "", "", ""
+	if missing, unmet := t.unmetExpectation(j); unmet {
+		t.inheritsTimeout = j.Timeout != nil || t.inheritsTimeout && !j.Fresh
+		return t.awaitExpectation(j, missing), false
+	}
+	t.startRollout(j)
+	return result.Verdict{}, true
 }
 
-func (t *Tracker) awaitArrival(l *look, reason, wanted, found string) result.Verdict {
-	if t.stalled(l) {
-		return deadlineExceeded(reason, fmt.Sprintf("%s did not arrive within %s; %s", wanted, t.deadline, found))
-	}
-	return progressing(reason, fmt.Sprintf("waiting for %s; %s", wanted, found))
+func (t *Tracker) startRollout(j *judgement) {
+	t.rollout = &rollout{uid: j.UID, template: j.Template, restart: j.Restart, wantedReplicas: t.wantedReplicas}
+	t.clocks.reset(stallClock, backOffClock, phaseClock, completeClock, stableClock)
 }
 
-func (r *rollout) takeover(l *look) string {
+// unpin lets go of the awaited revision, in order to follow the one that took over.
+func (t *Tracker) unpin() {
+	t.inheritsTimeout = t.rollout.timeout != timeoutNone
+	t.wantedReplicas = t.rollout.wantedReplicas
+	t.rollout = nil
+	t.policy.Revision = ""
+	t.policy.FirstRevisionOnly = false
+	t.clocks.reset(stallClock)
+}
+
+func (r *rollout) matches(j *judgement) bool {
+	renamed := j.RevisionIsIdentity && j.Fresh && j.Revision != "" && r.revision != "" && j.Revision != r.revision
+	return j.UID == r.uid && j.Template == r.template && !renamed
+}
+
+func (r *rollout) describeTakeover(j *judgement) string {
 	awaited := "the awaited revision"
 	if r.revision != "" {
 		awaited = "revision " + r.revision
 	}
 	switch {
-	case l.UID != r.uid:
+	case j.UID != r.uid:
 		return "it was deleted and created again while waiting for " + awaited
-	case len(l.Images) > 0:
-		return fmt.Sprintf("another template (%s) replaced %s", strings.Join(l.Images, ", "), awaited)
+	case j.Template == r.template && j.RevisionIsIdentity:
+		return fmt.Sprintf("revision %s replaced %s", j.Revision, awaited)
+	case j.Template == r.template:
+		return "a rollback undid the restart of " + awaited
+	case len(j.Images) > 0:
+		return fmt.Sprintf("another template (%s) replaced %s", strings.Join(j.Images, ", "), awaited)
 	}
 	return "another change replaced " + awaited
 }
 
-// later is false unless both revisions are numbers, since hashes have no order.
-func later(revision, than string) bool {
+func (t *Tracker) judgeMissing(j *judgement) result.Verdict {
+	limit := t.policy.AppearTimeout
+	waited := t.clocks.spent[seenClock]
+	switch {
+	case t.rollout != nil:
+		return t.judgeDeleted(j)
+	case t.appeared:
+		// The workload that was there may be replaced by the awaited one.
+		return t.awaitExpectation(j, expectation{result.ReasonRevisionNotSeen, "the awaited revision", "the workload was deleted"})
+	case limit == 0 || j.once:
+		return cannotJudge(result.ReasonNotFound, "not found")
+	case waited >= limit:
+		return cannotJudge(result.ReasonNotFound, "did not appear within "+phrase.Duration(limit))
+	}
+	j.endsIn(limit - waited)
+	return progressing(result.ReasonNotFound, "waiting for it to appear")
+}
+
+func (t *Tracker) judgeDeleted(j *judgement) result.Verdict {
+	seen := t.clocks.spent[seenClock]
+	t.rollout.missingAt = cmp.Or(t.rollout.missingAt, &seen)
+	left := replacementWait - (seen - *t.rollout.missingAt)
+	if t.policy.OnSuperseded != SupersededFollow || t.mustStayHealthy || left <= 0 {
+		return failed(result.ReasonDeleted, "was deleted during the wait")
+	}
+	j.endsIn(left)
+	return progressing(result.ReasonDeleted, "deleted; waiting for it to be created again")
+}
+
+// refuseAfterRevision ends the wait where --after-revision cannot tell the old release from the new one.
+func (t *Tracker) refuseAfterRevision(j *judgement) (result.Verdict, bool) {
+	after := t.policy.AfterRevision
+	switch {
+	case !j.Fresh || j.Revision == "":
+	case t.policy.FirstRevisionOnly && !j.FirstRevision:
+		return cannotJudge(result.ReasonRevisionNotSeen, fmt.Sprintf("--after-revision names no revision for it, as before a first deploy, "+
+			"but revision %s is not its first; pass the revision that `rollout-gate status` printed before the deploy", j.Revision)), true
+	case after != "" && j.NumberedRevisions() && !isNumber(after):
+		return cannotJudge(result.ReasonRevisionNotSeen, fmt.Sprintf("--after-revision is %q, but its revisions are numbers such as %s; "+
+			"pass the revision that `rollout-gate status` printed before the deploy", after, j.Revision)), true
+	}
+	return result.Verdict{}, false
+}
+
+// NumberedRevisions reports whether the revision is a counter. The start of a UID or a hash may consist of digits by chance.
+func (s *Snapshot) NumberedRevisions() bool {
+	const longestCounter = 6
+	return isNumber(s.Revision) && len(s.Revision) <= longestCounter && !s.RevisionIsIdentity
+}
+
+// expectation is something that must hold before a revision is pinned.
+type expectation struct {
+	reason string
+	wanted string
+	found  string
+}
+
+func (t *Tracker) unmetExpectation(j *judgement) (expectation, bool) {
+	live := func() string { return "the template has " + cmp.Or(strings.Join(j.Images, ", "), "no image") }
+	for _, expected := range t.policy.ExpectImages {
+		if !image.Contains(j.Images, expected) {
+			return expectation{result.ReasonImageNotSeen, "image " + expected, live()}, true
+		}
+	}
+	for _, declared := range t.manifestImages {
+		if len(j.Images) > 0 && !image.AgreesWithManifest(j.Images, declared) {
+			const hint = " (if a webhook or `kubectl set image` is the reason, pass --expect-image or --expect-manifest=false)"
+			return expectation{result.ReasonImageNotSeen, "the manifest's image " + declared, live() + hint}, true
+		}
+	}
+	named := j.Fresh && j.Revision != ""
+	found := "the controller has not named the current revision"
+	if named {
+		found = "the current revision is " + j.Revision
+	}
+	switch p := &t.policy; {
+	case p.Revision != "" && (!named || j.Revision != p.Revision):
+		return expectation{result.ReasonRevisionNotSeen, "revision " + p.Revision, found}, true
+	case p.AfterRevision != "" && (!named || j.Revision == p.AfterRevision):
+		return expectation{result.ReasonRevisionNotSeen, "a revision after " + p.AfterRevision, found}, true
+	case p.FirstRevisionOnly && !named && !j.FirstRevision:
+		return expectation{result.ReasonRevisionNotSeen, "a first revision", found}, true
+	}
+	return expectation{}, false
+}
+
+func (t *Tracker) awaitExpectation(j *judgement, missing expectation) result.Verdict {
+	if t.runDeadline(j) <= 0 {
+		return deadlineExceeded(missing.reason, fmt.Sprintf("%s did not arrive within %s; %s", missing.wanted, phrase.Duration(t.deadline), missing.found))
+	}
+	return progressing(missing.reason, fmt.Sprintf("waiting for %s; %s", missing.wanted, missing.found))
+}
+
+func isNumber(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 64)
+	return err == nil
+}
+
+// LaterRevision is false unless both revisions are numbers, since hashes have no order.
+func LaterRevision(revision, than string) bool {
 	a, errA := strconv.ParseInt(revision, 10, 64)
 	b, errB := strconv.ParseInt(than, 10, 64)
 	return errA == nil && errB == nil && a > b

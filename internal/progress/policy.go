@@ -11,10 +11,13 @@ import (
 // DefaultDeadline applies where neither the policy nor the workload sets a progress deadline.
 const DefaultDeadline = 10 * time.Minute
 
+// DefaultFaultGrace is how long a fault may last by default.
+const DefaultFaultGrace = 3 * time.Minute
+
 // PauseAction is what to do at a pause that only a person can end.
 type PauseAction string
 
-// The pause actions.
+// The values of --on-pause.
 const (
 	PauseWait    PauseAction = "wait"
 	PauseSucceed PauseAction = "succeed"
@@ -24,7 +27,7 @@ const (
 // SupersededAction is what to do when another revision takes over.
 type SupersededAction string
 
-// The actions on being superseded.
+// The values of --on-superseded.
 const (
 	SupersededFail   SupersededAction = "fail"
 	SupersededFollow SupersededAction = "follow"
@@ -67,7 +70,7 @@ func DefaultPolicy() Policy {
 		PauseTimeout:   time.Hour,
 		QueueTimeout:   time.Hour,
 		FailFast:       true,
-		FaultGrace:     3 * time.Minute,
+		FaultGrace:     DefaultFaultGrace,
 		MinAvailable:   "100%",
 		OnSuperseded:   SupersededFail,
 		ExpectManifest: true,

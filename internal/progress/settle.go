@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -12,81 +13,117 @@ import (
 // caller that judges once should wait for it, or it could never see a success.
 const ReasonConfirming = "Confirming"
 
-// settle decides whether to believe a rollout whose counts are complete.
-func (t *Tracker) settle(l *look) (result.Verdict, result.State) {
-	if l.Batch {
-		return t.succeed(l), result.StateEnded
-	}
-	hold := l.Hold
-	var proofLeft time.Duration
-	var unproven int
-	if t.policy.StableFor == nil {
-		var up bool
-		if proofLeft, unproven, up = t.unproven(l); !up {
-			t.clocks.reset(completeClock)
-			return t.keepRolling(l, "ContainerDown", "it calls itself available, but a container is not running"), result.StateRolling
-		}
-		if l.Unprobed {
-			l.warn("a container has no readiness or startup probe, so it is Ready even in a crash loop; add one")
-		}
-		if l.Unprobed && l.Replicas.Desired > 0 && !l.hasAwaitedPods() {
-			hold = max(hold, proofTime)
-		}
-	}
-	complete, stable := t.clocks.run(completeClock), t.clocks.run(stableClock)
+const reasonSettling = "Settling"
 
-	var reason, message string
+// settle takes counted evidence through the waits that remain. It is the only way to success.
+func (t *Tracker) settle(j *judgement, proof evidence) (result.Verdict, result.State) {
+	if j.Batch {
+		return t.succeed(j), result.StateEnded
+	}
+	if j.NoProbe && t.policy.StableFor == nil && !j.wantsNone() {
+		j.warn("a container has no readiness or startup probe, so it is Ready even in a crash loop; add one")
+	}
+	completeFor := t.clocks.run(completeClock)
+	stableFor := t.clocks.run(stableClock)
+	confirmFor := max(j.ConfirmFor, proof.confirmFor)
+	if t.policy.WaitOldPods {
+		if remaining, graceLeft := j.remainingOldPods(); remaining > 0 {
+			return t.awaitOldPods(j, remaining, graceLeft), result.StateRolling
+		}
+	}
+
+	var verdict result.Verdict
 	var left time.Duration
-	switch stableFor, old := t.policy.StableFor, l.leftoverPods(); {
-	case t.policy.WaitOldPods && old > 0:
-		return t.keepRolling(l, "OldPodsRemain", fmt.Sprintf("waiting for %s of earlier revisions to go", pods(old))), result.StateRolling
-	case unproven > 0:
-		reason, left, message = "Settling", proofLeft, fmt.Sprintf("checking that %s just started will stay up", pods(unproven))
-	case stableFor != nil && stable < *stableFor && !t.guarding:
-		reason, left, message = "Settling", *stableFor-stable, fmt.Sprintf("complete; it must stay so for %s", *stableFor)
-	case complete < hold:
-		reason, left, message = ReasonConfirming, hold-complete, fmt.Sprintf("complete; checking for %s that it stays so", hold)
+	switch wanted := t.policy.StableFor; {
+	case proof.unproven > 0:
+		left = proof.proofLeft
+		verdict = progressing(reasonSettling, fmt.Sprintf("checking that %s just started will stay up", phrase.Count(proof.unproven, "pod")))
+	case wanted != nil && stableFor < *wanted && !t.mustStayHealthy:
+		left = *wanted - stableFor
+		verdict = progressing(reasonSettling, fmt.Sprintf("complete; it must stay so for %s", phrase.Duration(*wanted)))
+	case completeFor < confirmFor:
+		left = confirmFor - completeFor
+		verdict = progressing(ReasonConfirming, fmt.Sprintf("complete; checking for %s that it stays so", phrase.Duration(confirmFor)))
 	default:
-		return t.succeed(l), result.StateEnded
+		return t.succeed(j), result.StateEnded
 	}
-	l.expired(0, left)
-	verdict := progressing(reason, message)
-	if !t.enoughSoundPods(l) {
-		verdict = t.unlessFaulty(l, verdict)
+	j.wakeAfter(left)
+	if !t.faultsAreSpared(j) {
+		verdict = t.unlessFaulty(j, verdict)
 	}
-	l.left = left
+	j.timeLeft = left
 	return verdict, result.StateSettling
 }
 
-func (t *Tracker) succeed(l *look) result.Verdict {
-	t.warnOfShortfall(l)
-	reason := cmp.Or(l.Reason, "Complete")
+func (t *Tracker) succeed(j *judgement) result.Verdict {
+	verdict := result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: j.describe()}
 	switch {
-	case l.Phase == Complete:
-	case t.minAvailable != everyReplica:
-		reason = "MinAvailableReached"
-	case l.Counts.Partition > 0 && l.Replicas.Old > 0:
-		reason = "PartitionReached"
+	case j.wantsNone() && t.rollout.worked:
+		verdict.Reason = result.ReasonScaledToZero
+		verdict.Message = "scaled to zero after a pod of this revision had worked"
+		return verdict
+	case j.wantsNone():
+		verdict.Reason = result.ReasonScaledToZero
+		verdict.Message = cmp.Or(j.Message, "it wants no replicas") + ", so no pod of this revision ran"
+		return verdict
+	case j.Phase == Complete:
+		verdict.Reason = cmp.Or(j.Reason, result.ReasonComplete)
+	case t.relaxed(j):
+		verdict.Reason = result.ReasonMinAvailableReached
+		j.warn("passed by --min-available=%s with %s", t.policy.MinAvailable, j.describe())
 	default:
-		reason = "Complete"
+		if j.partition() > 0 && j.Replicas.Old > 0 {
+			verdict.Reason = result.ReasonPartitionReached
+		}
+		j.warn("scaled from %d to %d replicas during the wait; the added ones that are still starting were not awaited",
+			t.rollout.goal.baseline, j.Replicas.Desired)
 	}
-	return result.Verdict{Outcome: result.Succeeded, Reason: reason, Message: l.describe()}
+	if old := j.Pods.Counts().OldTerminating; old > 0 {
+		verdict.Message += fmt.Sprintf("; %s of an earlier revision still terminating", phrase.Count(old, "pod"))
+	}
+	t.rollout.worked = true
+	return verdict
 }
 
-func (l *look) hasAwaitedPods() bool {
-	for range l.awaitedPods() {
-		return true
-	}
-	return false
-}
-
-// leftoverPods counts the pods of earlier revisions, less those that a partition keeps.
-func (l *look) leftoverPods() int {
-	count := 0
-	for _, pod := range l.Pods {
-		if !pod.Updated && (pod.Terminating || l.Phase != Complete || l.Replicas.Old == 0) {
-			count++
+// remainingOldPods counts the pods of earlier revisions, less those that a partition keeps, and says how much
+// of their grace period is left.
+func (j *judgement) remainingOldPods() (int, time.Duration) {
+	keptOnPurpose := j.Phase == Complete && j.Replicas.Old > 0 && !j.KeepsOldPods
+	remaining := 0
+	var graceLeft time.Duration
+	for _, pod := range j.Pods.All() {
+		if pod.Role != RoleOld || pod.Finished || j.ExcusedSlots[pod.Slot] || keptOnPurpose && !pod.Terminating {
+			continue
+		}
+		remaining++
+		if !pod.GraceEndsAt.IsZero() {
+			graceLeft = max(graceLeft, pod.GraceEndsAt.Sub(j.Now))
 		}
 	}
-	return count
+	return remaining, graceLeft
+}
+
+// awaitOldPods stops the deadline during the grace period, which is a wait that the user declared.
+func (t *Tracker) awaitOldPods(j *judgement, remaining int, graceLeft time.Duration) result.Verdict {
+	const reason = "OldPodsRemain"
+	message := fmt.Sprintf("waiting for %s of earlier revisions to go", phrase.Count(remaining, "pod"))
+	if graceLeft <= 0 {
+		return t.keepRolling(j, reason, message)
+	}
+	j.wakeAfter(graceLeft)
+	return t.unlessFaulty(j, progressing(reason, message))
+}
+
+// scaledAway reports whether the replicas were taken away during the wait before any of them had worked.
+func (t *Tracker) scaledAway(j *judgement) bool {
+	return j.wantsNone() && t.rollout.wantedReplicas && !t.rollout.worked
+}
+
+// applyAllowEmpty accepts a workload that has nowhere to run, unless a pod of the awaited revision has been seen.
+func (t *Tracker) applyAllowEmpty(j *judgement) {
+	if j.AcceptedIfEmptyAllowed && t.policy.AllowEmpty && !t.rollout.hadPods {
+		j.Phase = Complete
+		j.Message = "it is empty, which --allow-empty accepts"
+		t.rollout.wantedReplicas = false
+	}
 }

@@ -6,29 +6,44 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// Snapshot is one look at a workload, in terms that are the same for every kind.
+// Snapshot describes a workload at one moment, in terms that are the same for every kind.
+// Its zero value can never pass.
 type Snapshot struct {
 	// Missing says that the workload does not exist. Nothing else is then set.
 	Missing bool
+	// Now is the time by the API server's clock, to compare with the timestamps of pods.
+	Now time.Time
 
 	// UID and Template identify what is rolled out. Template is any text that changes when the pod
-	// template does, and not on scaling or pausing.
+	// template does, and not on scaling, pausing or a mere restart.
 	UID      string
 	Template string
+	// Restart describes the markers that restart the pods without changing them.
+	Restart RestartMarkers
 	// Revision is the controller's name for Template. It counts only when the status is fresh.
 	Revision string
-	Images   []string
+	// RevisionIsIdentity says that another Revision is another release, even if Template is the same.
+	RevisionIsIdentity bool
+	// FirstRevision says that the workload has had no revision before this one.
+	FirstRevision bool
+	Images        []string
 
 	// Fresh says that the controller has observed the current generation. Until then only the fields
-	// above, Deadline and Budget count.
+	// above, the desired count, Deadline and Budget are used.
 	Fresh bool
 	Phase Phase
 	// Reason and Message explain Phase. Message may be empty where Replicas says it all.
 	Reason  string
 	Message string
+	// ConfirmFor is how long Complete, Failed or Unknown must last before it is believed.
+	ConfirmFor time.Duration
 
 	Replicas result.Replicas
-	// Counts is set where only pods that are not yet updated and available can stand between a Rolling
+	// Scalable says that Replicas.Desired is how many replicas the user wants, so that zero means none.
+	Scalable bool
+	// AcceptedIfEmptyAllowed marks a Failed or Unknown phase that --allow-empty turns into a workload that wants none.
+	AcceptedIfEmptyAllowed bool
+	// Counts is set where each replica is one pod and nothing but those pods stands between a Rolling
 	// workload and its completion, so that the policy may accept fewer. It is nil in a staged rollout.
 	Counts *Counts
 	// Marks are measures of progress besides Replicas and Pods. Each counts when it is higher than ever.
@@ -38,31 +53,53 @@ type Snapshot struct {
 	Deadline time.Duration
 	// Budget is the time that its pods declare they may need, which lengthens the default deadline.
 	Budget time.Duration
+	// BackOff is how long the controller waits on purpose before its next attempt. The deadline starts after it.
+	BackOff time.Duration
 	// Timeout is the controller's own report that the deadline passed.
 	Timeout *Timeout
 	// Fault is a fault of the workload as a whole, such as an error in creating replicas.
 	Fault *Fault
 
-	// Batch marks work that runs to an end. Its restarts and readiness are not judged.
+	// Batch marks work that runs to an end. Its final status decides, and its pods' restarts are not judged.
 	Batch bool
-	// Unprobed says that Ready is no evidence here: some container has no readiness or startup probe,
-	// and minReadySeconds is not set.
-	Unprobed bool
-	// Hold is how long Complete or Failed must last before it is believed, for a status that may be from before an edit.
-	Hold time.Duration
+	// NoProbe says that some container has no readiness or startup probe.
+	NoProbe bool
+	// MinReady is the workload's minReadySeconds.
+	MinReady time.Duration
 
-	Pods      []Pod
+	// PodAccess says whether Pods were read.
 	PodAccess PodAccess
+	Pods      *PodSet
+	// MinPods is how many pods a complete workload has at least, where Counts is nil. One is always needed.
+	MinPods int
+	// KeepsOldPods says that pods of earlier revisions may stay on after the rollout is complete.
+	KeepsOldPods bool
+	// ExcusedSlots are the slots whose pods are not judged, such as nodes that were down before the release.
+	ExcusedSlots map[string]bool
+}
+
+// RestartMarkers describe what `kubectl rollout restart` and Reloader add to a pod template.
+type RestartMarkers struct {
+	// Count is how many markers the template has.
+	Count int
+	// RestartedAt is the time in kubectl's marker.
+	RestartedAt time.Time
+	// Digest changes when any marker does.
+	Digest string
+}
+
+// undo reports whether the markers have gone back to a state before the given ones, as in a rollback.
+func (m RestartMarkers) undo(earlier RestartMarkers) bool {
+	return m.Count < earlier.Count || m.RestartedAt.Before(earlier.RestartedAt)
 }
 
 // Phase is what the workload's controller is doing.
 type Phase int
 
-// The phases.
 const (
 	// Rolling is work that should show progress. Only here does the deadline run.
 	Rolling Phase = iota
-	// Complete means that the goal is reached: every desired replica, or all that a partition allows.
+	// Complete means that the status shows every desired replica, or all that a partition allows.
 	Complete
 	// Paused is a pause that only a person can end.
 	Paused
@@ -74,6 +111,8 @@ const (
 	Failed
 	// Inconclusive is an analysis that ended with no answer.
 	Inconclusive
+	// Unknown means that the reader cannot tell. Message names the permission, flag or rule that would settle it.
+	Unknown
 )
 
 // Mark names a measure of progress.
@@ -85,6 +124,8 @@ type Counts struct {
 	UpdatedAvailable int
 	// Partition is how many replicas are meant to stay on an earlier revision.
 	Partition int
+	// Excused is how many of the desired replicas belong to ExcusedSlots.
+	Excused int
 }
 
 // Timeout is a controller's own verdict that a rollout stalled.
@@ -102,62 +143,36 @@ type Fault struct {
 }
 
 // FaultKind groups the reasons that are one fault, so that the grace does not restart when they alternate.
+// The most actionable kind comes first.
 type FaultKind int
 
-// The kinds of fault.
 const (
 	// FaultCreation is an error in creating replicas.
 	FaultCreation FaultKind = iota
 	// FaultQuota is a creation error that old pods may heal by going away.
 	FaultQuota
+	// FaultImage is an image that cannot be pulled.
 	FaultImage
+	// FaultConfig is a container or workload whose settings cannot be applied.
 	FaultConfig
+	// FaultCrash is a container that keeps stopping.
 	FaultCrash
 	// FaultFatal cannot heal, and gets no grace.
 	FaultFatal
 )
 
-// PodAccess says what an empty list of pods means.
+// PodAccess says where the evidence for a pass can come from.
 type PodAccess int
 
-// The kinds of access to pods.
 const (
-	// PodsNone is a kind with no pods of its own, or pods that there was no need to read.
-	PodsNone PodAccess = iota
+	// PodsUnread is a reader that has not said. Such a workload cannot pass.
+	PodsUnread PodAccess = iota
+	// PodsNone is a kind that runs no pods of its own, so that its status is all there is.
+	PodsNone
+	// PodsRead means that Pods holds the workload's pods.
 	PodsRead
+	// PodsDenied means that the gate may not read the pods, or cannot tell the new ones from the old.
 	PodsDenied
+	// PodsNotRecorded is a replay of a run that did not read the pods.
+	PodsNotRecorded
 )
-
-// Pod is one of the workload's pods. Pods that have finished or were evicted are left out.
-type Pod struct {
-	UID  string
-	Name string
-	// Slot is the place that the pod fills, where pods cannot stand in for each other: a DaemonSet's node.
-	Slot string
-	// Updated says that the pod is of the workload's current template.
-	Updated     bool
-	Terminating bool
-	Scheduled   bool
-	Ready       bool
-	// Pulled, Initialised and Started count the containers that have come that far.
-	Pulled      int
-	Initialised int
-	Started     int
-	// Containers leaves out init containers that have done their work.
-	Containers []Container
-	// Fault is an image or configuration error. Crash loops are told from Containers.
-	Fault *Fault
-}
-
-// Container is the run history of one container.
-type Container struct {
-	Name string
-	// Unprobed is as in [Snapshot].
-	Unprobed bool
-	Restarts int
-	Running  bool
-	// Age is how long the current run has lasted, by the cluster's clock.
-	Age time.Duration
-	// LastRun is how long the run before it lasted. It counts only after a restart.
-	LastRun time.Duration
-}

@@ -4,44 +4,40 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
+// unreadyTolerance is how long a replica of a workload that has passed may be unready.
+const unreadyTolerance = 30 * time.Second
+
 // steadiness notices a workload getting worse, as opposed to being scaled or having a pod evicted.
 type steadiness struct {
-	pods map[string]podHealth
-	// shaky holds the pods that have been unwell since the rollout reached its goal.
-	shaky map[string]bool
-	// reachedAt is the desired count at the last snapshot, if that one had reached its goal.
-	reachedAt *int
+	// unsteadyPods holds, by UID, the pods that have been unhealthy since the rollout reached its goal.
+	unsteadyPods map[string]bool
+	// reachedWith is the desired count with which the status last reached its goal, while that count stays.
+	reachedWith *int
+	// incompleteAt is the seen time at which the status then fell short of it.
+	incompleteAt *time.Duration
 	// setbacks counts the times that a stable period has started again, and loopingAt is the seen time of the third.
 	setbacks  int
 	loopingAt time.Duration
-	// verdict is remembered, since a setback is over by the next snapshot.
+	// verdict is remembered, since a setback may be over by the next snapshot.
 	verdict result.Verdict
 }
 
-type podHealth struct {
-	ready    bool
-	restarts int
-}
-
-// checkSteadiness restarts the stable period after a setback, or fails a workload that is being guarded.
-func (t *Tracker) checkSteadiness(l *look, reached bool) (result.Verdict, bool) {
-	s := &t.rollout.steady
+// checkSteadiness restarts the stable period after a setback, or fails a workload that must stay healthy.
+func (t *Tracker) checkSteadiness(j *judgement, reached bool) (result.Verdict, bool) {
+	s := &t.rollout.steadiness
 	var setback string
-	if l.hasAwaitedPods() || len(s.pods) > 0 && l.PodAccess == PodsRead {
-		setback = s.comparePods(l, t.spare(l), t.guarding || t.clocks.spent[stableClock] > 0)
-	} else if s.reachedAt != nil && *s.reachedAt == l.Replicas.Desired && !reached {
-		setback = "it is no longer complete (" + l.describe() + ")"
-	}
-	s.reachedAt = nil
-	if reached {
-		s.reachedAt = new(l.Replicas.Desired)
+	if j.PodAccess == PodsRead {
+		setback = t.podSetback(j)
+	} else {
+		setback = t.statusSetback(j, reached)
 	}
 	switch {
-	case l.Batch || setback == "" || s.verdict.Outcome != "":
-	case t.guarding:
+	case j.Batch || setback == "" || s.verdict.Outcome != "":
+	case t.mustStayHealthy:
 		s.verdict = failed(result.ReasonDegraded, "degraded after it had rolled out: "+setback)
 	default:
 		t.restartStablePeriod(setback)
@@ -52,44 +48,83 @@ func (t *Tracker) checkSteadiness(l *look, reached bool) (result.Verdict, bool) 
 // restartStablePeriod fails a workload whose setbacks keep coming. It may be complete between them, and
 // then no deadline would ever end the wait.
 func (t *Tracker) restartStablePeriod(setback string) {
-	s, seen, stableFor := &t.rollout.steady, t.clocks.spent[seenClock], t.policy.StableFor
-	underWay := stableFor != nil && t.clocks.spent[stableClock] > 0
+	s := &t.rollout.steadiness
+	underWay := t.policy.StableFor != nil && t.clocks.spent[stableClock] > 0
 	t.clocks.reset(stableClock)
 	if !underWay || !t.policy.FailFast {
 		return
 	}
-	if s.setbacks++; s.setbacks <= crashLoopRestarts {
+	s.setbacks++
+	switch seen := t.clocks.spent[seenClock]; {
+	case s.setbacks <= crashLoopRestarts:
 		s.loopingAt = seen
-	} else if seen-s.loopingAt >= max(t.policy.FaultGrace, t.deadline) {
-		s.verdict = failed(result.ReasonUnstable, fmt.Sprintf("it never stays well for %s: %s, for setback number %d", *stableFor, setback, s.setbacks))
+	case seen-s.loopingAt >= max(t.policy.FaultGrace, t.deadline):
+		s.verdict = failed(result.ReasonUnstable,
+			fmt.Sprintf("it never stays healthy for %s: %s, for setback number %d", phrase.Duration(*t.policy.StableFor), setback, s.setbacks))
 	}
 }
 
-// comparePods describes a pod that restarted or turned unready, once more than spare pods are unwell.
-func (s *steadiness) comparePods(l *look, spare int, periodStarted bool) string {
-	if !periodStarted || s.shaky == nil {
-		s.shaky = map[string]bool{}
+// podSetback describes a pod that restarted or turned unready, once more pods are unhealthy than can be spared.
+func (t *Tracker) podSetback(j *judgement) string {
+	s := &t.rollout.steadiness
+	periodStarted := t.mustStayHealthy || t.clocks.spent[stableClock] > 0
+	if s.unsteadyPods == nil {
+		s.unsteadyPods = map[string]bool{}
 	}
+	if !periodStarted {
+		clear(s.unsteadyPods)
+	}
+	spare := t.spare(j)
 	var setback string
-	current := map[string]podHealth{}
-	for pod := range l.awaitedPods() {
-		health := podHealth{ready: pod.Ready}
-		for _, container := range pod.Containers {
-			health.restarts += container.Restarts
+	for _, pod := range t.rollout.pods.awaited {
+		switch {
+		case pod.justRestarted:
+			setback = fmt.Sprintf("pod %s restarted", pod.Name)
+		case pod.justTurnedUnready && !t.mustStayHealthy:
+			setback = fmt.Sprintf("pod %s turned unready", pod.Name)
+		case t.mustStayHealthy && t.toleranceOver(j, pod.unreadyAt):
+			setback = fmt.Sprintf("pod %s has been unready for %s", pod.Name, phrase.Duration(unreadyTolerance))
+		case periodStarted || pod.Ready || spare == 0:
+			continue
 		}
-		current[pod.UID] = health
-		switch before, known := s.pods[pod.UID]; {
-		case known && health.restarts > before.restarts:
-			setback, s.shaky[pod.UID] = fmt.Sprintf("pod %s restarted", pod.Name), true
-		case before.ready && !health.ready:
-			setback, s.shaky[pod.UID] = fmt.Sprintf("pod %s turned unready", pod.Name), true
-		case !periodStarted && !health.ready:
-			s.shaky[pod.UID] = true
-		}
+		s.unsteadyPods[pod.UID] = true
 	}
-	s.pods = current
-	if len(s.shaky) <= spare {
+	if len(s.unsteadyPods) <= spare {
 		return ""
 	}
 	return setback
+}
+
+// statusSetback is podSetback for a workload whose pods are not read.
+func (t *Tracker) statusSetback(j *judgement, reached bool) string {
+	s := &t.rollout.steadiness
+	switch {
+	case reached:
+		s.reachedWith = new(j.Replicas.Desired)
+		s.incompleteAt = nil
+		return ""
+	case s.reachedWith == nil || *s.reachedWith != j.Replicas.Desired:
+		s.reachedWith = nil
+		return ""
+	case !t.mustStayHealthy:
+		s.reachedWith = nil
+		return "it is no longer complete (" + j.describe() + ")"
+	}
+	if s.incompleteAt == nil {
+		s.incompleteAt = new(t.clocks.spent[seenClock])
+	}
+	if !t.toleranceOver(j, s.incompleteAt) {
+		return ""
+	}
+	return fmt.Sprintf("it has not been complete for %s (%s)", phrase.Duration(unreadyTolerance), j.describe())
+}
+
+// toleranceOver reports whether something has been unready for too long, and otherwise asks to be woken when it will be.
+func (t *Tracker) toleranceOver(j *judgement, since *time.Duration) bool {
+	if since == nil {
+		return false
+	}
+	left := unreadyTolerance - (t.clocks.spent[seenClock] - *since)
+	j.endsIn(left)
+	return left <= 0
 }

@@ -3,6 +3,7 @@ package progress
 import (
 	"fmt"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -13,42 +14,50 @@ const (
 	timeoutNone timeoutState = iota
 	// timeoutInherited was left by an earlier revision.
 	timeoutInherited
-	// timeoutAtStart was there at first sight. Someone may have mended its cause since.
+	// timeoutAtStart was there at first sight. Someone may have fixed its cause since.
 	timeoutAtStart
+	// timeoutAppeared came during the wait.
 	timeoutAppeared
-	// timeoutDismissed is one that the gate knows better than.
+	// timeoutDismissed is contradicted by what the gate saw, or overruled by --progress-deadline.
 	timeoutDismissed
 )
 
-func (t *Tracker) noteTimeout(l *look, progressed bool) {
+func (t *Tracker) noteTimeout(j *judgement, progressed bool) {
 	r := t.rollout
+	contradicted := r.lastActivity != nil && j.at-*r.lastActivity < t.deadline
 	switch {
-	case l.Timeout == nil:
+	case j.Timeout == nil:
 		r.timeout = timeoutNone
-	case !r.answered && t.staleTimeout:
+	case !r.observed && t.inheritsTimeout:
 		r.timeout = timeoutInherited
 	case r.timeout == timeoutInherited:
-	case l.Timeout.Advisory || progressed:
+	case j.Timeout.Advisory || progressed:
 		r.timeout = timeoutDismissed
-	case !r.answered:
+	case !r.observed:
 		r.timeout = timeoutAtStart
 	case r.timeout != timeoutNone:
-	case t.policy.ProgressDeadline > 0 || !r.excusedAt.IsZero() && l.now.Sub(r.excusedAt) < t.deadline:
+	case t.policy.ProgressDeadline > 0 || contradicted:
 		r.timeout = timeoutDismissed
 	default:
 		r.timeout = timeoutAppeared
 	}
 }
 
-func (t *Tracker) controllerTimedOut(l *look) (result.Verdict, bool) {
-	switch state, grace := t.rollout.timeout, min(t.policy.FaultGrace, t.deadline); {
+func (t *Tracker) controllerTimedOut(j *judgement) (result.Verdict, bool) {
+	state := t.rollout.timeout
+	switch {
 	case state == timeoutNone || state == timeoutInherited:
+		return result.Verdict{}, false
 	case state == timeoutDismissed || t.policy.ProgressDeadline > 0:
-		l.warn("its controller reports ProgressDeadlineExceeded; the gate goes by its own deadline of %s", t.deadline)
-	case state == timeoutAppeared || l.once:
-		return deadlineExceeded(reasonDeadline, fmt.Sprintf("its controller saw no progress for %s (%s)", t.deadline, l.describe())), true
-	case l.expired(t.clocks.run(stallClock), grace):
-		return deadlineExceeded(reasonDeadline, fmt.Sprintf("it had already timed out, and made no progress in another %s (%s)", grace, l.describe())), true
+		j.warn("its controller reports ProgressDeadlineExceeded; the gate goes by its own deadline of %s", phrase.Duration(t.deadline))
+		return result.Verdict{}, false
+	case state == timeoutAppeared || j.once:
+		message := fmt.Sprintf("its controller saw no progress for %s (%s)", phrase.Duration(t.deadline), j.describe())
+		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, message), true
 	}
-	return result.Verdict{}, false
+	grace := min(t.policy.FaultGrace, t.deadline)
+	left := grace - t.clocks.run(stallClock)
+	j.endsIn(left)
+	message := fmt.Sprintf("it had already timed out, and made no progress in another %s (%s)", phrase.Duration(grace), j.describe())
+	return deadlineExceeded(result.ReasonProgressDeadlineExceeded, message), left <= 0
 }

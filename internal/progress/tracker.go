@@ -1,23 +1,21 @@
 // Package progress decides when a rollout has finished, stalled or failed.
 //
-// A [Tracker] is fed snapshots of one workload and the time. It does no I/O and reads no clock, and each
-// answer says when to ask again:
+// A [Tracker] is fed snapshots of one workload and the time since the run began. It does no I/O and reads no
+// clock, and each answer says when to ask again.
 //
-//	status := tracker.Observe(now, snapshot)
-//	if status.Outcome == result.Progressing {
-//		// Call Observe again when the workload changes, or at status.Next.
-//	}
+// A pass needs evidence: the status must reach its goal (goal.go), the pods must bear it out (evidence.go),
+// and the remaining waits must end (settle.go). No other path leads to success.
 //
-// A verdict follows from the latest snapshot and is not remembered, so a caller that doubts its view may
-// look again and carry on. Only a failure that a restart or an unready replica caused stands for good.
+// A verdict follows from the latest snapshot and is not remembered, so a caller that is unsure of its view may
+// read again and carry on. Only a failure that a restart or an unready replica caused stands for good.
 package progress
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -25,8 +23,8 @@ import (
 type Status struct {
 	result.Verdict
 	State result.State
-	// Next is when the answer may change with no change in the workload, or zero for never.
-	Next time.Time
+	// WakeIn is how long until the answer may change with no change in the workload, or zero for never.
+	WakeIn time.Duration
 	// TimeLeft is how long the state may last before a limit ends it, or zero if none will.
 	TimeLeft time.Duration
 
@@ -44,122 +42,129 @@ type Status struct {
 
 // Tracker follows one workload.
 type Tracker struct {
-	policy       Policy
-	minAvailable share
-	clocks       clocks
-	deadline     time.Duration
+	policy         Policy
+	minAvailable   share
+	manifestImages []string
+	clocks         clocks
+	deadline       time.Duration
 
-	appeared bool
-	guarding bool
-	// staleTimeout says that the last snapshot before the awaited revision had a controller's timeout.
-	staleTimeout bool
+	// appeared says that the workload has existed at some time.
+	appeared        bool
+	mustStayHealthy bool
+	jobRunning      bool
+	// inheritsTimeout and wantedReplicas carry over from the revision before the awaited one.
+	inheritsTimeout bool
+	wantedReplicas  bool
 	// rollout is nil until the awaited revision has been seen.
 	rollout *rollout
 }
 
 // rollout is what is remembered about the awaited revision.
 type rollout struct {
-	uid, template, revision string
+	uid      string
+	template string
+	restart  RestartMarkers
+	revision string
 
-	answered bool
-	// phase is that of the last fresh snapshot.
-	phase   Phase
-	best    bestValues
-	goal    goal
-	runs    runs
-	faults  faultTimes
-	steady  steadiness
-	timeout timeoutState
+	// observed says that a fresh snapshot has been seen, and phase is that of the last one.
+	observed bool
+	phase    Phase
+	// wantedReplicas, hadPods and worked each say that it was ever so.
+	wantedReplicas bool
+	hadPods        bool
+	worked         bool
+
+	best       bestValues
+	goal       goal
+	pods       podHistory
+	faults     faultSpans
+	steadiness steadiness
+	timeout    timeoutState
 	// missingAt is the seen time at which the workload was found deleted, while it stays so.
 	missingAt *time.Duration
-	// excusedAt is the last time that something happened which the controller's deadline may not allow for.
-	excusedAt time.Time
+	// lastActivity is the latest progress, pause, queueing or outage. The controller's own deadline may not allow for it.
+	lastActivity *time.Duration
+}
+
+// Start describes one workload at the time when its tracker is made.
+type Start struct {
+	// Waited is how much of the time for the workload to appear has already passed.
+	Waited time.Duration
+	// ManifestImages hold the wait until the live images agree with them.
+	ManifestImages []string
 }
 
 // New returns a tracker for a policy that has passed [Policy.Validate].
-func New(policy Policy) *Tracker {
+func New(policy Policy, start Start) *Tracker {
 	minAvailable, _ := parseShare(policy.MinAvailable)
-	return &Tracker{policy: policy, minAvailable: minAvailable, deadline: cmp.Or(policy.ProgressDeadline, DefaultDeadline)}
+	t := &Tracker{policy: policy, minAvailable: minAvailable, deadline: cmp.Or(policy.ProgressDeadline, DefaultDeadline)}
+	t.clocks.spent[seenClock] = start.Waited
+	t.manifestImages = start.ManifestImages
+	return t
 }
 
 // Observe judges a snapshot. The time must come from a monotonic clock.
-func (t *Tracker) Observe(now time.Time, s Snapshot) Status {
-	return t.observe(&look{Snapshot: s, now: now})
+func (t *Tracker) Observe(at time.Duration, s *Snapshot) Status {
+	return t.observe(&judgement{Snapshot: *s, at: at})
 }
 
 // ObserveOnce is Observe for a caller that will not wait, so a timeout that the controller has already
 // reported gets no time to clear.
-func (t *Tracker) ObserveOnce(now time.Time, s Snapshot) Status {
-	return t.observe(&look{Snapshot: s, now: now, once: true})
+func (t *Tracker) ObserveOnce(at time.Duration, s *Snapshot) Status {
+	return t.observe(&judgement{Snapshot: *s, at: at, once: true})
 }
 
 // Unseen says that the workload has been out of sight from the given time on. Every clock stands still
 // until the next snapshot.
-func (t *Tracker) Unseen(now, since time.Time) Status {
-	t.clocks.advance(now)
-	t.clocks.rewind(now.Sub(since))
-	t.clocks.running = nil
+func (t *Tracker) Unseen(at, since time.Duration) Status {
+	t.clocks.advance(at)
+	t.clocks.rewind(at - since)
+	t.clocks.stop()
 	t.clocks.unseen = true
-	return t.status(&look{now: now}, progressing(result.ReasonAPIUnreachable, "it cannot be read from the API server; the clock is stopped"), result.StateUnseen)
+	verdict := progressing(result.ReasonAPIUnreachable, "it cannot be read from the API server; the clock is stopped")
+	return t.status(&judgement{}, verdict, result.StateUnseen)
 }
 
-// Guard is for a workload that has passed and must stay well while other checks run. From here on, a
-// restart or a replica that turns unready is a failure, and so is another revision.
-func (t *Tracker) Guard() { t.guarding = true }
+// RequireHealth is for a workload that has passed and is watched while other checks run. From here on a
+// restart, a replica that stays unready and another revision are each a failure.
+func (t *Tracker) RequireHealth() { t.mustStayHealthy = true }
 
-// look is one snapshot with the answer that is being put together for it.
-type look struct {
-	Snapshot
-	now  time.Time
-	once bool
+// SetJobRunning says whether a Job beside the workload is at work. A crash loop may be waiting for it, as for
+// a migration, so its grace starts only when the Job ends.
+func (t *Tracker) SetJobRunning(running bool) { t.jobRunning = running }
 
-	awaited    bool
-	wake, left time.Duration
-	warnings   []string
-}
-
-// expired reports whether a limit has been reached, and otherwise asks to be woken when it will be.
-func (l *look) expired(spent, limit time.Duration) bool {
-	if spent >= limit {
-		return true
+func (t *Tracker) observe(j *judgement) Status {
+	if r := t.rollout; r != nil && (t.clocks.unseen || r.phase != Rolling && r.phase != Complete) {
+		r.lastActivity = &j.at
 	}
-	if left := limit - spent; l.wake == 0 || left < l.wake {
-		l.wake, l.left = left, left
-	}
-	return false
-}
-
-func (l *look) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(l.warnings, text) {
-		l.warnings = append(l.warnings, text)
-	}
-}
-
-func (t *Tracker) observe(l *look) Status {
-	if t.rollout != nil && (t.clocks.unseen || t.rollout.phase != Rolling && t.rollout.phase != Complete) {
-		t.rollout.excusedAt = l.now
-	}
-	t.clocks.advance(l.now)
-	t.clocks.running, t.clocks.unseen = nil, false
+	t.clocks.advance(j.at)
+	t.clocks.stop()
+	t.clocks.unseen = false
 	t.clocks.run(seenClock)
-	if !l.Missing {
+	if !j.Missing {
 		t.appeared = true
-		t.deadline = cmp.Or(t.policy.ProgressDeadline, l.Deadline, DefaultDeadline+l.Budget)
+		t.deadline = cmp.Or(t.policy.ProgressDeadline, j.Deadline, DefaultDeadline+j.Budget)
 	}
-	verdict, state := t.judge(l)
+	verdict, state := t.judge(j)
 	if verdict.Outcome != result.Progressing {
-		state, l.wake, l.left = result.StateEnded, 0, 0
+		state = result.StateEnded
+		j.wakeIn = 0
+		j.timeLeft = 0
 	}
-	return t.status(l, verdict, state)
+	return t.status(j, verdict, state)
 }
 
-func (t *Tracker) status(l *look, verdict result.Verdict, state result.State) Status {
+func (t *Tracker) status(j *judgement, verdict result.Verdict, state result.State) Status {
 	status := Status{
-		Verdict: verdict, State: state, TimeLeft: l.left, Warnings: l.warnings, Awaited: l.awaited,
-		Deadline: t.deadline, Paused: t.clocks.spent[pausedTotal], Queued: t.clocks.spent[queuedTotal],
-	}
-	if l.wake > 0 {
-		status.Next = l.now.Add(l.wake)
+		Verdict:  verdict,
+		State:    state,
+		WakeIn:   j.wakeIn,
+		TimeLeft: j.timeLeft,
+		Awaited:  j.awaited,
+		Deadline: t.deadline,
+		Paused:   t.clocks.spent[pausedTotal],
+		Queued:   t.clocks.spent[queuedTotal],
+		Warnings: j.warnings,
 	}
 	if t.rollout != nil {
 		status.Revision = t.rollout.revision
@@ -168,104 +173,149 @@ func (t *Tracker) status(l *look, verdict result.Verdict, state result.State) St
 }
 
 // judge lists the rules in their order of precedence.
-func (t *Tracker) judge(l *look) (result.Verdict, result.State) {
-	if verdict, pinned := t.pin(l); !pinned {
+func (t *Tracker) judge(j *judgement) (result.Verdict, result.State) {
+	if verdict, pinned := t.pin(j); !pinned {
 		return verdict, result.StateWaiting
 	}
-	l.awaited = true
-	if !l.Fresh {
-		return t.awaitController(l), result.StateRolling
+	j.awaited = true
+	if j.Scalable && j.Replicas.Desired > 0 {
+		t.rollout.wantedReplicas = true
 	}
-	t.takeIn(l)
-	if l.Phase == Failed && !l.expired(t.clocks.run(holdClock), l.Hold) {
+	if !j.Fresh {
+		return t.awaitController(j), result.StateRolling
+	}
+	t.remember(j)
+	t.applyAllowEmpty(j)
+	if verdict, state, final := t.judgeFinalPhase(j); final {
 		t.clocks.reset(completeClock)
-		return progressing(ReasonConfirming, fmt.Sprintf("%s; checking for %s that it stays so", l.describe(), l.Hold)), result.StateSettling
+		return verdict, state
 	}
-	if verdict, ended := t.beyondRepair(l); ended {
-		return verdict, result.StateEnded
-	}
-	reached := t.reached(l)
-	if verdict, degraded := t.checkSteadiness(l, reached); degraded {
+	reached := t.statusReached(j)
+	if verdict, degraded := t.checkSteadiness(j, reached); degraded {
 		return verdict, result.StateEnded
 	}
 	if reached {
-		return t.settle(l)
+		proof := t.countEvidence(j)
+		if proof.counted {
+			return t.settle(j, proof)
+		}
+		if j.Phase == Complete {
+			j.Phase = Rolling
+			j.Reason = "PodsNotReady"
+			j.Message = proof.shortfall
+		}
 	}
 	t.clocks.reset(completeClock)
-	if fault := fatalFault(l); fault != nil && t.policy.FailFast {
+	return t.judgeUnfinished(j)
+}
+
+// remember updates the history from a fresh snapshot.
+func (t *Tracker) remember(j *judgement) {
+	r := t.rollout
+	r.revision = cmp.Or(j.Revision, r.revision)
+	if !r.observed {
+		r.goal.start(j.Replicas.Desired)
+	}
+	// After a wait for admission, and at a Job's next attempt, the pods start again from none. The best
+	// values so far would hide their progress.
+	startsAgain := r.phase == Queued || j.Batch && r.phase != Rolling
+	rebase := !r.observed || j.Replicas.Desired < r.goal.desired || startsAgain
+	progressed := r.best.update(&j.Snapshot, rebase) && r.observed
+	if progressed {
+		r.lastActivity = &j.at
+		r.faults = faultSpans{}
+	}
+	if progressed || !r.observed || j.Phase == Paused || j.Phase == Queued || j.Phase == Running {
+		t.clocks.reset(stallClock, backOffClock)
+	}
+	if j.Phase != r.phase {
+		t.clocks.reset(phaseClock)
+	}
+	r.pods.update(&j.Snapshot, t.clocks.spent[seenClock], j.Replicas.Desired > r.goal.lowest)
+	r.goal.update(&j.Snapshot, r.pods.awaited)
+	r.hadPods = r.hadPods || len(r.pods.awaited) > 0
+	if j.Scalable {
+		t.noteWorkingPod(j)
+	}
+	t.noteTimeout(j, progressed)
+	r.observed = true
+	r.phase = j.Phase
+}
+
+// judgeFinalPhase covers the states in which waiting cannot help.
+func (t *Tracker) judgeFinalPhase(j *judgement) (result.Verdict, result.State, bool) {
+	if j.Phase == Failed || j.Phase == Unknown {
+		left := min(j.ConfirmFor, t.deadline) - t.clocks.run(phaseClock)
+		j.endsIn(left)
+		switch {
+		case left > 0 && j.Phase == Failed:
+			message := fmt.Sprintf("%s; checking for %s that it stays so", j.describe(), phrase.Duration(j.ConfirmFor))
+			return progressing(ReasonConfirming, message), result.StateSettling, true
+		case left > 0 && !j.once:
+			return progressing("NoStatus", "waiting for a status that can be judged"), result.StateWaiting, true
+		}
+	}
+	var verdict result.Verdict
+	switch denied := j.PodAccess == PodsDenied && !j.Batch; {
+	case j.Phase == Failed:
+		verdict = failed(cmp.Or(j.Reason, "Failed"), j.describe())
+	case j.Phase == Inconclusive:
+		verdict = result.Verdict{Outcome: result.Inconclusive, Reason: cmp.Or(j.Reason, "Inconclusive"), Message: j.describe()}
+	case j.Phase == Unknown:
+		verdict = cannotJudge(cmp.Or(j.Reason, result.ReasonCannotJudge), j.Message)
+	case t.scaledAway(j):
+		verdict = failed(result.ReasonScaledToZero, "scaled to zero before any pod of this revision had worked")
+	case denied && t.policy.WaitOldPods:
+		verdict = cannotJudge(result.ReasonForbidden, "--wait-old-pods cannot be verified without the permission to list pods")
+	case denied && t.policy.StableFor != nil && *t.policy.StableFor > 0:
+		verdict = cannotJudge(result.ReasonForbidden, "--stable-for cannot be verified without the permission to list pods")
+	}
+	return verdict, result.StateEnded, verdict.Outcome != ""
+}
+
+func (t *Tracker) judgeUnfinished(j *judgement) (result.Verdict, result.State) {
+	if fault := t.fatalFault(j); fault != nil && t.policy.FailFast {
 		return failed(fault.Reason, fault.Message), result.StateEnded
 	}
-	switch l.Phase {
+	switch j.Phase {
 	case Paused:
-		return t.waitOutPause(l), result.StatePaused
+		return t.judgePause(j)
 	case Queued:
-		return t.waitInQueue(l), result.StateQueued
+		return t.judgeQueue(j), result.StateQueued
 	case Running:
-		return t.unlessFaulty(l, progressing(cmp.Or(l.Reason, "Running"), l.describe())), result.StateRunning
-	default:
-		return t.keepRolling(l, cmp.Or(l.Reason, "Progressing"), l.describe()), result.StateRolling
+		return t.unlessFaulty(j, progressing(cmp.Or(j.Reason, "Running"), j.describe())), result.StateRunning
 	}
+	if j.BackOff > t.clocks.spent[backOffClock] {
+		j.wakeAfter(j.BackOff - t.clocks.run(backOffClock))
+		return t.unlessFaulty(j, progressing("BackOff", j.describe()+"; waiting for its next attempt")), result.StateRunning
+	}
+	return t.keepRolling(j, cmp.Or(j.Reason, "Progressing"), j.describe()), result.StateRolling
 }
 
-// takeIn updates what is remembered from a fresh snapshot.
-func (t *Tracker) takeIn(l *look) {
-	r := t.rollout
-	r.revision = cmp.Or(l.Revision, r.revision)
-	r.runs.correctAges(l, t.clocks.spent[seenClock])
-
-	// Admission, like a Job's next attempt, starts from no pods, which no best value so far could reward.
-	afresh := !r.answered || l.Replicas.Desired < r.goal.desired || r.phase == Queued || l.Batch && r.phase != Rolling
-	progressed := r.best.improve(marksOf(&l.Snapshot), afresh) && r.answered
-	if progressed {
-		r.excusedAt, r.faults = l.now, faultTimes{}
-	}
-	if held := l.Phase == Paused || l.Phase == Queued || l.Phase == Running; progressed || held || !r.answered {
-		t.clocks.reset(stallClock)
-	}
-	if l.Phase != r.phase {
-		t.clocks.reset(holdClock)
-	}
-	r.goal.follow(l, r.answered)
-	t.noteTimeout(l, progressed)
-	r.answered, r.phase = true, l.Phase
-}
-
-func (t *Tracker) beyondRepair(l *look) (result.Verdict, bool) {
-	switch {
-	case l.Phase == Failed:
-		return failed(cmp.Or(l.Reason, "Failed"), l.describe()), true
-	case l.Phase == Inconclusive:
-		return result.Verdict{Outcome: result.Inconclusive, Reason: cmp.Or(l.Reason, "Inconclusive"), Message: l.describe()}, true
-	case l.PodAccess != PodsDenied || l.Batch:
-	case t.policy.WaitOldPods:
-		return cannotVerify("--wait-old-pods"), true
-	case t.policy.StableFor != nil && *t.policy.StableFor > 0:
-		return cannotVerify("--stable-for"), true
-	}
-	return result.Verdict{}, false
-}
-
-func (t *Tracker) awaitController(l *look) result.Verdict {
+func (t *Tracker) awaitController(j *judgement) result.Verdict {
 	t.clocks.reset(completeClock)
-	if t.stalled(l) {
+	if t.runDeadline(j) <= 0 {
 		return deadlineExceeded(result.ReasonNotObserved, fmt.Sprintf(
-			"the controller never answered: it has not observed the current generation in %s; check that it is running", t.deadline))
+			"the controller never answered: it has not observed the current generation in %s; check that it is running", phrase.Duration(t.deadline)))
 	}
 	return progressing(result.ReasonNotObserved, "waiting for the controller to observe the change")
 }
 
-func (t *Tracker) keepRolling(l *look, reason, message string) result.Verdict {
-	if verdict, timedOut := t.controllerTimedOut(l); timedOut {
+func (t *Tracker) keepRolling(j *judgement, reason, message string) result.Verdict {
+	if verdict, timedOut := t.controllerTimedOut(j); timedOut {
 		return verdict
 	}
-	verdict := t.unlessFaulty(l, progressing(reason, message))
-	if verdict.Outcome == result.Progressing && t.stalled(l) {
-		return deadlineExceeded(reasonDeadline, fmt.Sprintf("no progress for %s (%s)", t.deadline, message))
+	verdict := t.unlessFaulty(j, progressing(reason, message))
+	left := t.runDeadline(j)
+	if verdict.Outcome == result.Progressing && left <= 0 {
+		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, fmt.Sprintf("no progress for %s (%s)", phrase.Duration(t.deadline), message))
 	}
 	return verdict
 }
 
-// stalled runs the progress deadline.
-func (t *Tracker) stalled(l *look) bool {
-	return l.expired(t.clocks.run(stallClock), t.deadline)
+// runDeadline keeps the progress deadline running, and returns how much of it is left.
+func (t *Tracker) runDeadline(j *judgement) time.Duration {
+	left := t.deadline - t.clocks.run(stallClock)
+	j.endsIn(left)
+	return left
 }

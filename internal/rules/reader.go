@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds/conventions"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -53,17 +54,17 @@ func (r Rule) compile() (*reader, error) {
 	return compiled, nil
 }
 
-func (rule *reader) read(_ workload.View, object *kube.Object) (workload.Reading, error) {
+func (rule *reader) read(_ workload.View, object *kube.Object) (*workload.Reading, error) {
 	scope, err := newScope(object)
 	if err != nil {
-		return workload.Reading{}, err
+		return nil, err
 	}
-	r := workload.Outline(object)
+	r := conventions.Outline(object)
 	if r.Fresh = scope.truth(rule.fresh); r.Fresh {
-		rule.judge(scope, &r)
+		rule.judge(scope, r)
 	}
 	if ended := r.Phase == progress.Complete || r.Phase == progress.Failed; ended && !rule.ownFresh && !scope.dated() {
-		r.DoubtUndatedStatus(object)
+		conventions.DoubtUndatedStatus(r, object)
 	}
 	if scope.err != nil {
 		return r, fmt.Errorf("its rule does not fit its status: %w", scope.err)
@@ -75,6 +76,7 @@ func (rule *reader) judge(scope *scope, r *workload.Reading) {
 	r.Message = scope.text(rule.message)
 	if rule.revision != nil {
 		r.Revision = scope.text(rule.revision)
+		r.RevisionIsIdentity = true
 	}
 	if value, known := scope.number(rule.progress); known {
 		r.Marks = map[progress.Mark]float64{markProgress: value}

@@ -1,15 +1,17 @@
 package workload
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 )
 
-// condition holds the fields that the status conditions of all custom resources share.
-type condition struct {
+// MarkConditions is the measure of progress that [Conditions.CountTrue] gives.
+const MarkConditions progress.Mark = "conditions met"
+
+// Condition holds the fields that the status conditions of all kinds share.
+type Condition struct {
 	Type               string                 `json:"type"`
 	Status             metav1.ConditionStatus `json:"status"`
 	Reason             string                 `json:"reason"`
@@ -19,42 +21,43 @@ type condition struct {
 	LastTransitionTime string `json:"lastTransitionTime"`
 }
 
-type conditions []condition
+// Conditions is a status's list of conditions.
+type Conditions []Condition
 
-// get returns the zero value for a condition that is absent.
-func (list conditions) get(kind string) condition {
-	return find(list, func(c condition) bool { return c.Type == kind })
+// Get returns the zero value for a condition that is absent.
+func (list Conditions) Get(kind string) Condition {
+	return Find(list, func(c Condition) bool { return c.Type == kind })
 }
 
-func (c condition) exists() bool  { return c.Type != "" }
-func (c condition) isTrue() bool  { return c.Status == metav1.ConditionTrue }
-func (c condition) isFalse() bool { return c.Status == metav1.ConditionFalse }
+// CountTrue counts the conditions that are true, less those whose being true is no good news.
+func (list Conditions) CountTrue() int {
+	count := 0
+	for _, c := range list {
+		if c.IsTrue() && c.Type != "Reconciling" && c.Type != "Stalled" {
+			count++
+		}
+	}
+	return count
+}
 
-// outdated reports whether the condition says that it describes an earlier generation.
-func (c condition) outdated(generation int64) bool {
+// Exists is false for the zero value.
+func (c Condition) Exists() bool { return c.Type != "" }
+
+// IsTrue reports whether the status is True.
+func (c Condition) IsTrue() bool { return c.Status == metav1.ConditionTrue }
+
+// IsFalse reports whether the status is False, as opposed to Unknown or absent.
+func (c Condition) IsFalse() bool { return c.Status == metav1.ConditionFalse }
+
+// Outdated reports whether the condition says that it describes an earlier generation.
+func (c Condition) Outdated(generation int64) bool {
 	return c.ObservedGeneration != 0 && c.ObservedGeneration < generation
 }
 
-// text is the message, or the best that can be said without one.
-func (c condition) text() string {
-	if c.Message != "" || !c.exists() {
+// Text is the message, or the best that can be said without one.
+func (c Condition) Text() string {
+	if c.Message != "" || !c.Exists() {
 		return c.Message
 	}
-	return joinParts(": ", c.Type+" is "+string(c.Status), c.Reason)
-}
-
-// joinParts joins the parts that are not empty.
-func joinParts(separator string, parts ...string) string {
-	var present []string
-	for _, part := range parts {
-		if part != "" {
-			present = append(present, part)
-		}
-	}
-	return strings.Join(present, separator)
-}
-
-// addCause adds a cause that concerns no pod.
-func (r *Reading) addCause(reason, message string) {
-	r.Causes = append(r.Causes, result.Cause{Reason: reason, Message: message, Count: 1})
+	return phrase.Join(": ", c.Type+" is "+string(c.Status), c.Reason)
 }

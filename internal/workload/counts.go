@@ -5,29 +5,47 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// ReasonPartitionReached marks a rollout that is complete as far as its partition allows.
-const ReasonPartitionReached = "PartitionReached"
+// MarkUpdatedAvailable is a measure of progress for a kind that has no Counts.
+const MarkUpdatedAvailable progress.Mark = "updated and available"
 
-// count fills in Replicas, Serving and Counts from a status that counts pods, where total includes old ones.
-func (r *Reading) count(desired, total, updated, ready, available int32) {
+// ReplicaStatus holds the counters of a status, under the names that most kinds give them.
+type ReplicaStatus struct {
+	// Replicas includes those of earlier revisions, as do the ready and available ones.
+	Replicas          int32 `json:"replicas"`
+	UpdatedReplicas   int32 `json:"updatedReplicas"`
+	ReadyReplicas     int32 `json:"readyReplicas"`
+	AvailableReplicas int32 `json:"availableReplicas"`
+}
+
+// Count fills in Replicas, Serving and Counts from a status that counts replicas.
+func (r *Reading) Count(desired int32, status ReplicaStatus) {
+	r.Scalable = true
 	r.Replicas = result.Replicas{
-		Desired: int(desired), Updated: int(updated), Ready: int(ready), Available: int(available), Old: int(max(total-updated, 0)),
+		Desired:   int(desired),
+		Updated:   int(status.UpdatedReplicas),
+		Ready:     int(status.ReadyReplicas),
+		Available: int(status.AvailableReplicas),
+		Old:       int(max(status.Replicas-status.UpdatedReplicas, 0)),
 	}
-	r.Serving = available > 0
+	r.Serving = status.AvailableReplicas > 0
 	// The status does not say which replicas are the available ones, so assume that every old one is.
 	r.Counts = &progress.Counts{UpdatedAvailable: max(min(r.Replicas.Updated, r.Replicas.Available-r.Replicas.Old), 0)}
 }
 
-// allUpdated reports whether every desired replica is updated and available, with no old one left.
-func (r *Reading) allUpdated() bool {
+// AllUpdated reports whether every desired replica is updated and available, with no old one left.
+func (r *Reading) AllUpdated() bool {
 	return r.Replicas.Old == 0 && r.Counts.UpdatedAvailable >= r.Replicas.Desired
 }
 
-func (r *Reading) enter(phase progress.Phase, reason, message string) {
-	r.Phase, r.Reason, r.Message = phase, reason, message
+// CountAllAsOld is for a controller that could not begin the update, so that its status describes the revision before.
+func (r *Reading) CountAllAsOld() {
+	r.Revision = ""
+	r.Counts = nil
+	r.Replicas.Old += r.Replicas.Updated
+	r.Replicas.Updated = 0
 }
 
-// pauseOnDelete is for a workload with old pods whose strategy replaces none.
-func (r *Reading) pauseOnDelete() {
-	r.enter(progress.Paused, "OnDelete", "the update strategy is OnDelete, so old pods stay until someone deletes them")
+// PauseOnDelete is for a workload with old pods whose strategy replaces none.
+func (r *Reading) PauseOnDelete() {
+	r.Enter(progress.Paused, "OnDelete", "the update strategy is OnDelete, so old pods stay until someone deletes them")
 }

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,30 +11,48 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 )
 
-// podSource says where a workload's pods are.
-type podSource struct {
-	namespace string
-	selector  string
-	// owns tells the workload's pods from others that match the selector. Nil accepts all.
-	owns func(pod *kube.Object) bool
-	// updated tells the pods of the current template. Nil accepts all.
-	updated         func(pod *kube.Object) bool
-	minReadySeconds int32
-	// slot names the place that a pod fills, for a kind whose pods cannot stand in for each other.
-	slot func(pod *corev1.Pod) string
+// PodSource says where a workload's pods are, and what each is to the rollout.
+type PodSource struct {
+	Namespace string
+	Selector  string
+	// Owns tells the workload's pods from others that match the selector. Nil accepts all.
+	Owns func(pod *kube.Pod) bool
+	// Classify sets the pod's Role, and its Revision and Slot where it has them. It may correct any other field.
+	// Nil takes every pod for an updated one.
+	Classify func(pod *progress.Pod)
+	// Key must change whenever Owns or Classify would answer differently for the same pod, since a pod is
+	// classified again only when it or the key changes.
+	Key string
 }
 
-// ownedBy accepts the objects that owner controls.
-func ownedBy(owner *kube.Object) func(*kube.Object) bool {
-	return func(object *kube.Object) bool { return object.Controller().UID == owner.UID }
+// Query is the look-up that finds the pods.
+func (s PodSource) Query() kube.Query {
+	return kube.Query{Resource: kube.Pods, Namespace: s.Namespace, Labels: s.Selector}
 }
 
-// labelled accepts the objects that carry a label with this value, and none if the value is empty.
-func labelled(key, value string) func(*kube.Object) bool {
-	return func(object *kube.Object) bool { return value != "" && object.Labels[key] == value }
+// ControlledBy accepts the pods that owner controls.
+func ControlledBy(owner *kube.Object) func(*kube.Pod) bool {
+	return func(pod *kube.Pod) bool { return pod.Controller().UID == owner.UID }
 }
 
-func selectorText(selector *metav1.LabelSelector) (string, error) {
+// RoleIf is the role of a pod that is, or is not, of the current template.
+func RoleIf(updated bool) progress.PodRole {
+	if updated {
+		return progress.RoleUpdated
+	}
+	return progress.RoleOld
+}
+
+// ByLabel classifies pods by a label that names their revision. No pod is updated while the current one is unknown.
+func ByLabel(label, current string) func(*progress.Pod) {
+	return func(pod *progress.Pod) {
+		pod.Revision = pod.Source.Labels[label]
+		pod.Role = RoleIf(current != "" && pod.Revision == current)
+	}
+}
+
+// SelectorText writes a selector as a query takes it.
+func SelectorText(selector *metav1.LabelSelector) (string, error) {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
 		return "", fmt.Errorf("spec.selector: %w", err)
@@ -43,85 +60,42 @@ func selectorText(selector *metav1.LabelSelector) (string, error) {
 	return parsed.String(), nil
 }
 
-// readPods fills in Pods, PodAccess and Members, and raises Counts.UpdatedAvailable if the pods show more
-// than the status can. It returns all of the workload's pods.
-func (r *Reading) readPods(view View, source podSource) ([]*kube.Object, error) {
-	if view.Brief() || source.selector == "" {
-		return nil, nil
+// ReadPods fills in Pods and PodAccess.
+func (r *Reading) ReadPods(view View, source PodSource) error {
+	r.PodAccess = progress.PodsDenied
+	if source.Selector == "" {
+		return nil
 	}
-	matching, ok := view.Detail(kube.Query{Resource: kube.Pods, Namespace: source.namespace, Labels: source.selector})
-	if !ok {
-		r.PodAccess = progress.PodsDenied
-		return nil, nil
+	objects, known := view.LookUp(source.Query())
+	if !known {
+		if view.Refusal(source.Query()) == kube.NotRecorded {
+			r.PodAccess = progress.PodsNotRecorded
+		}
+		return nil
 	}
 	r.PodAccess = progress.PodsRead
-	var owned []*kube.Object
+	var err error
+	r.Pods, err = view.PodIndex().update(objects, source)
+	return err
+}
+
+// CreditAvailablePods raises Counts.UpdatedAvailable where the pods show more than the status can, since a
+// status does not say which of its replicas are the available ones.
+func (r *Reading) CreditAvailablePods(now time.Time) {
+	available := min(r.AvailablePods(now), r.Replicas.Available, r.Replicas.Updated)
+	r.Counts.UpdatedAvailable = max(r.Counts.UpdatedAvailable, available)
+}
+
+// AvailablePods counts the awaited pods that have been ready for minReadySeconds.
+func (r *Reading) AvailablePods(now time.Time) int {
+	if r.MinReady == 0 {
+		return r.Pods.Counts().Ready
+	}
 	available := 0
-	for _, object := range matching {
-		if source.owns != nil && !source.owns(object) {
-			continue
-		}
-		pod, err := kube.Decode[corev1.Pod](object)
-		if err != nil {
-			return nil, err
-		}
-		owned = append(owned, object)
-		updated := source.updated == nil || source.updated(object)
-		if updated {
-			r.Members = append(r.Members, object)
-		}
-		if finished(pod) {
-			continue
-		}
-		r.Pods = append(r.Pods, source.describe(pod, updated, view.Now()))
-		if updated && isAvailable(pod, source.minReadySeconds, view.Now()) {
+	for _, pod := range r.Pods.All() {
+		if pod.Awaited() && pod.Ready && now.Sub(pod.Source.Condition(corev1.PodReady).LastTransitionTime.Time) > r.MinReady {
 			available++
 		}
 	}
-	if r.Counts != nil {
-		r.Counts.UpdatedAvailable = max(r.Counts.UpdatedAvailable, min(available, r.Replicas.Available, r.Replicas.Updated))
-	}
-	return owned, nil
-}
-
-func (s podSource) describe(pod *corev1.Pod, updated bool, now time.Time) progress.Pod {
-	described := progress.Pod{
-		UID: string(pod.UID), Name: pod.Name, Updated: updated, Terminating: leaving(pod),
-		Scheduled: pod.Spec.NodeName != "", Ready: podCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue,
-	}
-	if s.slot != nil {
-		described.Slot = s.slot(pod)
-	}
-	if updated {
-		describeContainers(&described, pod, s.minReadySeconds, now)
-	}
-	return described
-}
-
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-// leaving includes a pod that is being evicted or preempted and is not yet marked for deletion.
-func leaving(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp != nil || podCondition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue
-}
-
-func isAvailable(pod *corev1.Pod, minReadySeconds int32, now time.Time) bool {
-	ready := podCondition(pod, corev1.PodReady)
-	return ready.Status == corev1.ConditionTrue && !leaving(pod) &&
-		(minReadySeconds == 0 || now.Sub(ready.LastTransitionTime.Time) > seconds(minReadySeconds))
-}
-
-func podCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	return find(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
-}
-
-// find returns the first item that matches, or the zero value.
-func find[T any](items []T, matches func(T) bool) T {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return items[i]
-	}
-	var none T
-	return none
+	return available
 }

@@ -1,8 +1,10 @@
-// Package workload turns each kind's status into the common snapshot. A reader is a plain function of
-// objects: it makes no request and keeps no state, and the tracker owns every rule about time.
+// Package workload is the framework for the readers in internal/kinds. A reader turns one kind's status into
+// the common snapshot. It is a plain function of objects: it makes no request and keeps no state, and the
+// tracker owns every rule about time.
 package workload
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -12,25 +14,24 @@ import (
 
 // Reader reads one object. It is called again whenever the object, or anything it looked up, changes.
 // An error means that the object cannot be judged.
-type Reader func(view View, object *kube.Object) (Reading, error)
+type Reader func(view View, object *kube.Object) (*Reading, error)
 
-// View gives a reader the objects around its own. Asking for something is what gets it watched; a reading
-// that asked for something not yet loaded is thrown away and made again.
-//
-// A lookup returns objects ordered by name. It reports false if they cannot be had, such as for lack of a
-// right, which adds a warning by itself.
+// View gives a reader the objects around its own. Looking something up is what gets it watched. A reading
+// that looked up something not yet loaded is thrown away and made again, so a reader should go on and ask for
+// all that it needs in one pass.
 type View interface {
-	// Require looks up what is needed to believe a workload that calls itself complete.
-	Require(kube.Query) ([]*kube.Object, bool)
-	// Detail looks up anything else. It reports false, at no cost, while Brief is true.
-	Detail(kube.Query) ([]*kube.Object, bool)
-	// Brief is true for the first reading, which settles a finished workload without further requests.
-	Brief() bool
-	// Now is the time by the cluster's clock, to compare with timestamps in objects.
+	// LookUp returns the matching objects in order of name, or false if they cannot be had. A missing permission
+	// adds a warning by itself. The slice must not be kept or changed.
+	LookUp(kube.Query) ([]*kube.Object, bool)
+	// Refusal says why a look-up reported false. It is empty while the answer is on its way.
+	Refusal(kube.Query) kube.Class
+	// PodIndex is where [Reading.ReadPods] keeps its work from one reading to the next.
+	PodIndex() *PodIndex
+	// Now is the time by the API server's clock, to compare with timestamps in objects.
 	Now() time.Time
 }
 
-// Reading is a snapshot, with what reports need besides.
+// Reading is a snapshot, with what the engine and the reports need besides.
 type Reading struct {
 	progress.Snapshot
 
@@ -38,23 +39,87 @@ type Reading struct {
 	Serving bool
 	// Step is the position in a staged rollout.
 	Step string
-	// PreviousRevision is the revision that Rollback restores, if it is known.
-	PreviousRevision string
-	// Rollback holds the words of a command that restores the previous revision, less the namespace and context.
-	Rollback []string
-	// BeforeRollback and AfterRollback are further such commands, where Rollback alone is not enough.
-	BeforeRollback, AfterRollback []string
+	// Rollback is the way back to an earlier revision, or nil if there is none to offer.
+	Rollback *Rollback
+	// ResumeBeforeRollback says that a pause would make a rollback fail.
+	ResumeBeforeRollback bool
+	// StuckPod is a pod that a rollback would leave in place.
+	StuckPod string
+	// PodTemplate and PreviousTemplate are compared to say what changed. Either may be nil.
+	PodTemplate      *PodTemplate
+	PreviousTemplate *PodTemplate
 	// Causes are those that only this kind can tell. They come after Fault and before the pods' own.
 	Causes   []result.Cause
 	Warnings []string
-	// Members are the pods of the current template, finished and evicted ones included, for diagnosis.
-	Members []*kube.Object
+	// Children join the run, and this object passes only when they have.
+	Children []Target
+	// RereadIn is how long until the reading may change through time alone, or zero for never.
+	RereadIn time.Duration
 	// Expires says that the object is deleted some time after it ends.
 	Expires bool
-	// Unguarded says that a container has no readiness or startup probe, so that only its pods can show a
-	// crash loop.
-	Unguarded bool
+	// EndedAt is when an object that has been removed came to its end, by the cluster's clock.
+	EndedAt time.Time
+	// NoReadiness marks an Unknown phase that is due to the object reporting no readiness at all.
+	NoReadiness bool
+}
 
-	// misscheduled counts a DaemonSet's pods on nodes that its desired count leaves out.
-	misscheduled int
+// NewReading starts the reading of an object.
+func NewReading(object *kube.Object) *Reading {
+	r := &Reading{}
+	r.UID = string(object.UID)
+	r.FirstRevision = object.Generation <= 1
+	return r
+}
+
+// Enter sets the phase with its explanation.
+func (r *Reading) Enter(phase progress.Phase, reason, message string) {
+	r.Phase = phase
+	r.Reason = reason
+	r.Message = message
+}
+
+// AddCause adds a cause that concerns the given pods, or none.
+func (r *Reading) AddCause(reason, message string, pods ...string) {
+	r.Causes = append(r.Causes, result.Cause{Reason: reason, Message: message, Count: max(len(pods), 1), Pods: pods})
+}
+
+// RereadAfter asks for another reading after that long, if it is positive.
+func (r *Reading) RereadAfter(wait time.Duration) {
+	if wait > 0 && (r.RereadIn == 0 || wait < r.RereadIn) {
+		r.RereadIn = wait
+	}
+}
+
+// Require is for a look-up that reported false although it decides the verdict. It makes the phase Unknown and
+// reports true, unless the cluster does not serve the resource or a recording lacks the look-up.
+// The need completes the sentence "the gate cannot tell ...".
+func (r *Reading) Require(view View, q kube.Query, need string) bool {
+	if refusal := view.Refusal(q); refusal == kube.NotFound || refusal == kube.NotRecorded {
+		return false
+	}
+	r.Fresh = true
+	r.Enter(progress.Unknown, result.ReasonForbidden, fmt.Sprintf("without the permission to %s, the gate cannot tell %s", Permission(q), need))
+	return true
+}
+
+// Permission is what a query needs in a Role's words, such as "list pods in namespace shop".
+func Permission(q kube.Query) string {
+	if q.Name != "" {
+		return "get " + q.Subject()
+	}
+	return "list " + q.Subject()
+}
+
+// ShortUID serves as the revision of an object that runs once and cannot be edited.
+func ShortUID(object *kube.Object) string { return string(object.UID[:min(len(object.UID), 8)]) }
+
+// Find returns the first item that matches, or the zero value.
+func Find[T any](items []T, matches func(T) bool) T {
+	for _, item := range items {
+		if matches(item) {
+			return item
+		}
+	}
+	var none T
+	return none
 }

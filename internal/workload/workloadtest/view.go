@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // Now is the cluster's time in fixtures.
@@ -35,10 +36,11 @@ type View struct {
 	// Logs are keyed by the query's pod name, with "/previous" added for the previous container.
 	Logs map[string]string
 	// Denied holds the plurals that may not be read.
-	Denied  []string
-	IsBrief bool
+	Denied []string
 	// Asked collects the lookups that would cost a request.
 	Asked []kube.Query
+
+	pods workload.PodIndex
 }
 
 // Add puts fixtures into a resource.
@@ -54,8 +56,8 @@ func (v *View) Add(t testing.TB, plural string, fixtures ...string) *View {
 	return v
 }
 
-// Require returns the fixtures that match.
-func (v *View) Require(q kube.Query) ([]*kube.Object, bool) {
+// LookUp returns the fixtures that match.
+func (v *View) LookUp(q kube.Query) ([]*kube.Object, bool) {
 	v.Asked = append(v.Asked, q)
 	selector, err := labels.Parse(q.Labels)
 	if err != nil || slices.Contains(v.Denied, q.Resource.Plural) {
@@ -66,13 +68,11 @@ func (v *View) Require(q kube.Query) ([]*kube.Object, bool) {
 	}), true
 }
 
-// Detail is Require, unless the view is brief.
-func (v *View) Detail(q kube.Query) ([]*kube.Object, bool) {
-	if v.IsBrief {
-		return nil, false
-	}
-	return v.Require(q)
-}
+// Refusal is always for lack of a permission.
+func (v *View) Refusal(kube.Query) kube.Class { return kube.Forbidden }
+
+// PodIndex returns the view's one index.
+func (v *View) PodIndex() *workload.PodIndex { return &v.pods }
 
 // Log returns a fixture's log.
 func (v *View) Log(q kube.Query) string {
@@ -82,9 +82,6 @@ func (v *View) Log(q kube.Query) string {
 	}
 	return v.Logs[q.Name]
 }
-
-// Brief reports IsBrief.
-func (v *View) Brief() bool { return v.IsBrief }
 
 // Now is always [Now].
 func (v *View) Now() time.Time { return Now }

@@ -1,0 +1,258 @@
+package argo
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	argo "github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/rollout-gate/rollout-gate/internal/kinds/builtin"
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+const (
+	argoGroup    = "argoproj.io"
+	argoRevision = "rollout.argoproj.io/revision"
+	argoPodHash  = argo.DefaultRolloutUniqueLabelKey
+
+	markRestarted progress.Mark = "restarted"
+)
+
+// rollout is an Argo Rollout with what it refers to.
+type rollout struct {
+	*argo.Rollout
+	source templateSource
+	// current is empty, never nil, where it is not known.
+	current *builtin.ReplicaSet
+	earlier builtin.ReplicaSets
+}
+
+func ReadRollout(view workload.View, object *kube.Object) (*workload.Reading, error) {
+	decoded, err := kube.Decode[argo.Rollout](object)
+	if err != nil {
+		return nil, err
+	}
+	ro := &rollout{Rollout: decoded, current: &builtin.ReplicaSet{}}
+	if ro.source, err = rolloutTemplate(view, decoded); err != nil {
+		return nil, err
+	}
+	spec, status := &ro.Spec, &ro.Status
+	r := workload.NewReading(object)
+	r.UID, r.Revision = string(object.UID), object.Annotations[argoRevision]
+	r.Deadline = workload.OwnDeadline(spec.ProgressDeadlineSeconds)
+	if ro.source.missing != "" {
+		r.Fresh = true
+		r.ConfirmFor = referenceWait
+		r.Enter(progress.Unknown, result.ReasonCannotJudge, ro.source.missing)
+		return r, nil
+	}
+	if ro.source.template != nil {
+		r.DescribeTemplate(&workload.PodTemplate{PodTemplateSpec: *ro.source.template}, spec.MinReadySeconds)
+	}
+	r.Count(ptr.Deref(spec.Replicas, 1), workload.ReplicaStatus{Replicas: status.Replicas, UpdatedReplicas: status.UpdatedReplicas, ReadyReplicas: status.ReadyReplicas, AvailableReplicas: status.AvailableReplicas})
+	if r.Fresh = ro.observed(); !r.Fresh || readRolloutRefusal(r, ro) {
+		return r, nil
+	}
+	if r.Fresh = ro.source.observed; !r.Fresh {
+		return r, nil
+	}
+	if err := ro.findReplicaSets(view, object); err != nil {
+		return r, err
+	}
+	if r.Fresh = !ro.describesLastRevision(); !r.Fresh {
+		return r, nil
+	}
+	judgeRollout(r, view, ro)
+	return r, readRolloutDetail(r, view, object, ro)
+}
+
+// observed takes a value that is no generation for the hash that controllers before v0.10 wrote.
+func (ro *rollout) observed() bool {
+	generation, err := strconv.ParseInt(ro.Status.ObservedGeneration, 10, 64)
+	return ro.Status.ObservedGeneration != "" && (err != nil || generation >= ro.Generation)
+}
+
+// describesLastRevision catches the controller advancing observedGeneration over an old status, which it does on
+// scaling or resuming. Where ReplicaSets cannot be read, the status has to give itself away.
+func (ro *rollout) describesLastRevision() bool {
+	if ro.current.Metadata.Name != "" {
+		return progress.LaterRevision(ro.Annotations[argoRevision], ro.current.Metadata.Annotations[argoRevision])
+	}
+	progressing := ro.condition(argo.RolloutProgressing)
+	return progressing.Reason == "NewReplicaSetCreated" && !strings.Contains(progressing.Message, ro.Status.CurrentPodHash) ||
+		ro.promoted() && ro.Status.UpdatedReplicas > ptr.Deref(ro.Spec.Replicas, 1)
+}
+
+func (ro *rollout) condition(kind argo.RolloutConditionType) argo.RolloutCondition {
+	return workload.Find(ro.Status.Conditions, func(c argo.RolloutCondition) bool { return c.Type == kind })
+}
+
+// readRolloutRefusal reports whether the controller could not begin. The rest of the status, a Healthy phase
+// included, then describes the revision before.
+func readRolloutRefusal(r *workload.Reading, ro *rollout) bool {
+	switch invalid, progressing := ro.condition(argo.InvalidSpec), ro.condition(argo.RolloutProgressing); {
+	case invalid.Type != "" && ro.mayBeMended(invalid):
+		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: string(argo.InvalidSpec), Message: invalid.Message}
+	case invalid.Type != "":
+		r.Enter(progress.Failed, string(argo.InvalidSpec), invalid.Message)
+	case progressing.Reason == "ReplicaSetCreateError":
+		r.Fault = workload.CreationFault(progressing.Reason, progressing.Message)
+	default:
+		return false
+	}
+	r.CountAllAsOld()
+	return true
+}
+
+// aboutAnotherObject matches the complaints about what a Rollout refers to, which may be applied after it.
+var aboutAnotherObject = regexp.MustCompile(`(?i)not found|service|ingress|analysisTemplate|trafficRouting`)
+
+// mayBeMended reports whether an InvalidSpec can clear with no further edit of the Rollout. The controller leaves
+// it in place for a moment after going on with a mended spec.
+func (ro *rollout) mayBeMended(invalid argo.RolloutCondition) bool {
+	// What comes before is the Rollout's name.
+	_, complaint, _ := strings.Cut(invalid.Message, " is invalid: ")
+	return ro.Spec.WorkloadRef != nil || aboutAnotherObject.MatchString(complaint) ||
+		ro.condition(argo.RolloutProgressing).LastUpdateTime.After(invalid.LastUpdateTime.Time)
+}
+
+func (ro *rollout) findReplicaSets(view workload.View, object *kube.Object) error {
+	if ro.source.selector == "" {
+		return nil
+	}
+	sets, _, err := builtin.ReadReplicaSets(view, object, ro.source.selector, argoRevision)
+	ro.current, ro.earlier = sets.Split(func(set *builtin.ReplicaSet) bool {
+		return set.Metadata.Labels[argoPodHash] == ro.Status.CurrentPodHash
+	})
+	return err
+}
+
+// promoted reports whether the current template has been through every step and takes the traffic.
+func (ro *rollout) promoted() bool {
+	status := &ro.Status
+	return status.StableRS != "" && status.StableRS == status.CurrentPodHash &&
+		(ro.Spec.Strategy.BlueGreen == nil || status.BlueGreen.ActiveSelector == status.CurrentPodHash)
+}
+
+func (ro *rollout) restarting() bool {
+	return ro.Spec.RestartAt != nil && !ro.Spec.RestartAt.Equal(ro.Status.RestartedAt)
+}
+
+// keepsOldPods reports whether old pods may stay on, with no traffic, after the rollout is complete.
+func (ro *rollout) keepsOldPods() bool {
+	canary := ro.Spec.Strategy.Canary
+	return ro.Spec.Strategy.BlueGreen != nil || canary != nil && canary.TrafficRouting != nil
+}
+
+func judgeRollout(r *workload.Reading, view workload.View, ro *rollout) {
+	available := r.Counts.UpdatedAvailable
+	switch {
+	case ro.current.Metadata.Name != "":
+		available = int(ro.current.Status.AvailableReplicas)
+	case ro.promoted() && ro.keepsOldPods():
+		available = min(r.Replicas.Updated, r.Replicas.Available)
+	}
+	r.Counts.UpdatedAvailable = available
+	r.Step, r.Marks = ro.position()
+	r.Marks[workload.MarkUpdatedAvailable] = float64(available)
+	if !ro.promoted() || ro.restarting() {
+		r.Counts = nil
+	}
+
+	status := &ro.Status
+	settled := status.Phase != argo.RolloutPhaseProgressing && status.Phase != argo.RolloutPhaseDegraded
+	switch {
+	case status.Abort:
+		r.Enter(progress.Failed, "RolloutAborted", "the rollout was aborted")
+		if progressing := ro.condition(argo.RolloutProgressing); progressing.Reason == "RolloutAborted" {
+			r.Message = cmp.Or(progressing.Message, r.Message)
+		}
+	case status.ControllerPause && len(status.PauseConditions) == 0:
+		r.Message = "promoted; waiting for the controller to go on"
+	case r.Counts != nil && settled && min(available, r.Replicas.Updated) >= r.Replicas.Desired && (ro.keepsOldPods() || r.Replicas.Old == 0):
+		r.Phase = progress.Complete
+	default:
+		r.Enter(ro.activity(view.Now()))
+	}
+}
+
+func readRolloutDetail(r *workload.Reading, view workload.View, object *kube.Object, ro *rollout) error {
+	r.Fault = builtin.CreationFaultOf(ro.current.Status.Conditions)
+	if failure := ro.condition(argo.RolloutReplicaFailure); ro.current.Metadata.Name == "" && failure.Status == corev1.ConditionTrue && failure.Reason == result.ReasonFailedCreate {
+		r.Fault = workload.CreationFault(failure.Reason, failure.Message)
+	}
+	if progressing := ro.condition(argo.RolloutProgressing); progressing.Reason == "ProgressDeadlineExceeded" {
+		if named := builtin.ReplicaSetNamedIn(progressing.Message); named == "" || strings.HasSuffix(named, ro.Status.CurrentPodHash) {
+			r.Timeout = &progress.Timeout{Message: progressing.Message}
+		}
+	}
+	if err := explainRolloutAnalysis(r, view, object, ro); err != nil {
+		return err
+	}
+
+	err := r.ReadPods(view, workload.PodSource{
+		Namespace: object.Namespace,
+		Selector:  ro.source.selector,
+		Key:       ro.Status.CurrentPodHash,
+		// The selector also matches the pods of a referenced Deployment, and those of an experiment.
+		Owns: func(pod *kube.Pod) bool { return pod.Controller().Name == object.Name+"-"+pod.Labels[argoPodHash] },
+		Classify: func(pod *progress.Pod) {
+			pod.Revision = pod.Source.Controller().Name
+			pod.Role = workload.RoleIf(pod.Source.Labels[argoPodHash] == ro.Status.CurrentPodHash)
+		},
+	})
+	r.KeepsOldPods = ro.keepsOldPods()
+	if r.Counts != nil {
+		r.CreditAvailablePods(view.Now())
+	}
+	r.ChooseRollback(ro.current.Describe(argoRevision), ro.earlier.Describe(argoRevision), view.Now())
+	if ro.restarting() {
+		// A replaced pod is no progress otherwise.
+		r.Marks[markRestarted] = 0
+		for _, pod := range r.Pods.All() {
+			if pod.Role == progress.RoleUpdated && !pod.CreatedAt.Before(ro.Spec.RestartAt.Time) {
+				r.Marks[markRestarted]++
+			}
+		}
+		r.Marks[markRestarted] = min(r.Marks[markRestarted], float64(r.Replicas.Desired))
+	}
+	return err
+}
+
+// explainRolloutAnalysis names the metrics behind an abort or an inconclusive pause.
+func explainRolloutAnalysis(r *workload.Reading, view workload.View, object *kube.Object, ro *rollout) error {
+	inconclusive := r.Reason == string(argo.PauseReasonInconclusiveAnalysis)
+	if !ro.Status.Abort && !inconclusive {
+		return nil
+	}
+	runs, _ := view.LookUp(kube.Query{
+		Resource: analysisRuns, Namespace: object.Namespace, Labels: fmt.Sprintf("%s=%s", argoPodHash, ro.Status.CurrentPodHash),
+	})
+	var newest *argo.AnalysisRun
+	for _, candidate := range runs {
+		run, err := kube.Decode[argo.AnalysisRun](candidate)
+		if err != nil {
+			return err
+		}
+		// A run that failed before a retry is not why someone aborted after it.
+		relevant := run.Status.Message != "" && strings.Contains(r.Message, run.Status.Message)
+		if inconclusive {
+			relevant = run.Status.Phase == argo.AnalysisPhaseInconclusive
+		}
+		if relevant && (candidate.Controller().UID == object.UID) && (newest == nil || newest.CreationTimestamp.Before(&run.CreationTimestamp)) {
+			newest = run
+		}
+	}
+	if newest != nil {
+		addMetricCauses(r, newest)
+	}
+	return nil
+}

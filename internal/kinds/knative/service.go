@@ -1,0 +1,171 @@
+package knative
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+const markTraffic progress.Mark = "traffic"
+
+// knativeService is also a Configuration, which has the same fields but for the traffic.
+type knativeService struct {
+	Spec struct {
+		Template struct {
+			Metadata struct {
+				Name        string            `json:"name"`
+				Labels      map[string]string `json:"labels"`
+				Annotations map[string]string `json:"annotations"`
+			} `json:"metadata"`
+			Spec struct {
+				corev1.PodSpec
+				ContainerConcurrency        int64 `json:"containerConcurrency"`
+				TimeoutSeconds              int64 `json:"timeoutSeconds"`
+				ResponseStartTimeoutSeconds int64 `json:"responseStartTimeoutSeconds"`
+				IdleTimeoutSeconds          int64 `json:"idleTimeoutSeconds"`
+			} `json:"spec"`
+		} `json:"template"`
+	} `json:"spec"`
+	Status struct {
+		ObservedGeneration int64               `json:"observedGeneration"`
+		Conditions         workload.Conditions `json:"conditions"`
+		LatestCreated      string              `json:"latestCreatedRevisionName"`
+		LatestReady        string              `json:"latestReadyRevisionName"`
+		Traffic            []struct {
+			RevisionName string `json:"revisionName"`
+			Percent      int    `json:"percent"`
+		} `json:"traffic"`
+	} `json:"status"`
+}
+
+func ReadConfiguration(view workload.View, object *kube.Object) (*workload.Reading, error) {
+	configuration, err := kube.Decode[knativeService](object)
+	if err != nil {
+		return nil, err
+	}
+	return configuration.read(view, object, configuration.Status.Conditions.Get("Ready"))
+}
+
+func ReadService(view workload.View, object *kube.Object) (*workload.Reading, error) {
+	service, err := kube.Decode[knativeService](object)
+	if err != nil {
+		return nil, err
+	}
+	configured := service.Status.Conditions.Get("ConfigurationsReady")
+	r, err := service.read(view, object, configured)
+	if err != nil || !r.Fresh {
+		return r, err
+	}
+	describeTraffic(r, service)
+	// Until the Configuration is ready, the Route's condition may be the last rollout's.
+	if routed := service.Status.Conditions.Get("RoutesReady"); configured.IsTrue() && r.Phase == progress.Rolling {
+		describeRoute(r, routed)
+	}
+	return r, nil
+}
+
+// read judges all but the Route, given the condition that sums up the newest Revision.
+func (s *knativeService) read(view workload.View, object *kube.Object, configured workload.Condition) (*workload.Reading, error) {
+	template, status := &s.Spec.Template, &s.Status
+	r := workload.NewReading(object)
+	describeKnativeTemplate(r, &template.Spec.PodSpec, template.Metadata.Annotations)
+	r.UID, r.Template, r.Revision = string(object.UID), workload.Digest(template), status.LatestCreated
+	// Traffic stays with the last Revision that was ready.
+	r.Serving = status.LatestReady != "" && (status.LatestReady != status.LatestCreated || !configured.IsFalse())
+	if r.Fresh = knativeFresh(r, object, status.ObservedGeneration, status.Conditions); !r.Fresh {
+		return r, nil
+	}
+	r.Marks = map[progress.Mark]float64{}
+	if configured.IsFalse() && strings.HasPrefix(configured.Message, "Revision creation failed") {
+		// Both names are then still the last rollout's.
+		r.Revision, r.Serving, r.Message = "", status.LatestReady != "", "its Revision cannot be created"
+		r.Fault = workload.CreationFault("RevisionCreationFailed", configured.Message)
+		return r, nil
+	}
+	if status.LatestReady != "" && status.LatestReady != status.LatestCreated {
+		r.Rollback = &workload.Rollback{Revision: workload.Revision{Name: status.LatestReady, Number: status.LatestReady}, Served: true}
+	}
+	explained, err := readLatestRevision(r, view, object.Namespace, status.LatestCreated)
+	if err != nil {
+		return r, err
+	}
+	r.Marks[workload.MarkConditions] = float64(status.Conditions.CountTrue())
+
+	switch {
+	case configured.IsFalse() && configured.Reason == "NotOwned":
+		r.Enter(progress.Failed, configured.Reason, configured.Text())
+	case configured.IsFalse() && !explained:
+		describeFailedRevision(r, configured)
+	case status.Conditions.Get("Ready").IsTrue() && status.LatestCreated != "" && status.LatestCreated == status.LatestReady:
+		r.Enter(progress.Complete, "", "Revision "+status.LatestCreated+" is ready")
+	}
+	return r, readKnativePods(r, view, object.Namespace, "configuration="+object.Name, status.LatestCreated)
+}
+
+// readLatestRevision reports whether the Revision itself has told why it is not ready.
+func readLatestRevision(r *workload.Reading, view workload.View, namespace, name string) (bool, error) {
+	if name == "" {
+		r.Message = "waiting for its first Revision"
+		return false, nil
+	}
+	r.Message = "Revision " + name + " is not ready"
+	found, _ := view.LookUp(kube.Query{Resource: knativeRevisions, Namespace: namespace, Name: name})
+	if len(found) == 0 {
+		return false, nil
+	}
+	revision, err := kube.Decode[knativeRevision](found[0])
+	if err != nil {
+		return false, err
+	}
+	describeRevision(r, name, revision)
+	all := revision.Status.Conditions
+	return all.Get("ResourcesAvailable").IsFalse() || all.Get("ContainerHealthy").IsFalse(), nil
+}
+
+// describeFailedRevision makes do with the Revision's message, since its reason is not passed up.
+func describeFailedRevision(r *workload.Reading, configured workload.Condition) {
+	reason := cmp.Or(configured.Reason, "RevisionFailed")
+	if strings.Contains(configured.Message, "nodes are available") {
+		r.AddCause(result.ReasonUnschedulable, configured.Message)
+	} else {
+		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: reason, Message: configured.Text()}
+	}
+}
+
+func describeTraffic(r *workload.Reading, service *knativeService) {
+	if r.Revision == "" {
+		return
+	}
+	percent := 0
+	for _, target := range service.Status.Traffic {
+		if target.RevisionName == r.Revision {
+			percent += target.Percent
+		}
+	}
+	r.Marks[markTraffic], r.Step = float64(percent), fmt.Sprintf("traffic %d%%", percent)
+	if r.Phase == progress.Complete && percent == 0 {
+		r.Warnings = append(r.Warnings, "Revision "+r.Revision+" is ready but gets no traffic, which is pinned to others")
+	}
+}
+
+func describeRoute(r *workload.Reading, routed workload.Condition) {
+	switch {
+	case routed.IsTrue():
+	case !routed.IsFalse():
+		r.Message = phrase.Join(": ", "waiting for its Route", cmp.Or(routed.Message, routed.Reason))
+	case slices.Contains([]string{"NotOwned", "RevisionNotOwned", "RevisionNameTaken", "CertificateNotOwned"}, routed.Reason):
+		r.Enter(progress.Failed, routed.Reason, routed.Text())
+	default:
+		r.Message = "its Route is not ready"
+		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: cmp.Or(routed.Reason, "RouteFailed"), Message: routed.Text()}
+	}
+}

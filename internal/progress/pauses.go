@@ -1,0 +1,74 @@
+package progress
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
+	reason := cmp.Or(j.Reason, result.ReasonPaused)
+	message := "paused: " + j.describe()
+	if t.rollout.timeout == timeoutAtStart || t.rollout.timeout == timeoutAppeared {
+		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, "it timed out before it was paused: "+j.Timeout.Message), result.StateEnded
+	}
+	if t.policy.OnPause == PauseSucceed && !j.Batch {
+		if verdict, state, doubted := t.doubtPausedPods(j, message); doubted {
+			return verdict, state
+		}
+	}
+	t.clocks.run(pausedTotal)
+	pausedFor := t.clocks.run(phaseClock)
+	limit := t.policy.PauseTimeout
+	switch {
+	case t.policy.OnPause != PauseWait:
+		return result.Verdict{Outcome: result.Paused, Reason: reason, Message: message}, result.StateEnded
+	case limit > 0 && pausedFor >= limit:
+		message = fmt.Sprintf("still paused after %s: %s", phrase.Duration(limit), j.describe())
+		return result.Verdict{Outcome: result.Paused, Reason: result.ReasonPauseTimeout, Message: message}, result.StateEnded
+	case limit > 0:
+		j.endsIn(limit - pausedFor)
+	}
+	return progressing(reason, message), result.StatePaused
+}
+
+// doubtPausedPods keeps a pause from letting the pipeline go on while a new pod has a fault or may be crashing.
+func (t *Tracker) doubtPausedPods(j *judgement, message string) (result.Verdict, result.State, bool) {
+	for _, pod := range t.rollout.pods.awaited {
+		if !pod.Up() && pod.faulty() {
+			// The deadline does not run in a pause, so the pause's own length stands in for it.
+			pausedFor := t.clocks.run(phaseClock)
+			if pausedFor >= t.deadline {
+				text := fmt.Sprintf("%s, but pod %s has not worked for %s", message, pod.Name, phrase.Duration(t.deadline))
+				return deadlineExceeded(result.ReasonProgressDeadlineExceeded, text), result.StateEnded, true
+			}
+			j.endsIn(t.deadline - pausedFor)
+			text := fmt.Sprintf("%s, but pod %s is failing", message, pod.Name)
+			return t.unlessFaulty(j, progressing(reasonSettling, text)), result.StateRolling, true
+		}
+	}
+	for _, pod := range t.rollout.pods.awaited {
+		if left := t.proofLeft(j, pod); pod.Up() && left > 0 {
+			t.clocks.run(phaseClock)
+			j.endsIn(left)
+			text := fmt.Sprintf("%s; checking that pod %s will stay up", message, pod.Name)
+			return t.unlessFaulty(j, progressing(reasonSettling, text)), result.StateSettling, true
+		}
+	}
+	return result.Verdict{}, "", false
+}
+
+func (t *Tracker) judgeQueue(j *judgement) result.Verdict {
+	t.clocks.run(queuedTotal)
+	queuedFor := t.clocks.run(phaseClock)
+	switch limit := t.policy.QueueTimeout; {
+	case limit > 0 && queuedFor >= limit:
+		message := fmt.Sprintf("not admitted within %s: %s", phrase.Duration(limit), j.describe())
+		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonQueueTimeout, Message: message}
+	case limit > 0:
+		j.endsIn(limit - queuedFor)
+	}
+	return progressing(cmp.Or(j.Reason, "Queued"), "queued: "+j.describe())
+}

@@ -1,0 +1,86 @@
+package workload
+
+import (
+	"slices"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+)
+
+// maxDeparted is how many deleted pods are remembered.
+const maxDeparted = 20
+
+// PodIndex keeps one target's pods described and counted. Between two readings only the pods that changed
+// are looked at again. The zero value is ready.
+type PodIndex struct {
+	key string
+	// objects are those of the last update, in order of name.
+	objects  []*kube.Object
+	set      progress.PodSet
+	departed []*progress.Pod
+}
+
+// Departed returns the latest updated pods that were deleted, as they last were before that. A Job that gives
+// up and a scale to zero each delete the very pods that show what was wrong.
+func (x *PodIndex) Departed() []*progress.Pod { return x.departed }
+
+// update walks the old and the new list side by side. An object is never changed, so the same pointer is the same pod.
+func (x *PodIndex) update(objects []*kube.Object, source PodSource) (*progress.PodSet, error) {
+	reclassify := x.key != source.Key
+	if reclassify {
+		x.departed = nil
+	}
+	before := x.objects
+	for _, object := range objects {
+		for len(before) > 0 && before[0] != object && before[0].Name < object.Name {
+			x.noteDeparture(x.set.Remove(before[0].Name), nil)
+			before = before[1:]
+		}
+		unchanged := len(before) > 0 && before[0] == object
+		if unchanged || len(before) > 0 && before[0].Name == object.Name {
+			before = before[1:]
+		}
+		if unchanged && !reclassify {
+			continue
+		}
+		if err := x.put(object, source); err != nil {
+			*x = PodIndex{}
+			return nil, err
+		}
+	}
+	for _, gone := range before {
+		x.noteDeparture(x.set.Remove(gone.Name), nil)
+	}
+	x.key = source.Key
+	x.objects = append(x.objects[:0], objects...)
+	return &x.set, nil
+}
+
+func (x *PodIndex) put(object *kube.Object, source PodSource) error {
+	pod, err := object.Pod()
+	if err != nil {
+		return err
+	}
+	if source.Owns != nil && !source.Owns(pod) {
+		x.set.Remove(pod.Name)
+		return nil
+	}
+	described := DescribePod(pod)
+	if source.Classify != nil {
+		source.Classify(described)
+	}
+	x.noteDeparture(x.set.Put(described), described)
+	return nil
+}
+
+// noteDeparture takes a pod's last state and its next one. Either may be nil.
+func (x *PodIndex) noteDeparture(last, next *progress.Pod) {
+	staying := func(pod *progress.Pod) bool { return pod != nil && pod.Source.DeletionTimestamp == nil }
+	if !staying(last) || last.Role != progress.RoleUpdated || staying(next) && next.UID == last.UID {
+		return
+	}
+	if len(x.departed) == maxDeparted {
+		x.departed = slices.Delete(x.departed, 0, 1)
+	}
+	x.departed = append(x.departed, last)
+}
