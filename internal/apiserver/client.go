@@ -94,9 +94,6 @@ func New(config *rest.Config, options Options) (*Client, error) {
 	return c, nil
 }
 
-// NewClient is [New] with no options.
-func NewClient(config *rest.Config) (*Client, error) { return New(config, Options{}) }
-
 // Close releases idle connections, and stops a credential plugin that has not returned.
 func (c *Client) Close() {
 	c.logger.Debug("closing the connection", "decodes", kube.Decodes())

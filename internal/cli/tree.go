@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
-	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 const (
@@ -172,7 +172,7 @@ func addFlags(c *cobra.Command, flags *pflag.FlagSet) {
 // completeTypes offers the kinds that have a reader. Completion never waits for a cluster.
 func completeTypes(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var types []cobra.Completion
-	for _, kind := range workload.NewCatalog() {
+	for _, kind := range kinds.Catalog() {
 		name := strings.ToLower(kind.Kind)
 		if kind.Version == "" {
 			name += "." + kind.Group

@@ -3,13 +3,14 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -18,12 +19,14 @@ import (
 // longAgo is the age beyond which a restart or a warning no longer explains anything.
 const longAgo = 15 * time.Minute
 
-// signals names the exit codes of a process that was killed.
-var signals = map[int32]string{134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
+// signalName is empty unless the exit code is that of a process that was killed.
+func signalName(exitCode int32) string {
+	return map[int32]string{134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}[exitCode]
+}
 
 type container struct {
-	pod    *corev1.Pod
-	status *corev1.ContainerStatus
+	pod    *kube.Pod
+	status *kube.ContainerStatus
 	init   bool
 }
 
@@ -34,13 +37,12 @@ func (c container) String() string {
 	return "container " + c.status.Name
 }
 
-func (c container) spec() corev1.Container {
-	for _, spec := range slices.Concat(c.pod.Spec.InitContainers, c.pod.Spec.Containers) {
-		if spec.Name == c.status.Name {
-			return spec
-		}
+func (c container) spec() kube.Container {
+	specs := c.pod.Spec.Containers
+	if c.init {
+		specs = c.pod.Spec.InitContainers
 	}
-	return corev1.Container{}
+	return workload.Find(specs, func(spec kube.Container) bool { return spec.Name == c.status.Name })
 }
 
 func (c container) examine(now time.Time) *finding {
@@ -48,7 +50,8 @@ func (c container) examine(now time.Time) *finding {
 	if fault := workload.WaitingFault(c.status); fault != nil {
 		f := &finding{rank: rankImageOrConfig, Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}}
 		if fault.Kind == progress.FaultImage {
-			f.Message, f.refine = pullError(f.Message), addPullError
+			f.Message = pullError(f.Message)
+			f.refine = addPullError
 		}
 		return f
 	}
@@ -62,7 +65,8 @@ func (c container) examine(now time.Time) *finding {
 		return c.crash(last, []bool{true, false})
 	case c.status.Ready && c.status.RestartCount > 0 && state.Running != nil && now.Sub(state.Running.StartedAt.Time) < longAgo:
 		f := c.crash(last, []bool{true, false})
-		if f.rank = rankRecovered; f.Reason == "CrashLoopBackOff" {
+		f.rank = rankRecovered
+		if f.Reason == result.ReasonCrashLoopBackOff {
 			f.Reason = "Restarted"
 		}
 		return f
@@ -71,11 +75,15 @@ func (c container) examine(now time.Time) *finding {
 	case state.Running == nil || c.status.Ready:
 		return nil
 	case c.init && c.spec().RestartPolicy == nil:
-		return &finding{rank: rankWaiting, logs: []bool{false}, Cause: result.Cause{Reason: "InitContainerRunning", Message: c.String() + " has not finished"}}
+		cause := result.Cause{Reason: "InitContainerRunning", Message: c.String() + " has not finished"}
+		return &finding{rank: rankWaiting, normalFor: normalStartTime, logs: []bool{false}, Cause: cause}
 	}
 	return &finding{
-		rank: rankProbe, logs: []bool{false}, refine: c.blameProbe("Startup", "Readiness"),
-		Cause: result.Cause{Reason: "NotReady", Message: c.String() + " runs but is not ready"},
+		rank:      rankProbe,
+		normalFor: normalStartTime,
+		logs:      []bool{false},
+		refine:    c.blameProbe("Startup", "Readiness"),
+		Cause:     result.Cause{Reason: "NotReady", Message: c.String() + " runs but is not ready"},
 	}
 }
 
@@ -100,19 +108,25 @@ func (c container) justRestarted(now time.Time) bool {
 
 // crash describes a container's last run. The kubelet does not always say how that ended.
 func (c container) crash(ended *corev1.ContainerStateTerminated, logs []bool) *finding {
-	f := &finding{rank: rankCrash, logs: logs, refine: c.blameProbe("Liveness", "Startup")}
-	f.Reason, f.Message = "CrashLoopBackOff", c.String()+" keeps stopping"
+	f := &finding{rank: rankCrash, logs: logs, ended: ended, refine: c.blameProbe("Liveness", "Startup")}
+	f.Reason = result.ReasonCrashLoopBackOff
+	f.Message = c.String() + " keeps stopping"
 	if c.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 		f.Reason = result.ReasonContainerFailed
 	}
 	if ended != nil {
-		f.ExitCode, f.group, f.endedAt = new(int(ended.ExitCode)), strconv.Itoa(int(ended.ExitCode)), ended.FinishedAt.Unix()
+		f.ExitCode = new(int(ended.ExitCode))
+		f.group = strconv.Itoa(*f.ExitCode)
 		switch ended.Reason {
-		case "OOMKilled":
-			f.rank, f.Reason, f.refine = rankOutOfMemory, ended.Reason, nil
+		case result.ReasonOOMKilled:
+			f.rank = rankOutOfMemory
+			f.Reason = ended.Reason
+			f.refine = nil
 			f.Message = fmt.Sprintf("%s ran out of memory (%s) and was killed with exit code %d", c, c.memoryLimit(), ended.ExitCode)
 		case "StartError", "ContainerCannotRun":
-			f.Reason, f.logs, f.refine = "StartError", nil, nil
+			f.Reason = "StartError"
+			f.logs = nil
+			f.refine = nil
 			f.Message = fmt.Sprintf("%s could not start, exit code %d: %s", c, ended.ExitCode, startError(ended.Message))
 		default:
 			f.Message = fmt.Sprintf("%s %s", c, describeExit(ended))
@@ -137,48 +151,38 @@ func startError(message string) string {
 
 func describeExit(ended *corev1.ContainerStateTerminated) string {
 	text := fmt.Sprintf("exited with code %d", ended.ExitCode)
-	if signal := signals[ended.ExitCode]; signal != "" {
+	if signal := signalName(ended.ExitCode); signal != "" {
 		text += " (" + signal + ")"
 	}
 	if ended.StartedAt.Unix() > 0 && !ended.FinishedAt.IsZero() {
-		text += " after " + ended.FinishedAt.Sub(ended.StartedAt.Time).String()
-	}
-	if first, _, _ := strings.Cut(strings.TrimSpace(ended.Message), "\n"); first != "" {
-		text += ": " + first
+		text += " after " + phrase.Duration(ended.FinishedAt.Sub(ended.StartedAt.Time))
 	}
 	return text
 }
 
 func restarts(count int32) string {
-	switch count {
-	case 0:
+	if count == 0 {
 		return ""
-	case 1:
-		return " (1 restart)"
 	}
-	return fmt.Sprintf(" (%d restarts)", count)
+	return " (" + phrase.Count(int(count), "restart") + ")"
 }
 
 // blameProbe names a failing probe of one of the given types as the cause.
 func (c container) blameProbe(probes ...string) func(*finding, []*corev1.Event) {
 	return func(f *finding, warnings []*corev1.Event) {
 		// A container that exits by itself fails its probes too; the kubelet's kill shows as a signal or a clean exit.
-		if f.ExitCode != nil && *f.ExitCode != 0 && signals[int32(*f.ExitCode)] == "" { //nolint:gosec // It came from an int32.
-			f.Message += alsoFailing(c.probeWarning(warnings, probes))
+		exitedByItself := f.ended != nil && f.ended.ExitCode != 0 && signalName(f.ended.ExitCode) == ""
+		event, probe := c.probeWarning(warnings, probes)
+		if event == nil {
 			return
 		}
-		if event, probe := c.probeWarning(warnings, probes); event != nil {
-			f.Reason = probe + "ProbeFailed"
-			f.Message = fmt.Sprintf("%s%s: %s", c, restarts(c.status.RestartCount), strings.TrimRight(event.Message, ": \n"))
+		failure := strings.TrimRight(event.Message, ": \n")
+		if exitedByItself {
+			f.Message += "; " + failure
+			return
 		}
+		f.blame(probe+"ProbeFailed", fmt.Sprintf("%s%s: %s", c, restarts(c.status.RestartCount), failure))
 	}
-}
-
-func alsoFailing(event *corev1.Event, _ string) string {
-	if event == nil {
-		return ""
-	}
-	return "; " + strings.TrimRight(event.Message, ": \n")
 }
 
 func (c container) probeWarning(warnings []*corev1.Event, probes []string) (*corev1.Event, string) {

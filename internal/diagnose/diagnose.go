@@ -1,4 +1,5 @@
-// Package diagnose says why a rollout did not finish. It explains verdicts and never decides one.
+// Package diagnose says why a rollout did not finish, what it changed and where its time went. It explains
+// verdicts and never decides one.
 package diagnose
 
 import (
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -17,15 +19,29 @@ import (
 const (
 	maxCauses = 10
 	// maxSamples is how many groups of pods get their events and log read.
-	maxSamples   = 5
-	maxNamedPods = 10
+	maxSamples    = 5
+	maxNamedPods  = 10
+	maxNamedNodes = 3
 )
 
 // View is where events and logs come from. What cannot be had is empty.
 type View interface {
-	Detail(kube.Query) ([]*kube.Object, bool)
+	LookUp(kube.Query) ([]*kube.Object, bool)
 	Log(kube.Query) string
 	Now() time.Time
+}
+
+// Subject is a workload to diagnose.
+type Subject struct {
+	// Owner is nil if the workload is gone.
+	Owner   *kube.Object
+	Reading *workload.Reading
+	// Departed are deleted pods that may show what was wrong, as they were before their deletion.
+	Departed []*progress.Pod
+	// CrashLogs were read earlier, and stand in for a log that can no longer be had.
+	CrashLogs []CrashLog
+	// LogLines is the length of a log tail. With zero, no log text is read or shown.
+	LogLines int
 }
 
 // rank orders causes, the most actionable first.
@@ -49,17 +65,86 @@ type finding struct {
 	rank rank
 	// group is the same for the pods that share the cause, with Reason and Container.
 	group string
-	pod   *corev1.Pod
+	// pod is the group's sample, and nodes are those of its pods, where each pod is for one node.
+	pod   *kube.Pod
+	nodes []string
+	// normalFor is how long a healthy pod may be in this state too.
+	normalFor time.Duration
+
 	// logs are the runs whose log would help, in order of preference: true is the previous one.
 	logs []bool
-	// endedAt, in Unix seconds, tells a crash from the container's others.
-	endedAt int64
+	// ended is how the container's last run ended, if that is known.
+	ended *corev1.ContainerStateTerminated
 	// refine improves the finding from the pod's warnings, the latest first.
 	refine func(f *finding, warnings []*corev1.Event)
+	// mayAwaitClaim says that the pod's claims may be why it has no node.
+	mayAwaitClaim bool
 }
 
-// Causes returns what is wrong with a workload, the most actionable first.
-func Causes(view View, owner *kube.Object, reading *workload.Reading, logLines int) []result.Cause {
+// blame replaces what the pod's status says by what an event does.
+func (f *finding) blame(reason, message string) {
+	f.Reason = reason
+	f.Message = message
+	f.normalFor = 0
+}
+
+// Causes returns what is wrong with a workload that has its verdict, the most actionable first.
+func Causes(view View, subject Subject) []result.Cause {
+	findings := ownFindings(subject.Reading)
+	groups := groupPods(subject.pods(), newestFirst, view.Now())
+	findings = append(findings, groups...)
+	for _, group := range samples(groups) {
+		findings = append(findings, consultEvents(view, group, findings)...)
+		group.attachLog(readLog(view, group, subject.LogLines), subject)
+	}
+	if stuck := terminatingPods(subject.Reading); stuck != nil {
+		findings = append(findings, stuck)
+	}
+	if owner := subject.Owner; len(findings) == 0 && owner != nil {
+		findings = otherWarnings(recent(warningsOf(view, owner.Namespace, owner.UID), view.Now()), nil, nil)
+	}
+	return ranked(findings)
+}
+
+// EarlyFindings is what is wrong with a workload that is still rolling out.
+type EarlyFindings struct {
+	Causes []result.Cause
+	// Crashes are the runs whose logs are worth reading.
+	Crashes []Crash
+	// RecheckIn is how long until a state that is normal for now becomes a cause, or zero.
+	RecheckIn time.Duration
+}
+
+// Early is Causes for a workload that has no verdict yet. It leaves out what a healthy rollout shows too,
+// and reads no log.
+func Early(view View, subject Subject) EarlyFindings {
+	// The oldest pod with a fault stays the same from one look to the next. A Job's latest attempt says the most.
+	order := oldestFirst
+	if subject.Reading.Batch {
+		order = newestFirst
+	}
+	var found EarlyFindings
+	findings := ownFindings(subject.Reading)
+	groups := groupPods(subject.pods(), order, view.Now())
+	groups = slices.DeleteFunc(groups, func(f *finding) bool { return f.rank == rankRecovered && !subject.Reading.Batch })
+	for _, group := range samples(groups) {
+		if crash, crashed := group.crash(subject.LogLines); crashed {
+			found.Crashes = append(found.Crashes, crash)
+		}
+		others := consultEvents(view, group, slices.Concat(findings, groups))
+		group.attachLog("", subject)
+		if left := group.normalFor - view.Now().Sub(group.pod.CreationTimestamp.Time); group.normalFor > 0 && left > 0 {
+			found.RecheckIn = min(left, cmp.Or(found.RecheckIn, left))
+			continue
+		}
+		findings = append(append(findings, group), others...)
+	}
+	found.Causes = ranked(findings)
+	return found
+}
+
+// ownFindings are those that the workload's reader gives.
+func ownFindings(reading *workload.Reading) []*finding {
 	var findings []*finding
 	if fault := reading.Fault; fault != nil {
 		own := &finding{Cause: result.Cause{Reason: fault.Reason, Message: fault.Message}}
@@ -78,66 +163,85 @@ func Causes(view View, owner *kube.Object, reading *workload.Reading, logLines i
 	for _, cause := range reading.Causes {
 		findings = append(findings, &finding{Cause: cause})
 	}
-	groups := groupPods(reading, view.Now())
-	findings = append(findings, groups...)
-	for _, group := range groups[:min(len(groups), maxSamples)] {
-		warnings := warningsOf(view, group.pod.Namespace, group.pod.UID)
-		if group.refine != nil {
-			group.refine(group, warnings)
-		}
-		group.LogTail = logTail(view, group, logLines)
-		findings = append(findings, otherWarnings(warnings, findings, group.Pods[:1])...)
-	}
-	if stuck := terminatingPods(reading); stuck != nil {
-		findings = append(findings, stuck)
-	}
-	if len(findings) == 0 {
-		findings = otherWarnings(recent(warningsOf(view, owner.Namespace, owner.UID), view.Now()), nil, nil)
-	}
-	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(a.rank, b.rank) })
+	return findings
+}
 
-	causes := []result.Cause{}
+func samples(groups []*finding) []*finding { return groups[:min(len(groups), maxSamples)] }
+
+func ranked(findings []*finding) []result.Cause {
+	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(a.rank, b.rank) })
+	var causes []result.Cause
 	for _, f := range findings[:min(len(findings), maxCauses)] {
-		f.Count, f.Pods = max(f.Count, 1), append([]string{}, f.Pods[:min(len(f.Pods), maxNamedPods)]...)
-		causes = append(causes, f.Cause)
+		cause := f.Cause
+		cause.Count = max(cause.Count, 1)
+		cause.Pods = append([]string{}, cause.Pods[:min(len(cause.Pods), maxNamedPods)]...)
+		if len(f.nodes) > 0 {
+			cause.Message += " (on node " + phrase.Some(f.nodes, maxNamedNodes) + ")"
+		}
+		causes = append(causes, cause)
 	}
 	return causes
 }
 
-// groupPods makes one finding of the pods that share a cause, with the newest as their sample.
-func groupPods(reading *workload.Reading, now time.Time) []*finding {
-	members := slices.Clone(reading.Members)
-	slices.SortFunc(members, func(a, b *kube.Object) int {
-		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
+// pods returns the pods of the awaited revision that may have something wrong.
+func (s Subject) pods() []*progress.Pod {
+	pods := slices.Clone(s.Departed)
+	for _, pod := range s.Reading.Pods.All() {
+		restarted := slices.ContainsFunc(pod.Containers, func(c progress.Container) bool { return c.Restarts > c.RestartsBeforeUpdate })
+		healthy := pod.Up() && !restarted && !pod.Terminating && !pod.Finished
+		judged := pod.Role == progress.RoleUpdated && !s.Reading.ExcusedSlots[pod.Slot]
+		if judged && !healthy && !slices.ContainsFunc(s.Departed, func(departed *progress.Pod) bool { return departed.UID == pod.UID }) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+func oldestFirst(a, b *progress.Pod) int {
+	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Name, b.Name))
+}
+
+func newestFirst(a, b *progress.Pod) int {
+	return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.Name, b.Name))
+}
+
+// groupPods makes one finding of the pods that share a cause, with the first in that order as their sample.
+func groupPods(pods []*progress.Pod, order func(a, b *progress.Pod) int, now time.Time) []*finding {
 	type key struct{ reason, container, group string }
+	slices.SortFunc(pods, order)
 	known := map[key]*finding{}
 	var groups []*finding
-	for _, object := range members {
-		pod, err := kube.Decode[corev1.Pod](object)
-		if err != nil {
-			continue // The reader has decoded it, or failed the run.
-		}
+	for _, pod := range pods {
 		for _, f := range examinePod(pod, now) {
 			k := key{f.Reason, f.Container, f.group}
 			if known[k] == nil {
-				f.pod, known[k], groups = pod, f, append(groups, f)
+				f.pod = pod.Source
+				known[k] = f
+				groups = append(groups, f)
 			}
-			known[k].Count++
-			known[k].Pods = append(known[k].Pods, pod.Name)
+			known[k].include(pod)
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *finding) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.Count, a.Count)) })
 	return groups
 }
 
+func (f *finding) include(pod *progress.Pod) {
+	f.Count++
+	f.Pods = append(f.Pods, pod.Name)
+	if pod.Slot != "" {
+		f.nodes = append(f.nodes, pod.Slot)
+	}
+}
+
 func terminatingPods(reading *workload.Reading) *finding {
 	stuck := &finding{rank: rankWaiting, Cause: result.Cause{
-		Reason: result.ReasonOldPodsTerminating, Message: "pods of an earlier revision are still terminating; check their finalizers, grace period and node",
+		Reason:  result.ReasonOldPodsTerminating,
+		Message: "pods of an earlier revision are still terminating; check their finalizers, grace period and node",
 	}}
-	for _, pod := range reading.Pods {
-		if pod.Terminating && !pod.Updated {
-			stuck.Count, stuck.Pods = stuck.Count+1, append(stuck.Pods, pod.Name)
+	for _, pod := range reading.Pods.All() {
+		if pod.Terminating && !pod.Finished && pod.Role == progress.RoleOld {
+			stuck.include(pod)
 		}
 	}
 	if stuck.Count == 0 {

@@ -1,9 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,17 +23,33 @@ var (
 	echoes = []string{"BackOff", "Failed", "InspectFailed", "ErrImageNeverPull", "Unhealthy", "FailedScheduling", "Evicted"}
 )
 
-// warningsOf returns an object's Warning events, the latest first.
-func warningsOf(view View, namespace string, uid types.UID) []*corev1.Event {
-	objects, _ := view.Detail(kube.Query{Resource: kube.Events, Namespace: namespace, Fields: "type=Warning,involvedObject.uid=" + string(uid)})
-	var warnings []*corev1.Event
+// eventsOf returns the events that a field selector picks, the latest first.
+func eventsOf(view View, namespace, fields string) []*corev1.Event {
+	objects, _ := view.LookUp(kube.Query{Resource: kube.Events, Namespace: namespace, Fields: fields})
+	var events []*corev1.Event
 	for _, object := range objects {
 		if event, err := kube.Decode[corev1.Event](object); err == nil && !slices.Contains(harmless, event.Reason) {
-			warnings = append(warnings, event)
+			events = append(events, event)
 		}
 	}
-	slices.SortStableFunc(warnings, func(a, b *corev1.Event) int { return workload.LastSeen(b).Compare(workload.LastSeen(a)) })
-	return warnings
+	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return workload.LastSeen(b).Compare(workload.LastSeen(a)) })
+	return events
+}
+
+func warningsOf(view View, namespace string, uid types.UID) []*corev1.Event {
+	return eventsOf(view, namespace, "type=Warning,involvedObject.uid="+string(uid))
+}
+
+// consultEvents improves a finding from the events of its sample pod, and returns what else they show.
+func consultEvents(view View, f *finding, covered []*finding) []*finding {
+	warnings := warningsOf(view, f.pod.Namespace, f.pod.UID)
+	if f.refine != nil {
+		f.refine(f, warnings)
+	}
+	if f.mayAwaitClaim {
+		blameClaim(view, f)
+	}
+	return otherWarnings(warnings, covered, []string{f.pod.Name})
 }
 
 func recent(warnings []*corev1.Event, now time.Time) []*corev1.Event {
@@ -42,22 +60,41 @@ func recent(warnings []*corev1.Event, now time.Time) []*corev1.Event {
 func otherWarnings(warnings []*corev1.Event, covered []*finding, pods []string) []*finding {
 	var findings []*finding
 	for _, event := range warnings {
-		sameReason := func(f *finding) bool { return f.Reason == event.Reason }
-		if len(pods) > 0 && slices.Contains(echoes, event.Reason) || slices.ContainsFunc(covered, sameReason) || slices.ContainsFunc(findings, sameReason) {
+		cause := causeOf(event)
+		sameReason := func(f *finding) bool { return f.Reason == cause.Reason }
+		echo := len(pods) > 0 && slices.Contains(echoes, event.Reason)
+		if echo || slices.ContainsFunc(covered, sameReason) || slices.ContainsFunc(findings, sameReason) {
 			continue
 		}
-		findings = append(findings, &finding{rank: rankEvent, Cause: result.Cause{Reason: event.Reason, Message: workload.WithoutObjectDump(event.Message), Pods: pods}})
+		cause.Pods = pods
+		findings = append(findings, &finding{rank: rankEvent, Cause: cause})
 	}
 	return findings
 }
 
+func causeOf(event *corev1.Event) result.Cause {
+	cause := result.Cause{Reason: event.Reason, Message: workload.WithoutObjectDump(event.Message)}
+	if isMultiAttach(event) {
+		cause.Reason = result.ReasonMultiAttach
+	}
+	return cause
+}
+
+func isMultiAttach(event *corev1.Event) bool {
+	return strings.HasPrefix(event.Message, "Multi-Attach error")
+}
+
 // blameWarning is for a pod whose status shows no cause, as with a volume that cannot be mounted.
 func blameWarning(f *finding, warnings []*corev1.Event) {
-	for _, event := range warnings {
-		if !slices.Contains(echoes, event.Reason) {
-			f.rank, f.Reason, f.Message = rankScheduling, event.Reason, event.Message
-			return
-		}
+	// A volume that another node holds also makes the mount time out, which says less.
+	event := cmp.Or(
+		workload.Find(warnings, isMultiAttach),
+		workload.Find(warnings, func(event *corev1.Event) bool { return !slices.Contains(echoes, event.Reason) }),
+	)
+	if event != nil {
+		cause := causeOf(event)
+		f.rank = rankScheduling
+		f.blame(cause.Reason, cause.Message)
 	}
 }
 
@@ -71,7 +108,9 @@ func addPullError(f *finding, warnings []*corev1.Event) {
 	}
 }
 
-var pullWrapping = regexp.MustCompile(`rpc error: code = \w+ desc = |failed to (?:pull and unpack image|resolve reference) "[^"]*": `)
+var pullWrapping = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`rpc error: code = \w+ desc = |failed to (?:pull and unpack image|resolve reference) "[^"]*": `)
+})
 
 // pullError drops the runtime's layers of wrapping, each of which names the image again.
-func pullError(message string) string { return pullWrapping.ReplaceAllString(message, "") }
+func pullError(message string) string { return pullWrapping().ReplaceAllString(message, "") }

@@ -2,94 +2,69 @@
 //
 // It does no I/O and reads no clock. A driver feeds it inputs with their times, carries out its requests
 // and calls Tick when asked to, so a live run and the replay of its recording take the same steps.
+//
+// The run goes through the stages of its plan (stages.go). Each target has a follower (follower.go), which reads
+// it through a view of the store, asks its tracker for a verdict, confirms that verdict and explains it.
 package engine
 
 import (
+	"slices"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/shutdown"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// Settings are all that decides a run besides its inputs. Recordings store them as JSON.
-type Settings struct {
-	StartedAt time.Time         `json:"startedAt"`
-	Targets   []workload.Target `json:"targets"`
-	Skipped   []result.Skipped  `json:"skipped,omitempty"`
-	Warnings  []string          `json:"warnings,omitempty"`
-	// Context is the kubeconfig context that a rollback command must name, if any.
-	Context string `json:"context,omitempty"`
-
-	Policy progress.Policy `json:"policy"`
-	// Once judges the targets as they are, with no waiting.
-	Once           bool          `json:"once,omitempty"`
-	KeepGoing      bool          `json:"keepGoing,omitempty"`
-	Timeout        time.Duration `json:"timeout,omitempty"`
-	OutageTimeout  time.Duration `json:"outageTimeout,omitempty"`
-	Soak           time.Duration `json:"soak,omitempty"`
-	LogLines       int           `json:"logLines"`
-	Analysis       bool          `json:"analysis,omitempty"`
-	AnalysisDuring bool          `json:"analysisDuring,omitempty"`
-}
-
-// Input is one thing that happened. Exactly one field is set.
-type Input struct {
-	Observed *kube.Observation `json:"observed,omitempty"`
-	Analysis *analysis.Event   `json:"analysis,omitempty"`
-	// Stop ends the run with this verdict, as a signal does.
-	Stop *result.Verdict `json:"stop,omitempty"`
-}
-
-// Requests are what the driver is to do.
-type Requests struct {
-	Fetch, Follow, Drop []kube.Query
-	StartAnalysis       *analysis.Subject
-	// RolloutDone is to be passed on to the analysis.
-	RolloutDone bool
-}
+// never is a time that no run reaches.
+const never time.Duration = 1<<63 - 1
 
 // Engine is one run. Its times count from the run's start.
 type Engine struct {
-	settings       Settings
-	onUpdate       func(result.Update)
-	manyNamespaces bool
+	settings Settings
+	catalog  workload.Catalog
 
 	now      time.Duration
 	store    store
-	follows  []*follow
 	requests Requests
 	warnings warnings
+	// variables holds those that the driver has been told of.
+	variables map[Variable]bool
 
-	// sighted is set once every target has been read, which is when judging begins.
-	sighted bool
-	// delayed says that some target was slow to be read, so that the first sight of the others may be old.
-	delayed bool
-	stage   result.Stage
-	checks  checks
-	// verdict is set once the run is decided. Its targets may still be looking for causes.
-	verdict *result.Verdict
+	targets  targets
+	plan     plan
+	analysis analysisState
+	streams  logStreams
+	// behindSince is when the driver fell behind the cluster's changes, or never.
+	behindSince time.Duration
+	// clockStopped is what the last milestone about the clock said.
+	clockStopped bool
+
+	// culprit is the first target that failed.
+	culprit *follower
+	// ending is set once the run is decided. Its targets may still be looking for causes.
+	ending *ending
 }
 
 // New starts a run, with its first requests ready. Targets that come with their object are not requested:
-// the driver must supply those as Loaded events.
-func New(settings Settings, catalog workload.Catalog, at time.Duration, onUpdate func(result.Update)) *Engine {
-	if onUpdate == nil {
-		onUpdate = func(result.Update) {}
+// the driver must supply those as Loaded observations.
+func New(settings Settings, catalog workload.Catalog, at time.Duration) *Engine {
+	e := &Engine{
+		settings:    settings,
+		catalog:     catalog,
+		now:         at,
+		store:       newStore(),
+		variables:   map[Variable]bool{},
+		targets:     targets{byQuery: map[kube.Query]*follower{}},
+		plan:        plan{stages: slices.Clone(settings.Stages), shown: result.StageRollout},
+		behindSince: never,
 	}
-	e := &Engine{settings: settings, onUpdate: onUpdate, now: at, store: newStore(), stage: result.StageRollout}
-	for _, warning := range settings.Warnings {
-		e.warn(warning)
-	}
-	for _, t := range settings.Targets {
-		f := newFollow(e, t, catalog)
-		e.follows = append(e.follows, f)
-		e.manyNamespaces = e.manyNamespaces || t.Namespace != settings.Targets[0].Namespace
-		if t.Object == nil {
-			e.fetch(e.store.entry(t.Query()))
-		}
+	e.settings.Targets = nil
+	e.settings.Skipped = nil
+	e.addTargets(Found{Targets: settings.Targets, Skipped: settings.Skipped, Warnings: settings.Warnings})
+	if e.ending == nil {
+		e.enterStage(0)
 	}
 	e.advance()
 	return e
@@ -108,23 +83,23 @@ func (e *Engine) Handle(at time.Duration, input Input) {
 	switch {
 	case input.Observed != nil:
 		e.observed(input.Observed)
+	case input.Found != nil:
+		e.found(*input.Found)
 	case input.Analysis != nil:
-		e.measured(input.Analysis)
+		e.measured(*input.Analysis)
+	case input.Behind != nil:
+		e.setBehind(*input.Behind)
 	case input.Stop != nil:
-		e.stop(*input.Stop, input.Stop.Outcome, hastyExplanation)
+		e.stop(*input.Stop, input.Stop.Outcome, shutdown.Diagnose)
 	}
 	e.advance()
 }
 
 // Next returns when Tick is due, if ever.
 func (e *Engine) Next() (time.Duration, bool) {
-	next := never
-	for _, f := range e.follows {
-		next = min(next, f.wake)
-	}
-	if e.verdict == nil {
-		_, outageEnd := e.worstOutage()
-		next = min(next, e.timeoutAt(), outageEnd, e.soakEnd())
+	next := e.targets.nextWake()
+	if e.ending == nil {
+		next = min(next, e.timeoutAt(), e.worstOutage().endsAt, e.stageRules().wakeAt(e))
 	}
 	return max(next, e.now), next != never
 }
@@ -132,19 +107,24 @@ func (e *Engine) Next() (time.Duration, bool) {
 // Tick acts on the time limits that have been reached.
 func (e *Engine) Tick(at time.Duration) {
 	e.setTime(at)
-	for _, f := range e.follows {
-		if f.wake <= e.now {
-			f.step()
+	for i, wake := range e.targets.wakes {
+		if wake <= e.now {
+			e.targets.all[i].step()
 		}
 	}
-	e.checkLimits()
+	if e.ending == nil {
+		e.checkLimits()
+	}
 	e.advance()
 }
 
 // Done reports whether the result is ready.
 func (e *Engine) Done() bool {
-	return e.verdict != nil && e.all(func(f *follow) bool { return f.phase == finished })
+	return e.ending != nil && e.targets.allIn(finished)
 }
+
+// Stage is the part of the run that is under way.
+func (e *Engine) Stage() result.Stage { return e.plan.shown }
 
 // Known reports whether a query has been answered.
 func (e *Engine) Known(q kube.Query) bool {
@@ -152,19 +132,13 @@ func (e *Engine) Known(q kube.Query) bool {
 	return entry != nil && entry.answered()
 }
 
-// never is a time that no run reaches.
-const never time.Duration = 1<<63 - 1
-
 // after adds without overflow, since a limit may be as large as the user likes.
 func after(start, length time.Duration) time.Duration { return start + min(length, never-start) }
 
-// instant gives the trackers a time that no wall clock affects.
-func instant(at time.Duration) time.Time { return time.Unix(0, 0).Add(at) }
-
 func (e *Engine) setTime(at time.Duration) {
 	at = max(at, e.now)
-	if e.soakEnd() != never {
-		e.checks.soaked += at - e.now
+	if !e.blind() {
+		e.plan.seenFor += at - e.now
 	}
 	e.now = at
 }
@@ -174,11 +148,16 @@ func (e *Engine) observed(event *kube.Observation) {
 		e.warn(event.Message)
 		return
 	}
-	e.delayed = e.delayed || event.Type == kube.Lost
-	entry := e.store.apply(e.now, event)
-	if e.sighted {
-		for _, f := range entry.readersInOrder() {
+	if event.Type == kube.Lost {
+		e.targets.firstSightIsOld = true
+	}
+	entry, urgent := e.store.apply(e.now, event)
+	// A reader may let go of the entry when it is told.
+	for _, f := range slices.Clone(entry.readers) {
+		if urgent {
 			f.step()
+		} else {
+			f.stepSoon()
 		}
 	}
 }
@@ -190,16 +169,16 @@ func (e *Engine) fetch(entry *entry) {
 	}
 }
 
-func (e *Engine) all(holds func(*follow) bool) bool {
-	for _, f := range e.follows {
-		if !holds(f) {
-			return false
-		}
-	}
-	return true
+func (e *Engine) show(update result.Update) {
+	update.Elapsed = e.now
+	update.Stage = e.plan.shown
+	e.requests.Updates = append(e.requests.Updates, update)
 }
 
-func (e *Engine) update(update result.Update) {
-	update.Elapsed, update.Stage = e.now, e.stage
-	e.onUpdate(update)
+func (e *Engine) reach(kind result.MilestoneKind, followers ...*follower) {
+	milestone := result.Milestone{Kind: kind, Elapsed: e.now}
+	for _, f := range followers {
+		milestone.Targets = append(milestone.Targets, f.result())
+	}
+	e.requests.Milestones = append(e.requests.Milestones, milestone)
 }

@@ -3,85 +3,105 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// maxExplained bounds the requests for events and logs when a run ends with many targets unfinished.
-const maxExplained = 20
+const (
+	// LagLimit is how long a driver may be unable to keep up before it must say so.
+	LagLimit = time.Second
+	// timeoutExplanationTime is short, since --timeout is often only a little below the platform's own limit.
+	timeoutExplanationTime = 2 * time.Second
+)
 
 func (e *Engine) timeoutAt() time.Duration { return cmp.Or(e.settings.Timeout, never) }
 
-// worstOutage returns the lost query whose patience ends first, and when.
-func (e *Engine) worstOutage() (*entry, time.Duration) {
-	var worst *entry
-	end := never
+func (e *Engine) behind() bool { return e.behindSince != never }
+
+// blind reports whether any part of the view is known to be old.
+func (e *Engine) blind() bool { return len(e.store.lost) > 0 || e.behind() }
+
+// setBehind starts or ends a time that is treated like an outage.
+func (e *Engine) setBehind(behind bool) {
+	if behind == e.behind() {
+		return
+	}
+	e.behindSince = never
+	if behind {
+		e.behindSince = max(e.now-LagLimit, 0)
+	}
+	for _, f := range e.targets.all {
+		f.step()
+	}
+}
+
+// fallBehind stops the target's clocks, and judges nothing.
+func (f *follower) fallBehind() {
+	e := f.engine
+	since := max(e.behindSince, f.judgeFrom)
+	if f.status.State == result.StateUnseen {
+		since = e.now
+	}
+	f.status = f.tracker.Unseen(e.now, min(since, e.now))
+	f.status.Message = "the gate is catching up with the cluster's changes; the clock is stopped"
+	f.setPhase(watching)
+	f.waited = true
+	f.publish()
+}
+
+// outage is a time in which the cluster cannot be seen, and the verdict that it leads to.
+type outage struct {
+	endsAt  time.Duration
+	verdict result.Verdict
+}
+
+// worstOutage returns the outage whose limit is reached first. If there is none, it ends never.
+func (e *Engine) worstOutage() outage {
+	worst := outage{endsAt: never}
+	if e.behind() && e.settings.OutageTimeout > 0 {
+		worst.endsAt = after(e.behindSince, max(e.settings.OutageTimeout, time.Minute))
+		worst.verdict = kube.Unavailable.Verdict("the cluster's changes arrive faster than the gate can read them; give it more CPU")
+	}
 	for en := range e.store.lost {
-		patience := en.failure.Class.RetryLimit(e.settings.OutageTimeout, e.store.contacted)
-		needed := false
-		for _, f := range en.readers {
-			needed = needed || f.phase < explaining
+		limit := en.failure.Class.RetryLimit(e.settings.OutageTimeout, e.store.contacted)
+		needed := slices.ContainsFunc(en.readers, func(f *follower) bool { return f.phase < explaining })
+		if !needed || limit == 0 {
+			continue
 		}
-		if at := after(en.lostAt, patience); needed && patience > 0 && (at < end || at == end && worst != nil && en.failure.Message < worst.failure.Message) {
-			worst, end = en, at
+		// The message breaks a tie, so that a replay picks the same one.
+		endsAt := after(en.lostAt, limit)
+		if cmp.Or(cmp.Compare(endsAt, worst.endsAt), cmp.Compare(en.failure.Message, worst.verdict.Message)) < 0 {
+			worst = outage{endsAt: endsAt, verdict: en.failure.Class.Verdict(en.failure.Message)}
 		}
 	}
-	return worst, end
+	return worst
 }
 
 func (e *Engine) checkLimits() {
-	switch worst, end := e.worstOutage(); {
-	case end <= e.now:
-		verdict := worst.failure.Class.Verdict(worst.failure.Message)
+	worst := e.worstOutage()
+	if worst.endsAt <= e.now {
 		if e.store.contacted {
-			verdict.Message = fmt.Sprintf("gave up after %s: %s", e.settings.OutageTimeout, verdict.Message)
+			worst.verdict.Message = fmt.Sprintf("gave up after %s: %s", phrase.Duration(e.settings.OutageTimeout), worst.verdict.Message)
 		}
-		e.stop(verdict, verdict.Outcome, 0)
-	case e.timeoutAt() > e.now:
-	case !e.store.contacted && len(e.follows) > 0:
-		message := fmt.Sprintf("the API server did not answer within the --timeout of %s", e.settings.Timeout)
-		if worst != nil {
-			message = worst.failure.Message
-		}
-		e.stop(result.Verdict{Outcome: result.Unreachable, Reason: result.ReasonAPIUnreachable, Message: message}, result.Unreachable, 0)
-	default:
-		message := fmt.Sprintf("not finished within the --timeout of %s", e.settings.Timeout)
-		// The timeout is often a little short of the platform's own, so the causes cannot take long.
-		e.stop(result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: message}, result.TimedOut, 2*time.Second)
+		e.stop(worst.verdict, worst.verdict.Outcome, 0)
+		return
 	}
-}
-
-// stop decides the run, unless it has been, and gives its unfinished targets an outcome and some time
-// to find their causes.
-func (e *Engine) stop(verdict result.Verdict, leftover result.Outcome, allowed time.Duration) {
-	if e.verdict == nil {
-		// The first failure stands, whatever ends the wait for the others.
-		e.verdict, e.checks.blamed = &verdict, e.checks.culprit != nil
-		e.checks.leftover = result.Verdict{Outcome: leftover, Reason: verdict.Reason, Message: verdict.Message}
-		if leftover == result.Progressing {
-			e.checks.leftover.Reason = result.ReasonUnfinished
-		}
+	if e.timeoutAt() > e.now {
+		return
 	}
-	explained := 0
-	for _, f := range e.follows {
-		if f.phase == finished {
-			continue
-		}
-		f.giveUpAt = min(f.giveUpAt, after(e.now, allowed))
-		if !f.passing && f.phase == watching {
-			if explained++; explained > maxExplained {
-				f.giveUpAt = e.now
-			}
-		}
-		f.wake = f.giveUpAt
-		switch {
-		case f.phase == explaining:
-			f.explain()
-		// A target that is about to have a verdict of its own may as well get it.
-		case leftover == result.Progressing && f.giveUpAt > e.now && (f.phase == confirming || !f.waited && f.tracker != nil):
-		default:
-			f.abandon(e.checks.leftover)
-		}
+	timeout := phrase.Duration(e.settings.Timeout)
+	if !e.store.contacted && len(e.targets.all) > 0 {
+		message := cmp.Or(worst.verdict.Message, "the API server did not answer within the --timeout of "+timeout)
+		e.stop(kube.Unavailable.Verdict(message), result.Unreachable, 0)
+		return
 	}
+	timedOut := result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: "not finished within the --timeout of " + timeout}
+	if e.plan.current().Kind == FindTargets {
+		timedOut.Message = fmt.Sprintf("not started within the --timeout of %s: %s", timeout, e.settings.NoMatch)
+	}
+	e.stop(timedOut, result.TimedOut, timeoutExplanationTime)
 }

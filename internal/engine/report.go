@@ -1,22 +1,45 @@
 package engine
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/diagnose"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/remedy"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// report is what a follow has gathered for the result.
+const (
+	// firstEventsKept is how much of its start a full timeline keeps.
+	firstEventsKept = 10
+	// maxNamedChanges is how many differences a message names.
+	maxNamedChanges = 3
+)
+
+// report is what a follower has gathered for the result.
 type report struct {
 	uid          string
 	queueMessage string
-	causes       []result.Cause
 	timeline     []result.Event
 	endedAt      time.Duration
+	causes       []result.Cause
+	phases       []result.PodPhase
+	pods         []result.PodTimeline
+
+	// These describe the awaited revision, as it was last seen.
+	templateDigest string
+	images         []string
+	template       *workload.PodTemplate
+	changes        []result.Change
+	// compared holds the digests of the two templates behind changes.
+	compared [2]string
+	// served is the first earlier revision that was seen to serve. Its pods are gone once the rollout is complete.
+	served *workload.Rollback
+
 	// shown is the last update, to tell whether the next is news.
 	shown shown
 }
@@ -26,102 +49,204 @@ type shown struct {
 	message  string
 	replicas result.Replicas
 	step     string
+	causes   int
+	compared [2]string
 	// limitAt is rounded, and moves when progress restarts the deadline.
 	limitAt time.Duration
 }
 
 // label names the target, with its namespace where the run spans several.
-func (f *follow) label() string {
-	if f.engine.manyNamespaces && f.target.Namespace != "" {
-		return f.target.String() + " in " + f.target.Namespace
+func (f *follower) label() string {
+	if f.engine.targets.manyNamespaces {
+		return f.qualifiedLabel()
 	}
 	return f.target.String()
 }
 
-func (f *follow) noteReading() {
-	if f.status.Outcome != result.Superseded && !f.reading.Missing {
-		f.report.uid = f.reading.UID
+func (f *follower) qualifiedLabel() string {
+	return phrase.Join(" in ", f.target.String(), f.target.Namespace)
+}
+
+// noteReading remembers what later readings may no longer show.
+func (f *follower) noteReading() {
+	r, reading := &f.report, f.reading
+	if reading.PodTemplate != nil && reading.PodTemplate != r.template {
+		f.engine.revealVariablesOfTemplate(reading.PodTemplate)
 	}
-	if f.reading.Fresh && f.reading.Phase == progress.Queued {
-		f.report.queueMessage = f.reading.Message
+	switch {
+	case reading.Missing:
+		f.explainAbsence()
+		return
+	case f.status.Outcome == result.Superseded:
+		f.nameDifferences()
+		return
+	}
+	r.uid = reading.UID
+	if reading.Fresh && reading.Phase == progress.Queued {
+		r.queueMessage = reading.Message
+	}
+	if !f.status.Awaited {
+		return
+	}
+	if reading.Template != r.templateDigest {
+		r.served = nil
+		r.changes = nil
+		r.compared = [2]string{}
+	}
+	r.templateDigest = reading.Template
+	r.images = reading.Images
+	r.template = reading.PodTemplate
+	r.compare(reading.PreviousTemplate, reading.PodTemplate)
+	if r.served == nil && reading.Rollback != nil && reading.Rollback.Served {
+		r.served = reading.Rollback
+	}
+}
+
+func (r *report) compare(from, to *workload.PodTemplate) {
+	if from == nil || to == nil {
+		return
+	}
+	if digests := [2]string{from.Digest(), to.Digest()}; digests != r.compared {
+		r.compared = digests
+		r.changes = diagnose.Changes(&from.PodTemplateSpec, &to.PodTemplateSpec)
+	}
+}
+
+func (f *follower) explainAbsence() {
+	if f.status.Outcome != result.Error {
+		return
+	}
+	if f.target.Namespace != "" {
+		f.status.Message += " in namespace " + f.target.Namespace
+	}
+	if f.kind.ReadRemoved != nil {
+		f.status.Message += ", and no event says that it ran and was removed"
+	}
+}
+
+// nameDifferences says how the template that took over differs from the awaited one.
+func (f *follower) nameDifferences() {
+	r := &f.report
+	if r.template == nil || f.reading.PodTemplate == nil || r.template.Equal(f.reading.PodTemplate) {
+		return
+	}
+	r.compare(r.template, f.reading.PodTemplate)
+	var fields []string
+	for _, change := range r.changes {
+		fields = append(fields, change.Field)
+	}
+	if len(fields) > 0 {
+		f.status.Message += "; it differs in " + phrase.Some(fields, maxNamedChanges)
+	}
+}
+
+// setHeld keeps count of the targets whose clock is stopped.
+func (f *follower) setHeld(held bool) {
+	if held != f.held {
+		f.held = held
+		f.engine.targets.held += sign(held)
 	}
 }
 
 // publish adds to the timeline and tells the user, if anything has changed.
-func (f *follow) publish() {
+func (f *follower) publish() {
 	e, r := f.engine, &f.report
-	now := shown{state: f.status.State, message: f.status.Message, replicas: f.reading.Replicas, step: f.reading.Step}
+	state := f.status.State
+	if f.phase == passing {
+		state = result.StateSettling
+	}
+	waitsForOthers := state == result.StatePaused || state == result.StateQueued || state == result.StateUnseen
+	f.setHeld(waitsForOthers || f.awaitsChild())
+	if f.target.Optional && f.reading.NoReadiness && f.phase != finished {
+		return // It may yet be skipped.
+	}
+
+	now := shown{
+		state:    state,
+		message:  f.status.Message,
+		replicas: f.reading.Replicas,
+		step:     f.reading.Step,
+		causes:   f.early.version,
+		compared: r.compared,
+	}
 	if f.status.TimeLeft > 0 {
 		now.limitAt = after(e.now, f.status.TimeLeft).Round(time.Second)
-	}
-	if f.passing {
-		now.state = result.StateSettling
 	}
 	if now == r.shown {
 		return
 	}
 	if now.state != r.shown.state || now.message != r.shown.message {
-		if len(r.timeline) == result.MaxTimeline {
-			const firstKept = 10
-			r.timeline = slices.Delete(r.timeline, firstKept, firstKept+1)
-		}
-		r.timeline = append(r.timeline, result.Event{ElapsedSeconds: inSeconds(e.now), State: now.state, Message: now.message})
+		r.addEvent(result.Event{ElapsedSeconds: inSeconds(e.now), State: state, Message: now.message})
 	}
 	r.shown = now
-	target := f.result()
-	target.Causes, target.Timeline = nil, nil
+
+	target := f.describe()
 	if f.phase != finished {
 		target.Outcome = result.Progressing
+		target.Causes = f.early.causes
 	}
-	e.update(result.Update{Target: &target, State: now.state, TimeLeft: f.status.TimeLeft})
+	e.show(result.Update{Target: &target, State: state, TimeLeft: f.status.TimeLeft, Connection: e.settings.Connection})
 }
 
-func (f *follow) result() result.Target {
+func (r *report) addEvent(event result.Event) {
+	if len(r.timeline) == result.MaxTimeline {
+		r.timeline = slices.Delete(r.timeline, firstEventsKept, firstEventsKept+1)
+	}
+	r.timeline = append(r.timeline, event)
+}
+
+// describe returns the target as an update shows it.
+func (f *follower) describe() result.Target {
 	duration := f.engine.now
 	if f.phase >= explaining {
 		duration = f.report.endedAt
 	}
 	target := result.Target{
-		APIVersion: f.target.Resource.APIVersion(), Kind: f.target.Kind, Namespace: f.target.Namespace, Name: f.target.Name,
-		UID: f.report.uid, Revision: f.status.Revision, Verdict: f.status.Verdict,
-		Replicas: f.reading.Replicas, Serving: f.reading.Serving, Step: f.reading.Step,
-		ProgressDeadlineSeconds: inSeconds(f.status.Deadline), DurationSeconds: inSeconds(duration),
-		PausedSeconds: inSeconds(f.status.Paused), QueuedSeconds: inSeconds(f.status.Queued), QueueMessage: f.report.queueMessage,
-		Causes: append([]result.Cause{}, f.report.causes...), Timeline: append([]result.Event{}, f.report.timeline...),
+		APIVersion:              f.target.Resource.APIVersion(),
+		Kind:                    f.target.Kind,
+		Namespace:               f.target.Namespace,
+		Name:                    f.target.Name,
+		UID:                     f.report.uid,
+		Revision:                f.status.Revision,
+		Verdict:                 f.status.Verdict,
+		Replicas:                f.reading.Replicas,
+		Serving:                 f.reading.Serving,
+		Step:                    f.reading.Step,
+		ProgressDeadlineSeconds: inSeconds(f.status.Deadline),
+		DurationSeconds:         inSeconds(duration),
+		PausedSeconds:           inSeconds(f.status.Paused),
+		QueuedSeconds:           inSeconds(f.status.Queued),
+		QueueMessage:            f.report.queueMessage,
+		Causes:                  append([]result.Cause{}, f.report.causes...),
+		Images:                  f.report.images,
+		Changes:                 f.report.changes,
 	}
-	// Undoing a revision that is not the awaited one would undo someone else's work.
-	if f.tracked() {
-		target.PreviousRevision, target.RollbackCommand = f.reading.PreviousRevision, f.command(f.reading.Rollback)
-		target.BeforeRollbackCommand, target.AfterRollbackCommand = f.command(f.reading.BeforeRollback), f.command(f.reading.AfterRollback)
+	if f.parent != nil {
+		target.Parent = f.parent.ref()
 	}
 	return target
 }
 
-func (f *follow) tracked() bool {
-	return f.status.Revision != "" && f.status.Outcome != result.Superseded
+func (f *follower) ref() *result.TargetRef {
+	return &result.TargetRef{APIVersion: f.target.Resource.APIVersion(), Kind: f.target.Kind, Namespace: f.target.Namespace, Name: f.target.Name}
 }
 
-// command aims a kubectl command at the target's namespace and context.
-func (f *follow) command(words []string) string {
-	words = slices.Clone(words)
-	if len(words) == 0 {
-		return ""
+func (f *follower) result() result.Target {
+	target := f.describe()
+	target.Timeline = append([]result.Event{}, f.report.timeline...)
+	target.Phases = f.report.phases
+	target.Pods = f.report.pods
+	// Undoing a revision that is not the awaited one, or that was not judged, may undo someone else's work.
+	judged := f.status.Outcome != result.Superseded && f.status.Outcome != result.Unreachable && f.status.Outcome != result.Error
+	if judged && f.status.Awaited {
+		remedy.Offer(&target, remedy.Case{
+			Target:     f.target,
+			Reading:    f.reading,
+			Rollback:   cmp.Or(f.report.served, f.reading.Rollback),
+			Connection: f.engine.settings.Connection,
+		})
 	}
-	if f.target.Namespace != "" {
-		words = append(words, "-n", f.target.Namespace)
-	}
-	if context := f.engine.settings.Context; context != "" {
-		words = append(words, "--context", context)
-	}
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return target
 }
-
-// plainWord is a word that a shell takes as it is.
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 func inSeconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }

@@ -1,74 +1,122 @@
 package engine
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
+	"strings"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis"
-	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // Result returns the result of a run that is done.
 func (e *Engine) Result() result.Result {
-	verdict := *e.verdict
-	switch unfinished := e.first(verdict.Outcome); {
-	case e.checks.blamed:
-		verdict = e.checks.culprit.headline()
-	case verdict.Outcome == result.TimedOut && unfinished != nil && unfinished.status.Message != verdict.Message:
-		verdict.Message += "; " + unfinished.headline().Message
+	verdict := e.ending.verdict
+	culprit := e.ending.culprit
+	switch {
+	case culprit != nil:
+		verdict = culprit.headline()
+	case verdict.Outcome == result.TimedOut || verdict.Outcome == result.Progressing:
+		culprit = e.mostTelling(verdict.Outcome)
 	}
+	if verdict.Outcome == result.TimedOut && e.ending.culprit == nil && culprit != nil && culprit.status.Message != verdict.Message {
+		verdict.Message += "; " + culprit.headline().Message
+	}
+
 	r := result.New(verdict, e.settings.StartedAt, e.settings.StartedAt.Add(e.now))
-	if verdict.Outcome == result.Paused && e.settings.Policy.OnPause == progress.PauseSucceed {
+	if verdict.Outcome == result.Paused && e.ending.culprit == nil {
 		r.ExitCode = 0
 	}
-	r.Warnings, r.Skipped = e.warnings.list(), e.settings.Skipped
-	for _, f := range e.follows {
-		r.Targets = append(r.Targets, f.result())
+	if culprit != nil {
+		r.Culprit = culprit.ref()
 	}
-	if e.checks.analysing {
-		if _, certain := e.checks.ledger.Verdict(); !certain {
-			e.checks.ledger.Apply(analysis.Event{Stopped: true})
-		}
-		r.Analysis = new(e.checks.ledger.Report())
+	r.Cluster = e.settings.Connection
+	r.Warnings = e.warnings.list()
+	r.Skipped = e.settings.Skipped
+	r.Analysis = e.analysis.report()
+	for _, f := range e.targets.reported() {
+		r.Targets = append(r.Targets, f.result())
 	}
 	return r
 }
 
-func (e *Engine) first(outcome result.Outcome) *follow {
-	if i := slices.IndexFunc(e.follows, func(f *follow) bool { return f.status.Outcome == outcome }); i >= 0 {
-		return e.follows[i]
-	}
-	return nil
+// mostTelling returns a target with that outcome, or nil. One whose pods show a cause comes first, and one that
+// only waited for its children comes last.
+func (e *Engine) mostTelling(outcome result.Outcome) *follower {
+	candidates := slices.DeleteFunc(e.targets.reported(), func(f *follower) bool { return f.status.Outcome != outcome })
+	return cmp.Or(
+		workload.Find(candidates, func(f *follower) bool { return len(f.report.causes) > 0 && len(f.report.causes[0].Pods) > 0 }),
+		workload.Find(candidates, func(f *follower) bool { return len(f.children) == 0 }),
+		workload.Find(candidates, func(*follower) bool { return true }),
+	)
 }
 
-func (f *follow) headline() result.Verdict {
+// headline is the target's verdict as a run's, which must make sense with nothing around it.
+func (f *follower) headline() result.Verdict {
 	verdict := f.status.Verdict
-	verdict.Message = f.label() + ": " + verdict.Message
+	label := f.qualifiedLabel()
+	if strings.Contains(verdict.Message, "in namespace "+f.target.Namespace) {
+		label = f.target.String()
+	}
+	verdict.Message = label + ": " + verdict.Message
 	return verdict
 }
 
-// summary is the verdict on a run in which nothing failed.
+// describeTargets names the one target, or else counts them. It is empty if there are none.
+func (e *Engine) describeTargets() string {
+	targets := e.targets.reported()
+	switch only := e.targets.only(); {
+	case len(targets) == 0:
+		return ""
+	case only != nil && len(targets) == 1:
+		return only.qualifiedLabel()
+	case e.targets.manyNamespaces:
+		return phrase.Count(len(targets), "target")
+	}
+	return phrase.Join(" in ", phrase.Count(len(targets), "target"), targets[0].target.Namespace)
+}
+
+// summary is the verdict on a run that went through all of its stages.
 func (e *Engine) summary() result.Verdict {
-	if unfinished := e.first(result.Progressing); unfinished != nil {
+	if unfinished := e.mostTelling(result.Progressing); unfinished != nil {
 		return unfinished.headline()
 	}
-	measured, _ := e.checks.ledger.Verdict()
+	targets := e.targets.reported()
+	measured, analyzed := e.analysis.verdict()
 	var verdict result.Verdict
-	switch paused := e.first(result.Paused); {
+	switch paused := e.mostTelling(result.Paused); {
 	case paused != nil:
 		verdict = paused.headline()
-	case len(e.follows) == 1:
-		verdict = e.follows[0].headline()
-	case len(e.follows) > 1:
-		verdict = result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: fmt.Sprintf("all %d targets are complete", len(e.follows))}
-	case e.settings.Analysis:
+	case len(targets) == 1:
+		verdict = targets[0].headline()
+	case len(targets) > 1:
+		verdict = e.summarizeSeveral(targets)
+	case analyzed:
 		return measured
 	default:
 		return result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonNoTargets, Message: "nothing matched, which --allow-empty accepts"}
 	}
-	if e.settings.Analysis {
+	if analyzed {
 		verdict.Message += "; " + measured.Message
+	}
+	return verdict
+}
+
+func (e *Engine) summarizeSeveral(targets []*follower) result.Verdict {
+	verdict := result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: "all " + e.describeTargets() + " are complete"}
+	var empty []string
+	for _, f := range targets {
+		if f.status.Reason == result.ReasonScaledToZero {
+			empty = append(empty, f.label())
+		}
+	}
+	const maxNamed = 3
+	if len(empty) > 0 {
+		verdict.Message += "; scaled to zero, with no pod of this revision running: " + phrase.Some(empty, maxNamed)
+	}
+	if len(empty) == len(targets) {
+		verdict.Reason = result.ReasonScaledToZero
 	}
 	return verdict
 }

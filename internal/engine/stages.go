@@ -1,173 +1,229 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis"
-	"github.com/rollout-gate/rollout-gate/internal/image"
-	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// checks is the state of what follows the rollout.
-type checks struct {
-	ledger    analysis.Ledger
-	analysing bool
-	soaked    time.Duration
-	// closing is set once only a last look at the targets remains.
-	closing bool
-	// culprit is the first target that failed.
-	culprit *follow
-	// blamed says that the run's verdict is the culprit's, whose message is not whole until it has its causes.
-	blamed bool
-	// leftover is the verdict on the targets that have none when the run ends.
-	leftover result.Verdict
+// Stage is one step in a run's plan. A kind may come more than once.
+type Stage struct {
+	Kind StageKind
+	// Duration is the length of a Soak, or the time between the searches of FindTargets.
+	Duration time.Duration
+	// Early starts an Analyze stage during the stage before it, as soon as every target's revision is known.
+	Early bool
 }
 
-// advance moves the run on as far as it can go.
+// StageKind says what a stage does. Recordings store these values.
+type StageKind string
+
+const (
+	// FindTargets waits for a selector to match something.
+	FindTargets StageKind = "FindTargets"
+	// Rollout follows every target until it passes.
+	Rollout StageKind = "Rollout"
+	// Analyze measures while the targets stay watched.
+	Analyze StageKind = "Analyze"
+	// Soak keeps the targets watched for a time.
+	Soak StageKind = "Soak"
+	// LastLook reads every target afresh after the stages that took time.
+	LastLook StageKind = "LastLook"
+)
+
+// Plan returns the usual stages: the rollout, then an analysis and a soak if they are wanted.
+func Plan(analyze, early bool, soak time.Duration) []Stage {
+	stages := []Stage{{Kind: Rollout}}
+	if analyze {
+		stages = append(stages, Stage{Kind: Analyze, Early: early})
+	}
+	if soak > 0 {
+		stages = append(stages, Stage{Kind: Soak, Duration: soak})
+	}
+	if len(stages) > 1 {
+		stages = append(stages, Stage{Kind: LastLook})
+	}
+	return stages
+}
+
+// CheckStages refuses a plan that the engine cannot run.
+func CheckStages(stages []Stage) error {
+	for _, stage := range stages {
+		if rulesFor(stage.Kind).done == nil {
+			return fmt.Errorf("there is no stage called %q", stage.Kind)
+		}
+		if stage.Kind == FindTargets && stage.Duration <= 0 {
+			return errors.New("a search for targets needs an interval")
+		}
+	}
+	if !slices.ContainsFunc(stages, func(stage Stage) bool { return stage.Kind == Rollout }) {
+		return errors.New("the stages include no rollout")
+	}
+	return nil
+}
+
+// plan is how far the run has come through its stages.
+type plan struct {
+	stages []Stage
+	index  int
+	// seenFor is how long the current stage has lasted, less the time in which the cluster was out of sight.
+	seenFor time.Duration
+	// shown is the stage that updates name.
+	shown result.Stage
+	// searchAt is when FindTargets searches again, or never while a search is under way.
+	searchAt time.Duration
+}
+
+func (p *plan) current() Stage { return p.stages[p.index] }
+
+func (p *plan) remaining() []Stage { return p.stages[p.index+1:] }
+
+// stageRules are what one kind of stage does. Only done is required.
+type stageRules struct {
+	enter func(*Engine)
+	// proceed is called after every input and tick while the stage lasts.
+	proceed func(*Engine)
+	done    func(*Engine) bool
+	// next is when the stage needs a tick.
+	next func(*Engine) time.Duration
+}
+
+// rulesFor is the table of stages.
+func rulesFor(kind StageKind) stageRules {
+	switch kind {
+	case FindTargets:
+		return stageRules{enter: (*Engine).awaitSearch, proceed: (*Engine).search, done: (*Engine).searchDone, next: (*Engine).nextSearch}
+	case Rollout:
+		return stageRules{enter: (*Engine).enterRollout, proceed: (*Engine).startEarlyAnalysis, done: (*Engine).targetsDone}
+	case Analyze:
+		return stageRules{enter: (*Engine).enterAnalysis, done: (*Engine).analysisDone}
+	case Soak:
+		return stageRules{enter: (*Engine).enterSoak, done: (*Engine).soakDone, next: (*Engine).soakEnd}
+	case LastLook:
+		return stageRules{enter: (*Engine).judgeAfresh, done: (*Engine).targetsDone}
+	}
+	return stageRules{}
+}
+
+func (e *Engine) stageRules() stageRules { return rulesFor(e.plan.current().Kind) }
+
+func (r stageRules) wakeAt(e *Engine) time.Duration {
+	if r.next == nil {
+		return never
+	}
+	return r.next(e)
+}
+
+// advance is the one transition function. It moves the run on as far as it can go.
 func (e *Engine) advance() {
-	if e.verdict != nil {
-		return
-	}
-	if !e.sighted && !e.beginJudging() {
-		return
-	}
-	if e.endOnFailure() {
-		return
-	}
-	if e.settings.AnalysisDuring && e.all((*follow).pinned) {
-		e.startAnalysis()
-	}
-	if e.keepsWatching() && e.all(func(f *follow) bool { return f.passing || f.phase == finished && f.passed() }) {
-		e.runChecks()
-	}
-	if !e.endOnFailure() && !e.keepsWatching() && e.all(func(f *follow) bool { return f.phase == finished }) {
-		e.verdict = new(e.summary())
-	}
-}
-
-// beginJudging waits for a first sight of every target, so that their watches can be shared and an
-// expected image bound to those that use its repository.
-func (e *Engine) beginJudging() bool {
-	if !e.all(func(f *follow) bool { return f.holds[0].entry.answered() }) {
-		return false
-	}
-	images, known := e.imagesInUse()
-	if !known {
-		return false
-	}
-	e.sighted = true
-	everywhere := slices.Concat(images...)
-	for i, f := range e.follows {
-		policy := e.settings.Policy
-		policy.AppearTimeout = max(policy.AppearTimeout-e.now, min(policy.AppearTimeout, 1))
-		policy.ExpectImages = slices.DeleteFunc(slices.Clone(policy.ExpectImages), func(expected string) bool {
-			return !image.UsesRepository(images[i], expected) && image.UsesRepository(everywhere, expected)
-		})
-		f.tracker, f.waited = progress.New(policy), e.delayed
-		f.step()
-	}
-	return true
-}
-
-// imagesInUse returns each target's images, if any is expected. It reports false while a target may yet appear.
-func (e *Engine) imagesInUse() ([][]string, bool) {
-	images, known := make([][]string, len(e.follows)), true
-	if len(e.settings.Policy.ExpectImages) == 0 || len(e.follows) == 1 {
-		return images, true
-	}
-	for i, f := range e.follows {
-		v := &view{follow: f, brief: true}
-		_, reading, _ := f.readThrough(v) // An error is met again when the target is judged.
-		f.subscribe(v)
-		images[i], f.wake = reading.Images, never
-		switch limit := e.settings.Policy.AppearTimeout; {
-		case !v.whole():
-			f.load(v)
-			known = false
-		case reading.Missing && e.now < limit && !e.settings.Once:
-			f.watch(v, false)
-			f.wake, known, e.delayed = limit, false, true
+	for e.ending == nil {
+		e.beginJudging()
+		rules := e.stageRules()
+		if rules.proceed != nil {
+			rules.proceed(e)
+		}
+		failure, failed := e.failure()
+		switch {
+		case failed:
+			e.stop(failure, result.Progressing, explanationTime)
+		case !rules.done(e):
+			e.noteClock()
+			return
+		case len(e.plan.remaining()) == 0:
+			e.ending = &ending{verdict: e.summary()}
+		default:
+			e.enterStage(e.plan.index + 1)
 		}
 	}
-	return images, known
 }
 
-func (e *Engine) endOnFailure() bool {
-	if verdict, certain := e.checks.ledger.Verdict(); e.checks.analysing && certain && verdict.Outcome != result.Succeeded && e.checks.culprit == nil {
-		e.stop(verdict, result.Progressing, explanation)
-		return true
+func (e *Engine) enterStage(index int) {
+	e.plan.index = index
+	e.plan.seenFor = 0
+	if enter := e.stageRules().enter; enter != nil {
+		enter(e)
 	}
-	culprit := e.checks.culprit
-	patient := (e.settings.KeepGoing || e.settings.Once) && e.stage == result.StageRollout
-	if culprit == nil || patient && !e.all(func(f *follow) bool { return f.passing || f.phase >= explaining }) {
-		return false
-	}
-	e.stop(culprit.status.Verdict, result.Progressing, explanation)
-	return true
 }
 
-// keepsWatching reports whether a target that passes must stay watched.
-func (e *Engine) keepsWatching() bool {
-	return (e.settings.Analysis || e.settings.Soak > 0) && !e.checks.closing && e.verdict == nil
+// failure returns the verdict that ends the run before its plan does, if there is one.
+func (e *Engine) failure() (result.Verdict, bool) {
+	if e.culprit != nil {
+		followsOthers := (e.settings.KeepGoing || e.settings.Once) && e.plan.current().Kind == Rollout
+		return e.culprit.status.Verdict, !followsOthers || e.targets.allIn(passing, explaining, finished)
+	}
+	if e.nothingToFollow() {
+		return result.Verdict{Outcome: result.Error, Reason: result.ReasonNoMatch, Message: e.settings.NoMatch}, true
+	}
+	return e.analysisFailure()
 }
 
-func (f *follow) pinned() bool {
-	return f.phase >= explaining || f.status.State != "" && f.status.State != result.StateWaiting && f.reading.Fresh
+// keepsWatching reports whether a target that passes must stay watched for a later stage.
+func (e *Engine) keepsWatching() bool { return e.ending == nil && len(e.plan.remaining()) > 0 }
+
+func (e *Engine) targetsDone() bool {
+	if e.keepsWatching() {
+		return e.targets.allIn(passing, finished)
+	}
+	return e.targets.allIn(finished)
 }
 
-// runChecks is called while every target passes.
-func (e *Engine) runChecks() {
-	if e.stage == result.StageRollout {
-		for _, f := range e.follows {
-			if f.passing {
-				f.tracker.Guard()
-			}
-		}
-		if e.settings.Analysis {
-			e.stage, e.requests.RolloutDone = result.StageAnalysis, true
-			e.startAnalysis()
-		}
-	}
-	if verdict, certain := e.checks.ledger.Verdict(); e.settings.Analysis && (!certain || verdict.Outcome != result.Succeeded) {
-		return
-	}
-	if e.settings.Soak > 0 && e.stage != result.StageSoak {
-		e.stage = result.StageSoak
-		e.update(result.Update{Note: fmt.Sprintf("soaking for %s", e.settings.Soak)})
-	}
-	if e.checks.soaked >= e.settings.Soak {
-		e.checks.closing = true
-		for _, f := range e.follows {
+func (e *Engine) enterRollout() {
+	e.plan.shown = result.StageRollout
+	e.judgeAfresh()
+}
+
+// judgeAfresh makes each target that has passed earn its verdict again.
+func (e *Engine) judgeAfresh() {
+	for _, f := range e.targets.all {
+		if f.phase == passing {
+			f.setPhase(watching)
 			f.step()
 		}
 	}
 }
 
-func (e *Engine) startAnalysis() {
-	if e.checks.analysing {
-		return
-	}
-	e.checks.analysing, e.requests.StartAnalysis = true, &analysis.Subject{}
-	if len(e.follows) == 1 {
-		f := e.follows[0]
-		e.requests.StartAnalysis = &analysis.Subject{Namespace: f.target.Namespace, Name: f.target.Name, Revision: f.status.Revision}
+// requireHealth turns any later restart, outage or new revision of a target into a failure.
+func (e *Engine) requireHealth() {
+	for _, f := range e.targets.all {
+		if f.phase == passing {
+			f.tracker.RequireHealth()
+		}
 	}
 }
 
-func (e *Engine) measured(event *analysis.Event) {
-	if e.verdict == nil {
-		e.checks.ledger.Apply(*event)
-		e.update(result.Update{Analysis: new(e.checks.ledger.Report())})
-	}
+func (e *Engine) enterSoak() {
+	e.requireHealth()
+	e.plan.shown = result.StageSoak
+	e.show(result.Update{Note: "soaking for " + phrase.Duration(e.plan.current().Duration)})
+	e.reach(result.MilestoneSoakStarted, e.targets.reported()...)
 }
 
-// soakEnd is never unless the soak is running, which it does not while anything is out of sight.
+func (e *Engine) soakDone() bool {
+	return e.plan.seenFor >= e.plan.current().Duration && e.targetsDone()
+}
+
 func (e *Engine) soakEnd() time.Duration {
-	if e.stage != result.StageSoak || e.checks.soaked >= e.settings.Soak || len(e.store.lost) > 0 {
+	left := e.plan.current().Duration - e.plan.seenFor
+	if left <= 0 || e.blind() {
 		return never
 	}
-	return after(e.now, e.settings.Soak-e.checks.soaked)
+	return after(e.now, left)
+}
+
+// noteClock reports when the run begins or ceases to wait only for a person, for admission or for the API server.
+func (e *Engine) noteClock() {
+	undecided := e.targets.countIn(sighting, watching, confirming)
+	stopped := undecided > 0 && e.targets.held == undecided
+	switch {
+	case stopped == e.clockStopped:
+	case stopped:
+		e.reach(result.MilestoneClockStopped)
+	default:
+		e.reach(result.MilestoneClockResumed)
+	}
+	e.clockStopped = stopped
 }

@@ -3,13 +3,14 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
-// store is the engine's view of the cluster.
+// store is what the engine knows of the cluster.
 type store struct {
 	entries map[kube.Query]*entry
 	// lost holds the entries that are out of sight.
@@ -22,42 +23,49 @@ type store struct {
 // entry is what is known about one query.
 type entry struct {
 	query kube.Query
-	// objects are ordered by name. The slice is replaced, never changed, since readings keep it.
+	// objects are in order of namespace and name.
 	objects []*kube.Object
 	log     string
-	version uint64
+	version string
 	loaded  bool
 	// last is the final state of a named object that has been deleted.
 	last *kube.Object
 
-	// failure is the latest Lost or Refused event, until the next load.
+	// failure is the latest Lost or Refused observation, until the next load.
 	failure *kube.Observation
 	lostAt  time.Duration
 	heardAt time.Duration
 	// gap is the latest time that news is known to have been missed.
 	gap gap
 
-	isTarget bool
-	fetching bool
-	followed bool
-	readers  []*follow
+	// essential says that a verdict rests on the entry, whatever its resource.
+	essential bool
+	fetching  bool
+	followed  bool
+	readers   []*follower
 }
 
 // gap is a span, found out at its end, in which a connection was open and said nothing.
-type gap struct{ from, to time.Duration }
+type gap struct {
+	from time.Duration
+	to   time.Duration
+}
 
 func newStore() store { return store{entries: map[kube.Query]*entry{}, lost: map[*entry]bool{}} }
 
 func (s *store) entry(q kube.Query) *entry {
-	if s.entries[q] == nil {
-		s.entries[q] = &entry{query: q}
+	en := s.entries[q]
+	if en == nil {
+		en = &entry{query: q}
+		s.entries[q] = en
 	}
-	return s.entries[q]
+	return en
 }
 
 func (s *store) forget(en *entry) {
 	delete(s.entries, en.query)
 	delete(s.lost, en)
+	*en = entry{query: en.query}
 }
 
 func (s *store) clusterTime(now time.Duration) time.Time {
@@ -67,109 +75,144 @@ func (s *store) clusterTime(now time.Duration) time.Time {
 	return s.clusterStart.Add(now)
 }
 
-func (s *store) apply(now time.Duration, event *kube.Observation) *entry {
+// apply takes in an observation. It reports false for a routine change, which may be judged together with later ones.
+func (s *store) apply(now time.Duration, event *kube.Observation) (*entry, bool) {
 	if !event.ServerTime.IsZero() {
 		s.clusterStart = event.ServerTime.Add(-now)
 	}
 	s.contacted = s.contacted || event.Contacted
 	en := s.entry(event.Query)
 	en.fetching = en.fetching && !event.Fetched
+	urgent := true
 	switch event.Type {
 	case kube.Lost:
-		if len(en.readers) == 0 {
-			return en // Nothing is trying any more, so it would stay lost for good.
-		}
-		if event.Class == kube.Silent && !en.dispensable() {
-			en.noteGap(now)
-		}
-		if !s.lost[en] && !en.dispensable() {
-			s.lost[en], en.lostAt = true, now
-		}
-		en.failure = event
-		return en
+		s.lose(now, en, event)
+		return en, urgent
 	case kube.Refused:
 		delete(s.lost, en)
-		en.failure, en.objects, en.loaded, en.version = event, nil, false, 0
+		en.refuse(event)
 	case kube.Loaded:
 		delete(s.lost, en)
 		en.load(now, event)
 	case kube.Changed, kube.Deleted:
+		urgent = en.query.Name != "" && (event.Type == kube.Deleted || en.editedIn(event))
 		for _, object := range event.Objects {
 			en.change(object, event.Type == kube.Deleted)
 		}
 	default:
-		return en
+		return en, urgent
 	}
 	en.heardAt = now
-	return en
+	return en, urgent
+}
+
+func (s *store) lose(now time.Duration, en *entry, event *kube.Observation) {
+	if len(en.readers) == 0 {
+		return // Nothing is trying any more, so it would stay lost for good.
+	}
+	en.failure = event
+	if en.dispensable() {
+		return
+	}
+	if event.Class == kube.Silent {
+		en.noteGap(now)
+	}
+	if !s.lost[en] {
+		s.lost[en] = true
+		en.lostAt = now
+	}
+}
+
+func (en *entry) refuse(event *kube.Observation) {
+	en.failure = event
+	en.objects = nil
+	en.loaded = false
+	en.version = ""
 }
 
 func (en *entry) load(now time.Duration, event *kube.Observation) {
 	en.failure = nil
-	version := parseVersion(event.Version)
-	if event.Fetched && en.loaded && version != 0 && version < en.version {
+	if order, ordered := en.compareVersion(event.Version); event.Fetched && en.loaded && ordered && order < 0 {
 		return // The watch has overtaken this reply.
 	}
 	// Two edits that the watch never showed could be a pause and its end.
-	if event.Fetched && en.query.Name != "" && len(en.objects) == 1 && len(event.Objects) == 1 &&
-		event.Objects[0].Generation > en.objects[0].Generation+1 {
+	named := en.query.Name != "" && len(en.objects) == 1 && len(event.Objects) == 1
+	if event.Fetched && named && event.Objects[0].Generation > en.objects[0].Generation+1 {
 		en.noteGap(now)
 	}
-	en.objects, en.log, en.loaded = slices.SortedFunc(slices.Values(event.Objects), byKey), event.Log, true
-	en.version = cmp.Or(version, en.version)
-	if len(en.objects) > 0 {
+	objects := slices.SortedFunc(slices.Values(event.Objects), byKey)
+	// An object that has not changed keeps its place in memory, so that nothing works on it again.
+	for i, object := range objects {
+		if at, found := slices.BinarySearchFunc(en.objects, object, byKey); found && sameVersion(en.objects[at], object) {
+			objects[i] = en.objects[at]
+		}
+	}
+	en.objects = objects
+	en.log = event.Log
+	en.loaded = true
+	en.version = cmp.Or(event.Version, en.version)
+	if len(objects) > 0 {
 		en.last = nil
 	}
 }
 
+func sameVersion(a, b *kube.Object) bool {
+	return a.ResourceVersion != "" && a.ResourceVersion == b.ResourceVersion && a.UID == b.UID
+}
+
+// editedIn reports whether the observation of a named object shows more than a new status.
+func (en *entry) editedIn(event *kube.Observation) bool {
+	if len(en.objects) != 1 || len(event.Objects) != 1 {
+		return true
+	}
+	return en.objects[0].UID != event.Objects[0].UID || en.objects[0].Generation != event.Objects[0].Generation
+}
+
 func (en *entry) change(object *kube.Object, deleted bool) {
-	version := parseVersion(object.ResourceVersion)
 	// A fetch may have overtaken the watch. Some servers give a deletion the object's last version.
-	overtaken := version != 0 && (version < en.version || version == en.version && !deleted)
+	order, ordered := en.compareVersion(object.ResourceVersion)
+	overtaken := ordered && (order < 0 || order == 0 && !deleted)
 	if !en.loaded || overtaken {
 		return
 	}
-	en.version = cmp.Or(version, en.version)
-	at, found := slices.BinarySearchFunc(en.objects, object, byKey)
-	end := at
-	if found {
-		end++
+	en.version = cmp.Or(object.ResourceVersion, en.version)
+	en.last = nil
+	if deleted && en.query.Name != "" {
+		en.last = object
 	}
-	if deleted {
-		en.objects, en.last = slices.Concat(en.objects[:at], en.objects[end:]), object
-	} else {
-		en.objects, en.last = slices.Concat(en.objects[:at], []*kube.Object{object}, en.objects[end:]), nil
+	switch at, found := slices.BinarySearchFunc(en.objects, object, byKey); {
+	case deleted && found:
+		en.objects = slices.Delete(en.objects, at, at+1)
+	case found:
+		en.objects[at] = object
+	case !deleted:
+		en.objects = slices.Insert(en.objects, at, object)
 	}
+}
+
+// compareVersion compares a resource version with the entry's. It reports false if they have no order.
+func (en *entry) compareVersion(version string) (int, bool) {
+	order, err := resourceversion.CompareResourceVersion(version, en.version)
+	return order, err == nil
 }
 
 func (en *entry) noteGap(now time.Duration) {
-	en.gap = gap{max(en.heardAt, now-kube.SilenceLimit), now}
+	en.gap = gap{from: max(en.heardAt, now-kube.SilenceLimit), to: now}
 }
 
 func (en *entry) refused() bool { return en.failure != nil && en.failure.Type == kube.Refused }
-
-// dispensable lookups are not worth holding up a verdict, or stopping the clock, when they alone fail.
-func (en *entry) dispensable() bool {
-	q := en.query
-	return !en.isTarget && (q.Resource == kube.Events || q.Resource == kube.ControllerRevisions || q.Resource == kube.Nodes && q.Name != "")
-}
 
 func (en *entry) failing() bool { return en.failure != nil && en.failure.Type == kube.Lost }
 
 func (en *entry) answered() bool { return en.loaded || en.refused() }
 
-// readersInOrder is a copy, since a reader may let go of the entry when it is told.
-func (en *entry) readersInOrder() []*follow { return slices.Clone(en.readers) }
+// dispensable look-ups are not worth holding up a verdict, or stopping the clock, when they alone fail.
+func (en *entry) dispensable() bool {
+	q := en.query
+	detail := q.Resource == kube.Events || q.Resource == kube.ControllerRevisions || q.Resource == kube.Nodes && q.Name != ""
+	return detail && !en.essential
+}
 
 func byKey(a, b *kube.Object) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-}
-
-// parseVersion returns zero for a resource version that has no order.
-func parseVersion(text string) uint64 {
-	version, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return 0
-	}
-	return version
 }

@@ -5,62 +5,65 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // linger is how long a query stays watched after a reader last wanted it, in case it wants it again.
 const linger = 15 * time.Second
 
-// view answers one reading's lookups from the store, and notes what they were.
+// view answers one reading's look-ups from the store, and notes what they were.
 type view struct {
-	follow *follow
-	brief  bool
-	used   []*entry
+	follower *follower
+	used     []*entry
 }
 
-func (v *view) lookUp(q kube.Query) *entry {
-	en := v.follow.engine.store.entry(q)
-	if !slices.Contains(v.used, en) {
-		v.used = append(v.used, en)
+func (f *follower) newView() *view { return &view{follower: f} }
+
+func (v *view) use(q kube.Query) *entry {
+	f := v.follower
+	en := f.engine.store.entry(q)
+	if slices.Contains(v.used, en) {
+		return en
 	}
-	if en.refused() && en.failure.Class != kube.NotFound && q != v.follow.target.Query() {
-		v.follow.engine.warnOfRefusal(en)
+	v.used = append(v.used, en)
+	if en.refused() && en != f.own {
+		f.engine.warnOfRefusal(en)
 	}
 	return en
 }
 
-func (v *view) Require(q kube.Query) ([]*kube.Object, bool) {
-	en := v.lookUp(q)
-	if v.doesWithout(en) {
+func (v *view) LookUp(q kube.Query) ([]*kube.Object, bool) {
+	// Pods are sorted by what was looked up before them, which is wasted work while any of that is missing.
+	premature := q.Resource == kube.Pods && !v.whole()
+	en := v.use(q)
+	if premature || v.doesWithout(en) {
 		return nil, false
 	}
 	return en.objects, en.loaded
 }
 
-func (v *view) Detail(q kube.Query) ([]*kube.Object, bool) {
-	if v.brief {
-		return nil, false
+// Refusal is asked only by a reader that cannot do without the look-up.
+func (v *view) Refusal(q kube.Query) kube.Class {
+	en := v.use(q)
+	en.essential = true
+	if !en.refused() {
+		return ""
 	}
-	return v.Require(q)
+	return en.failure.Class
 }
 
-func (v *view) Log(q kube.Query) string {
-	log := v.lookUp(q).log
-	if q.Log.Previous && (log == "" || kube.LogGone(log)) {
-		return v.follow.crashLogs.of(q)
-	}
-	return log
-}
+func (v *view) PodIndex() *workload.PodIndex { return &v.follower.pods }
 
-func (v *view) Brief() bool { return v.brief }
+func (v *view) Log(q kube.Query) string { return v.use(q).log }
 
-func (v *view) Now() time.Time { return v.follow.engine.store.clusterTime(v.follow.engine.now) }
+func (v *view) Now() time.Time { return v.follower.engine.store.clusterTime(v.follower.engine.now) }
 
-// doesWithout reports whether to go on without a lookup. The search for causes has a time limit, so it can wait.
+// doesWithout reports whether to go on without a look-up. The search for causes has a time limit, so it can wait.
 func (v *view) doesWithout(en *entry) bool {
-	return en.failing() && en.dispensable() && v.follow.phase != explaining
+	return en.failing() && en.dispensable() && v.follower.phase != explaining
 }
 
-// whole reports whether every lookup had its answer.
+// whole reports whether every look-up had its answer.
 func (v *view) whole() bool {
 	return !slices.ContainsFunc(v.used, func(en *entry) bool { return !en.answered() && !v.doesWithout(en) })
 }
@@ -69,58 +72,81 @@ func (v *view) fetching() bool {
 	return slices.ContainsFunc(v.used, func(en *entry) bool { return en.fetching && !v.doesWithout(en) })
 }
 
-// blindSince reports whether any lookup is out of sight, or has just turned out to have been, and from when.
-func (v *view) blindSince() (since time.Duration, lost, missed bool) {
-	e := v.follow.engine
-	since = e.now
+func (v *view) objectCount() int {
+	count := 0
 	for _, en := range v.used {
-		lost = lost || e.store.lost[en]
-		if en.gap.to == e.now && en.gap.from < e.now {
-			since, missed = min(since, en.gap.from), true
-		}
+		count += len(en.objects)
 	}
-	return since, lost, missed
+	return count
 }
 
-// hold is a follow's interest in an entry.
-type hold struct {
+// blindness says whether any look-up is out of sight, or has just turned out to have been, and from when.
+type blindness struct {
+	lost   bool
+	missed bool
+	since  time.Duration
+}
+
+func (v *view) blindness() blindness {
+	e := v.follower.engine
+	blind := blindness{since: e.now}
+	for _, en := range v.used {
+		blind.lost = blind.lost || e.store.lost[en]
+		if en.gap.to == e.now && en.gap.from < e.now {
+			blind.missed = true
+			blind.since = min(blind.since, en.gap.from)
+		}
+	}
+	return blind
+}
+
+// subscription is a follower's interest in an entry.
+type subscription struct {
 	entry  *entry
 	usedAt time.Duration
 }
 
-// subscribe makes the follow a reader of all that the view looked up, and lets go of what it no longer needs.
-func (f *follow) subscribe(v *view) {
+// subscribe makes the follower a reader of all that the view looked up, and lets go of what it no longer needs.
+func (f *follower) subscribe(v *view) {
 	now := f.engine.now
 	for _, en := range v.used {
-		if i := slices.IndexFunc(f.holds, func(h hold) bool { return h.entry == en }); i >= 0 {
-			f.holds[i].usedAt = now
+		if i := slices.IndexFunc(f.subscriptions, func(s subscription) bool { return s.entry == en }); i >= 0 {
+			f.subscriptions[i].usedAt = now
 			continue
 		}
-		f.holds, en.readers = append(f.holds, hold{en, now}), append(en.readers, f)
+		f.subscriptions = append(f.subscriptions, subscription{entry: en, usedAt: now})
+		en.readers = append(en.readers, f)
 	}
-	f.release(func(h hold) bool { return now-h.usedAt > linger })
-}
-
-func (f *follow) release(unwanted func(hold) bool) {
-	e := f.engine
-	f.holds = slices.DeleteFunc(f.holds, func(h hold) bool {
-		if !unwanted(h) {
-			return false
-		}
-		h.entry.readers = slices.DeleteFunc(h.entry.readers, func(reader *follow) bool { return reader == f })
-		if len(h.entry.readers) == 0 {
-			if h.entry.followed {
-				e.requests.Drop = append(e.requests.Drop, h.entry.query)
-				e.requests.Follow = slices.DeleteFunc(e.requests.Follow, func(q kube.Query) bool { return q == h.entry.query })
-			}
-			e.store.forget(h.entry)
-		}
-		return true
+	f.unsubscribe(func(s subscription) bool {
+		// The list of all nodes is too large to read again whenever a slow pod brings it back into use.
+		kept := s.entry == f.own || s.entry.query == kube.Query{Resource: kube.Nodes}
+		return now-s.usedAt > linger && !kept
 	})
 }
 
-// load asks once for whatever has no answer yet.
-func (f *follow) load(v *view) {
+func (f *follower) unsubscribe(unwanted func(subscription) bool) {
+	for _, s := range f.subscriptions {
+		if unwanted(s) {
+			f.engine.removeReader(s.entry, f)
+		}
+	}
+	f.subscriptions = slices.DeleteFunc(f.subscriptions, unwanted)
+}
+
+func (e *Engine) removeReader(en *entry, f *follower) {
+	en.readers = slices.DeleteFunc(en.readers, func(reader *follower) bool { return reader == f })
+	if len(en.readers) > 0 {
+		return
+	}
+	if en.followed {
+		e.requests.Drop = append(e.requests.Drop, en.query)
+		e.requests.Follow = slices.DeleteFunc(e.requests.Follow, func(q kube.Query) bool { return q == en.query })
+	}
+	e.store.forget(en)
+}
+
+// fetchUnanswered asks once for whatever has no answer yet.
+func (f *follower) fetchUnanswered(v *view) {
 	for _, en := range v.used {
 		if !en.answered() && !en.followed {
 			f.engine.fetch(en)
@@ -128,12 +154,20 @@ func (f *follow) load(v *view) {
 	}
 }
 
-// watch asks to hear of changes. With anew, streams that are running start again.
-func (f *follow) watch(v *view, anew bool) {
+// watch asks to hear of changes.
+func (f *follower) watch(v *view) {
 	for _, en := range v.used {
-		if !en.refused() && (!en.followed || anew) {
+		if !en.refused() && !en.followed {
 			en.followed = true
 			f.engine.requests.Follow = append(f.engine.requests.Follow, en.query)
 		}
 	}
+}
+
+// watchAnew also restarts the watches that are running.
+func (f *follower) watchAnew(v *view) {
+	for _, en := range v.used {
+		en.followed = en.followed && en.refused()
+	}
+	f.watch(v)
 }

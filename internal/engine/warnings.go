@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -26,18 +27,15 @@ func (e *Engine) warn(text string) {
 	w.seen[text] = true
 	if len(w.kept) < maxWarnings {
 		w.kept = append(w.kept, text)
-		e.update(result.Update{Warning: text})
+		e.show(result.Update{Warning: text})
 	}
 }
 
 func (e *Engine) warnOfRefusal(en *entry) {
-	verb := "list"
-	if en.query.Name != "" {
-		verb = "get"
-	}
-	switch {
-	case en.failure.Class == kube.Forbidden:
-		e.warn(fmt.Sprintf("not allowed to %s %s, so the report has less detail", verb, en.query.Subject()))
+	switch class := en.failure.Class; {
+	case class == kube.Forbidden:
+		e.warn("not allowed to " + workload.Permission(en.query) + ", so the report has less detail")
+	case class == kube.NotFound || class == kube.NotRecorded:
 	case !en.query.IsLog(): // Asking for the log of a run that never was is refused as a matter of course.
 		e.warn(en.failure.Message)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
@@ -35,7 +36,7 @@ metadata:
    annotations: {deployment.kubernetes.io/revision: "3", deprecated.daemonset.template.generation: "2"}}
 spec: {selector: {matchLabels: {app: web}}, %s}
 status: {%s}`, strings.TrimPrefix(spec, ", "), status))
-	for _, known := range workload.NewCatalog() {
+	for _, known := range kinds.Catalog() {
 		if known.Kind == kind && known.Version != "" {
 			return known.Read(view, object)
 		}

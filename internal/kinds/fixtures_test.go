@@ -12,11 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/manifest"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
+	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
 // A table is one document in testdata/kinds: an object, and cases that each change it.
@@ -72,7 +73,7 @@ func loadTables(t testing.TB) []table {
 	require.NoError(t, err)
 	var tables []table
 	for _, file := range files {
-		documents, err := manifest.ReadFile(file)
+		documents, err := yamldoc.ReadFile(file)
 		require.NoError(t, err)
 		for _, document := range documents {
 			var one table
@@ -126,8 +127,8 @@ func (tb table) read(view workload.View, text []byte) (workload.Reading, error) 
 		return workload.Reading{}, err
 	}
 	read := workload.ReadConventions
-	if i := slices.IndexFunc(workload.NewCatalog(), tb.isOf); i >= 0 {
-		read = workload.NewCatalog()[i].Read
+	if i := slices.IndexFunc(kinds.Catalog(), tb.isOf); i >= 0 {
+		read = kinds.Catalog()[i].Read
 	}
 	reading, err := read(view, object)
 	if err == nil {
@@ -229,7 +230,7 @@ func isProgress(first, second workload.Reading) bool {
 
 func TestEveryThirdPartyKindHasFixtures(t *testing.T) {
 	tables := loadTables(t)
-	for _, kind := range workload.NewCatalog() {
+	for _, kind := range kinds.Catalog() {
 		if kind.Version == "" {
 			assert.True(t, slices.ContainsFunc(tables, func(tb table) bool { return tb.isOf(kind) }), "%s of %s", kind.Kind, kind.Group)
 		}

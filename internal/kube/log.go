@@ -2,8 +2,6 @@ package kube
 
 import (
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // LogTail picks the end of a container's log.
@@ -14,7 +12,7 @@ type LogTail struct {
 }
 
 // LogOf asks for a log of the pod's.
-func LogOf(pod *corev1.Pod, tail LogTail) Query {
+func LogOf(pod *Pod, tail LogTail) Query {
 	return Query{Resource: Pods, Namespace: pod.Namespace, Name: pod.Name, Log: tail}
 }
 

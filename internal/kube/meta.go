@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 )
 
 // Meta is the part of an object's metadata that the gate uses.
@@ -40,4 +41,12 @@ func (m *Meta) Controller() metav1.OwnerReference {
 		}
 	}
 	return metav1.OwnerReference{}
+}
+
+// DeletionRequestedAt is zero for an object that is not being deleted.
+func (m *Meta) DeletionRequestedAt() time.Time {
+	if m.DeletionTimestamp == nil {
+		return time.Time{}
+	}
+	return m.DeletionTimestamp.Add(-time.Duration(ptr.Deref(m.DeletionGracePeriodSeconds, 0)) * time.Second)
 }

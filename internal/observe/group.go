@@ -51,7 +51,7 @@ func (g *group) form() kube.Form {
 	case g.byName():
 		return kube.Whole
 	case g.query.Resource == kube.Pods:
-		return kube.Whole // PODFIELDS
+		return kube.PodFields
 	case g.query.Resource == kube.Nodes:
 		return kube.NodeFields
 	default:

@@ -70,11 +70,14 @@ func New(ctx context.Context, client *apiserver.Client, options Options) *Observ
 // Events delivers the news.
 func (o *Observer) Events() <-chan kube.Observation { return o.events }
 
+// Delivering reports whether more of a batch of events is about to arrive.
+func (o *Observer) Delivering() bool { return len(o.events) > 0 || o.busy.Load() > 0 }
+
 // Behind reports whether the caller's view is known to be old: events are queued, a watch has unread data, or a
 // broken watch is being replaced. It can turn false without a further event, so a caller that waits for that
 // must ask again every few milliseconds.
 func (o *Observer) Behind() bool {
-	behind := len(o.events) > 0 || o.busy.Load() > 0
+	behind := o.Delivering()
 	o.watches.Range(func(key, _ any) bool {
 		watch, _ := key.(*apiserver.Watch)
 		behind = behind || watch.Behind()

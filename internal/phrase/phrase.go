@@ -33,3 +33,11 @@ func Join(separator string, parts ...string) string {
 	kept := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
 	return strings.Join(kept, separator)
 }
+
+// Some lists at most limit items, and counts the rest, as in "a, b and 3 more".
+func Some(items []string, limit int) string {
+	if more := len(items) - limit; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), more)
+	}
+	return strings.Join(items, ", ")
+}

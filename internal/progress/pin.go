@@ -3,6 +3,7 @@ package progress
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -57,7 +58,7 @@ func (t *Tracker) pin(j *judgement) (result.Verdict, bool) {
 }
 
 func (t *Tracker) startRollout(j *judgement) {
-	t.rollout = &rollout{uid: j.UID, template: j.Template, restart: j.Restart, wantedReplicas: t.wantedReplicas}
+	t.rollout = &rollout{uid: j.UID, template: j.Template, images: j.Images, restart: j.Restart, wantedReplicas: t.wantedReplicas}
 	t.clocks.reset(stallClock, backOffClock, phaseClock, completeClock, stableClock)
 }
 
@@ -88,7 +89,7 @@ func (r *rollout) describeTakeover(j *judgement) string {
 		return fmt.Sprintf("revision %s replaced %s", j.Revision, awaited)
 	case j.Template == r.template:
 		return "a rollback undid the restart of " + awaited
-	case len(j.Images) > 0:
+	case len(j.Images) > 0 && !slices.Equal(j.Images, r.images):
 		return fmt.Sprintf("another template (%s) replaced %s", strings.Join(j.Images, ", "), awaited)
 	}
 	return "another change replaced " + awaited

@@ -156,6 +156,17 @@ func (s *PodSet) Find(matches func(*Pod) bool) *Pod {
 	return nil
 }
 
+// Get returns the pod of that name, or nil.
+func (s *PodSet) Get(name string) *Pod {
+	if s == nil {
+		return nil
+	}
+	if i, found := s.search(name); found {
+		return s.pods[i]
+	}
+	return nil
+}
+
 // Put adds a pod, and returns the one of the same name that it replaces, or nil.
 func (s *PodSet) Put(pod *Pod) *Pod {
 	s.counts.add(pod, 1)

@@ -63,6 +63,7 @@ type Tracker struct {
 type rollout struct {
 	uid      string
 	template string
+	images   []string
 	restart  RestartMarkers
 	revision string
 

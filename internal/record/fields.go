@@ -23,16 +23,35 @@ func convertSettings(c converter, wire *wireSettings, own *engine.Settings) {
 	list(c, &wire.Targets, &own.Targets, convertTarget)
 	list(c, &wire.Skipped, &own.Skipped, convertSkipped)
 	list(c, &wire.Warnings, &own.Warnings, text)
-	plain(c, &wire.Context, &own.Context)
+	text(c, &wire.NoMatch, &own.NoMatch)
+	optional(c, &wire.Connection, &own.Connection, convertConnection)
+	list(c, &wire.Stages, &own.Stages, convertStage)
 	convertPolicy(c, &wire.Policy, &own.Policy)
 	plain(c, &wire.Once, &own.Once)
 	plain(c, &wire.KeepGoing, &own.KeepGoing)
 	plain(c, &wire.Timeout, &own.Timeout)
 	plain(c, &wire.OutageTimeout, &own.OutageTimeout)
-	plain(c, &wire.Soak, &own.Soak)
 	plain(c, &wire.LogLines, &own.LogLines)
-	plain(c, &wire.Analysis, &own.Analysis)
-	plain(c, &wire.AnalysisDuring, &own.AnalysisDuring)
+	plain(c, &wire.EarlyCauses, &own.EarlyCauses)
+}
+
+func convertConnection(c converter, wire *wireConnection, own *result.Connection) {
+	plain(c, &wire.Context, &own.Context)
+	plain(c, &wire.Server, &own.Server)
+	plain(c, &wire.Kubeconfig, &own.Kubeconfig)
+	plain(c, &wire.ServerOverridden, &own.ServerOverridden)
+}
+
+func convertStage(c converter, wire *wireStage, own *engine.Stage) {
+	constant(c, &wire.Kind, &own.Kind)
+	plain(c, &wire.Duration, &own.Duration)
+	plain(c, &wire.Early, &own.Early)
+}
+
+func convertFound(c converter, wire *wireFound, own *engine.Found) {
+	list(c, &wire.Targets, &own.Targets, convertTarget)
+	list(c, &wire.Skipped, &own.Skipped, convertSkipped)
+	list(c, &wire.Warnings, &own.Warnings, text)
 }
 
 func convertPolicy(c converter, wire *wirePolicy, own *progress.Policy) {
@@ -92,7 +111,9 @@ func convertVerdict(c converter, wire *wireVerdict, own *result.Verdict) {
 func convertLine(c converter, wire *wireLine, own *Line) {
 	plain(c, &wire.At, &own.At)
 	optional(c, &wire.Observed, &own.Observed, convertObservation)
+	optional(c, &wire.Found, &own.Found, convertFound)
 	optional(c, &wire.Analysis, &own.Analysis, convertAnalysis)
+	plain(c, &wire.Behind, &own.Behind)
 	optional(c, &wire.Stop, &own.Stop, convertVerdict)
 	list(c, &wire.Fetch, &own.Fetch, convertQuery)
 	list(c, &wire.Follow, &own.Follow, convertQuery)
@@ -166,6 +187,7 @@ func convertMeasured(c converter, wire *wireMeasured, own *verdict.Measured) {
 	plain(c, &wire.Metric, &own.Metric)
 	convertMeasurement(c, &wire.wireMeasurement, &own.Measurement)
 	plain(c, &wire.NoData, &own.NoData)
+	plain(c, &wire.Permanent, &own.Permanent)
 	plain(c, &wire.Last, &own.Last)
 	list(c, &wire.Causes, &own.Causes, convertCause)
 }

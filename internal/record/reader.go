@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -63,6 +64,9 @@ func NewReader(from io.Reader) (*Reader, error) {
 		upgradeHeader(&header)
 	}
 	convertHeader(converter{}, &header, &r.Header)
+	if err := engine.CheckStages(r.Header.Settings.Stages); err != nil {
+		return nil, r.damaged(err)
+	}
 	return r, nil
 }
 

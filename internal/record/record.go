@@ -13,6 +13,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/record/trim"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -34,24 +35,26 @@ type Header struct {
 	ExitCode int
 }
 
-// ruleFields returns what the user's rules read, for each resource among the targets that has a rule.
-func (h *Header) ruleFields() map[kube.Resource]*trim.RuleFields {
-	byResource := map[kube.Resource]*trim.RuleFields{}
-	for _, target := range h.Settings.Targets {
-		i := slices.IndexFunc(h.Rules, func(rule rules.Rule) bool {
+// ruleFields holds what the user's rules read, for each resource among the targets that has a rule.
+type ruleFields map[kube.Resource]*trim.RuleFields
+
+func (f ruleFields) add(set rules.Set, targets []workload.Target) {
+	for _, target := range targets {
+		i := slices.IndexFunc(set, func(rule rules.Rule) bool {
 			return rule.Group == target.Resource.Group && rule.Kind == target.Kind
 		})
-		if i >= 0 && byResource[target.Resource] == nil {
-			byResource[target.Resource] = trim.FieldsOf(h.Rules[i])
+		if i >= 0 && f[target.Resource] == nil {
+			f[target.Resource] = trim.FieldsOf(set[i])
 		}
 	}
-	return byResource
 }
 
 // CheckRules refuses a rule that reads the data of a Secret or a ConfigMap. No recording holds that, so the
 // replay could pass what the run failed.
 func (h *Header) CheckRules() error {
-	for resource, fields := range h.ruleFields() {
+	byResource := ruleFields{}
+	byResource.add(h.Rules, h.Settings.Targets)
+	for resource, fields := range byResource {
 		if trim.HoldsUserData(resource) && fields.ReadsData() {
 			return fmt.Errorf("a rule reads the data of %s, which is never recorded, so the run cannot be replayed", resource)
 		}

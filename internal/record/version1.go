@@ -2,13 +2,29 @@ package record
 
 import (
 	"strings"
+	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// Version 1 has the keys of version 2, but kept some facts only in its messages.
+// Version 1 has most of the keys of version 2, but had no list of stages and kept some facts only in its messages.
+
+// version1Settings are the keys that only version 1 has.
+type version1Settings struct {
+	Context        string        `json:"context,omitempty"`
+	Soak           time.Duration `json:"soak,omitempty"`
+	Analysis       bool          `json:"analysis,omitempty"`
+	AnalysisDuring bool          `json:"analysisDuring,omitempty"`
+}
 
 func upgradeHeader(header *wireHeader) {
+	settings := &header.Settings
+	stages := engine.Plan(settings.Analysis, settings.AnalysisDuring, settings.Soak)
+	list(converter{writing: true}, &settings.Stages, &stages, convertStage)
+	if settings.Context != "" {
+		settings.Connection = &wireConnection{Context: settings.Context}
+	}
 	header.ExitCode = exitCodeOf(header.Refusal)
 }
 

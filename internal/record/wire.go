@@ -18,20 +18,40 @@ type wireHeader struct {
 }
 
 type wireSettings struct {
-	StartedAt      time.Time     `json:"startedAt"`
-	Targets        []wireTarget  `json:"targets"`
-	Skipped        []wireSkipped `json:"skipped,omitempty"`
-	Warnings       []string      `json:"warnings,omitempty"`
-	Context        string        `json:"context,omitempty"`
-	Policy         wirePolicy    `json:"policy"`
-	Once           bool          `json:"once,omitempty"`
-	KeepGoing      bool          `json:"keepGoing,omitempty"`
-	Timeout        time.Duration `json:"timeout,omitempty"`
-	OutageTimeout  time.Duration `json:"outageTimeout,omitempty"`
-	Soak           time.Duration `json:"soak,omitempty"`
-	LogLines       int           `json:"logLines"`
-	Analysis       bool          `json:"analysis,omitempty"`
-	AnalysisDuring bool          `json:"analysisDuring,omitempty"`
+	StartedAt     time.Time       `json:"startedAt"`
+	Targets       []wireTarget    `json:"targets"`
+	Skipped       []wireSkipped   `json:"skipped,omitempty"`
+	Warnings      []string        `json:"warnings,omitempty"`
+	NoMatch       string          `json:"noMatch,omitempty"`
+	Connection    *wireConnection `json:"connection,omitempty"`
+	Stages        []wireStage     `json:"stages"`
+	Policy        wirePolicy      `json:"policy"`
+	Once          bool            `json:"once,omitempty"`
+	KeepGoing     bool            `json:"keepGoing,omitempty"`
+	Timeout       time.Duration   `json:"timeout,omitempty"`
+	OutageTimeout time.Duration   `json:"outageTimeout,omitempty"`
+	LogLines      int             `json:"logLines"`
+	EarlyCauses   bool            `json:"earlyCauses,omitempty"`
+	version1Settings
+}
+
+type wireConnection struct {
+	Context          string `json:"context,omitempty"`
+	Server           string `json:"server,omitempty"`
+	Kubeconfig       string `json:"kubeconfig,omitempty"`
+	ServerOverridden bool   `json:"serverOverridden,omitempty"`
+}
+
+type wireStage struct {
+	Kind     string        `json:"kind"`
+	Duration time.Duration `json:"duration,omitempty"`
+	Early    bool          `json:"early,omitempty"`
+}
+
+type wireFound struct {
+	Targets  []wireTarget  `json:"targets"`
+	Skipped  []wireSkipped `json:"skipped,omitempty"`
+	Warnings []string      `json:"warnings,omitempty"`
 }
 
 // wirePolicy also reads version 1, whose keys differ only by a capital first letter.
@@ -92,7 +112,9 @@ type wireVerdict struct {
 type wireLine struct {
 	At       time.Duration    `json:"at"`
 	Observed *wireObservation `json:"observed,omitempty"`
+	Found    *wireFound       `json:"found,omitempty"`
 	Analysis *wireAnalysis    `json:"analysis,omitempty"`
+	Behind   *bool            `json:"behind,omitempty"`
 	Stop     *wireVerdict     `json:"stop,omitempty"`
 	Fetch    []wireQuery      `json:"fetch,omitempty"`
 	Follow   []wireQuery      `json:"follow,omitempty"`
@@ -173,9 +195,10 @@ type wireLimits struct {
 type wireMeasured struct {
 	Metric string `json:"metric"`
 	wireMeasurement
-	NoData bool        `json:"noData,omitempty"`
-	Last   bool        `json:"last,omitempty"`
-	Causes []wireCause `json:"causes,omitempty"`
+	NoData    bool        `json:"noData,omitempty"`
+	Permanent bool        `json:"permanent,omitempty"`
+	Last      bool        `json:"last,omitempty"`
+	Causes    []wireCause `json:"causes,omitempty"`
 }
 
 type wireMeasurement struct {

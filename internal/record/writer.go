@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/record/trim"
 	"github.com/rollout-gate/rollout-gate/internal/redact"
+	"github.com/rollout-gate/rollout-gate/internal/rules"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // Writer writes a recording, a whole line at a time. A nil Writer records nothing.
@@ -14,12 +15,10 @@ type Writer struct {
 	encoder    *json.Encoder
 	converter  converter
 	trimmer    *trim.Trimmer
-	ruleFields map[kube.Resource]*trim.RuleFields
+	rules      rules.Set
+	ruleFields ruleFields
 	err        error
 }
-
-// NewWriter is Begin with a redactor that knows none of the run's secrets.
-func NewWriter(to io.Writer, header Header) *Writer { return Begin(to, header, redact.New()) }
 
 // Begin writes the header. It returns nil if there is nowhere to write.
 func Begin(to io.Writer, header Header, redactor *redact.Redactor) *Writer {
@@ -30,12 +29,21 @@ func Begin(to io.Writer, header Header, redactor *redact.Redactor) *Writer {
 		encoder:    json.NewEncoder(to),
 		converter:  converter{writing: true, redactor: redactor},
 		trimmer:    trim.New(redactor, header.Settings.LogLines > 0),
-		ruleFields: header.ruleFields(),
+		rules:      header.Rules,
+		ruleFields: ruleFields{},
 	}
+	w.AddTargets(header.Settings.Targets)
 	wire := wireHeader{Format: format, Version: version}
 	convertHeader(w.converter, &wire, &header)
 	w.err = w.encoder.Encode(wire)
 	return w
+}
+
+// AddTargets keeps the fields that a user's rule reads of targets that joined the run.
+func (w *Writer) AddTargets(targets []workload.Target) {
+	if w != nil {
+		w.ruleFields.add(w.rules, targets)
+	}
 }
 
 // Write adds a line, with its objects trimmed and its text masked. After a failure it does nothing, since

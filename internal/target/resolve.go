@@ -22,11 +22,6 @@ type Scope struct {
 	Namespace string
 	// OutageTimeout is how long to keep trying an API server that does not answer. Zero is no limit.
 	OutageTimeout time.Duration
-
-	// Patience is the former name of OutageTimeout.
-	Patience time.Duration
-	// NamespaceExplicit has no effect.
-	NamespaceExplicit bool
 }
 
 // Resolution is what a request means in one cluster.
@@ -118,7 +113,7 @@ func (r *resolver) warn(format string, args ...any) {
 }
 
 func (r *resolver) retry(ctx context.Context, try func() error) error {
-	return r.client.Retry(ctx, cmp.Or(r.OutageTimeout, r.Patience), try)
+	return r.client.Retry(ctx, r.OutageTimeout, try)
 }
 
 func (r *resolver) namespaceOf(api kube.APIResource, own string) string {

@@ -40,18 +40,19 @@ func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.
 		return
 	}
 	r.PreviousTemplate = earlier[0].Template
+	broughtBack := current.CreatedAt.Before(earlier[0].CreatedAt)
+	r.JustReleased = now.Sub(current.CreatedAt) < releaseWindow || broughtBack && now.Sub(earlier[0].CreatedAt) < releaseWindow
 	if serving, found := r.servingRevision(earlier, now); found {
 		r.Rollback = &Rollback{Revision: serving, Served: true}
 		return
 	}
-	// A revision that is older than the one before it was brought back by a rollback, so that one is suspect.
-	justReleased := now.Sub(current.CreatedAt) < releaseWindow && !current.CreatedAt.Before(earlier[0].CreatedAt)
 	works := func(pod *progress.Pod) bool { return pod.Awaited() && pod.Works(now) }
 	nothingServes := !r.Serving
 	if r.PodAccess == progress.PodsRead {
 		nothingServes = r.Pods.Find(works) == nil
 	}
-	if justReleased && nothingServes {
+	// If a rollback brought the current revision back, the one before it is suspect.
+	if r.JustReleased && !broughtBack && nothingServes {
 		r.Rollback = &Rollback{Revision: earlier[0]}
 	}
 }

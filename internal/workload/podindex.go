@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
@@ -18,14 +19,28 @@ type PodIndex struct {
 	objects  []*kube.Object
 	set      progress.PodSet
 	departed []*progress.Pod
+	stopped  []StoppedPod
+	// now is the cluster's time at the last update.
+	now time.Time
 }
+
+// StoppedPod is a pod of an earlier revision that was seen to terminate.
+type StoppedPod struct {
+	Name        string
+	RequestedAt time.Time
+	GoneAt      time.Time
+}
+
+// Stopped returns the pods of earlier revisions that have terminated, in that order.
+func (x *PodIndex) Stopped() []StoppedPod { return x.stopped }
 
 // Departed returns the latest updated pods that were deleted, as they last were before that. A Job that gives
 // up and a scale to zero each delete the very pods that show what was wrong.
 func (x *PodIndex) Departed() []*progress.Pod { return x.departed }
 
 // update walks the old and the new list side by side. An object is never changed, so the same pointer is the same pod.
-func (x *PodIndex) update(objects []*kube.Object, source PodSource) (*progress.PodSet, error) {
+func (x *PodIndex) update(objects []*kube.Object, source PodSource, now time.Time) (*progress.PodSet, error) {
+	x.now = now
 	reclassify := x.key != source.Key
 	if reclassify {
 		x.departed = nil
@@ -75,6 +90,7 @@ func (x *PodIndex) put(object *kube.Object, source PodSource) error {
 
 // noteDeparture takes a pod's last state and its next one. Either may be nil.
 func (x *PodIndex) noteDeparture(last, next *progress.Pod) {
+	x.noteStop(last, next)
 	staying := func(pod *progress.Pod) bool { return pod != nil && pod.Source.DeletionTimestamp == nil }
 	if !staying(last) || last.Role != progress.RoleUpdated || staying(next) && next.UID == last.UID {
 		return
@@ -83,4 +99,11 @@ func (x *PodIndex) noteDeparture(last, next *progress.Pod) {
 		x.departed = slices.Delete(x.departed, 0, 1)
 	}
 	x.departed = append(x.departed, last)
+}
+
+func (x *PodIndex) noteStop(last, next *progress.Pod) {
+	stopping := last != nil && last.Role == progress.RoleOld && !last.Finished && last.Source.DeletionTimestamp != nil
+	if stopping && (next == nil || next.Finished || next.UID != last.UID) {
+		x.stopped = append(x.stopped, StoppedPod{Name: last.Name, RequestedAt: last.Source.DeletionRequestedAt(), GoneAt: x.now})
+	}
 }

@@ -75,7 +75,7 @@ func (r *Reading) ReadPods(view View, source PodSource) error {
 	}
 	r.PodAccess = progress.PodsRead
 	var err error
-	r.Pods, err = view.PodIndex().update(objects, source)
+	r.Pods, err = view.PodIndex().update(objects, source, view.Now())
 	return err
 }
 

@@ -41,6 +41,8 @@ type Reading struct {
 	Step string
 	// Rollback is the way back to an earlier revision, or nil if there is none to offer.
 	Rollback *Rollback
+	// JustReleased says that the template was changed lately, so that the user may expect a rollback.
+	JustReleased bool
 	// ResumeBeforeRollback says that a pause would make a rollback fail.
 	ResumeBeforeRollback bool
 	// StuckPod is a pod that a rollback would leave in place.

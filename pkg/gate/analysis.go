@@ -2,21 +2,22 @@ package gate
 
 import (
 	"context"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-func (r *run) loadAnalysis(ctx context.Context) error {
-	var err error
-	r.plan, err = analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
+func (r *run) loadAnalysis(ctx context.Context, targets []workload.Target) error {
+	plan, err := analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
 		ReadFile: r.readFile,
 		Redactor: r.redactor,
-		Targets:  analysisTargets(r.resolution.Targets),
+		Targets:  analysisTargets(targets),
 		Connect: func() (*apiserver.Client, string, error) {
 			client, err := r.connect()
 			return client, r.Namespace, err
@@ -24,6 +25,7 @@ func (r *run) loadAnalysis(ctx context.Context) error {
 		OutageTimeout: r.OutageTimeout,
 		FollowJob:     r.followJob,
 	})
+	r.plan.Store(plan)
 	return err
 }
 
@@ -50,6 +52,23 @@ func analysisTargets(targets []workload.Target) []verdict.Subject {
 	return required
 }
 
+// followJob follows an analysis's Job as any other target. Nothing of it is recorded or shown.
 func (r *run) followJob(ctx context.Context, namespace, name string) (result.Target, []string) {
-	return r.followAlone(ctx, workload.Target{Resource: kube.Jobs, Kind: "Job", Namespace: namespace, Name: name}), nil
+	alone := &run{
+		Options:  DefaultOptions(),
+		mode:     followingJob,
+		started:  time.Now(),
+		redactor: r.redactor,
+		client:   r.client,
+		catalog:  kinds.Catalog(),
+	}
+	alone.Policy.FailFast = r.Policy.FailFast
+	alone.Policy.FaultGrace = r.Policy.FaultGrace
+	alone.LogLines = r.LogLines
+	alone.OutageTimeout = r.OutageTimeout
+	alone.Poll = r.Poll
+	alone.PollInterval = r.PollInterval
+	alone.resolution.Targets = []workload.Target{{Resource: kube.Jobs, Kind: "Job", Namespace: namespace, Name: name}}
+	outcome := alone.follow(ctx)
+	return outcome.Targets[0], outcome.Warnings
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
 )
 
@@ -60,13 +57,6 @@ type change struct {
 func newCluster(t *testing.T) *cluster {
 	return &cluster{t: t, changed: make(chan struct{}), muted: -1}
 }
-
-func (c *cluster) ClientConfig() (*rest.Config, error) {
-	return &rest.Config{Host: "http://cluster.invalid", Transport: c}, nil
-}
-func (c *cluster) Namespace() (string, bool, error)        { return "shop", false, nil }
-func (c *cluster) RawConfig() (clientcmdapi.Config, error) { return clientcmdapi.Config{}, nil }
-func (c *cluster) ConfigAccess() clientcmd.ConfigAccess    { return nil }
 
 func (c *cluster) put(resource, text string)    { c.write("MODIFIED", resource, text) }
 func (c *cluster) remove(resource, text string) { c.write("DELETED", resource, text) }

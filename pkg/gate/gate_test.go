@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -105,7 +104,7 @@ func TestSeveralTargets(t *testing.T) {
 	})
 	play(t, "an accepted pause does not hide another's failure", func(t *testing.T, s *scenario) {
 		two(s)
-		s.options.Policy.OnPause = progress.PauseSucceed
+		s.options.Policy.OnPause = gate.PauseSucceed
 		s.show(set{name: "api", spec: onDelete})
 		assert.Equal(t, 3, s.start().ends(result.DeadlineExceeded, 10*minute).ExitCode)
 	})

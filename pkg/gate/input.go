@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -81,5 +82,5 @@ func (o *Options) validate() error {
 
 func catalogOf(set rules.Set) (workload.Catalog, error) {
 	supplied, err := set.Kinds()
-	return workload.NewCatalog(supplied...), err
+	return kinds.Catalog(supplied...), err
 }

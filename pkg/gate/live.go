@@ -2,79 +2,122 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/observe"
 	"github.com/rollout-gate/rollout-gate/internal/record"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
+
+// lastLogLines is how long the streams of --logs may go on after the verdict, since a container's last lines matter most.
+const lastLogLines = 300 * time.Millisecond
 
 // live drives the engine from a cluster, in real time.
 type live struct {
 	*run
 	engine   *engine.Engine
 	observer *observe.Observer
+	logs     *observe.LogStreams
 	recorder *record.Writer
+	batch    requestBatch
+	lag      lagMeter
 
-	runner       *analysis.Runner
-	measurements chan analysis.Event
-	done         chan struct{}
+	runner *analysis.Runner
+	// inputs come from the goroutines of an analysis and of a search for targets.
+	inputs    chan engine.Input
+	done      chan struct{}
+	searching sync.WaitGroup
+	// warnings are those of the analyses that have ended.
+	warnings []string
 }
 
 func (r *run) follow(ctx context.Context) result.Result {
 	header := r.header()
+	r.showNames(header.Settings.Targets)
+	observer := observe.New(ctx, r.client, observe.Options{Poll: r.Poll, PollInterval: r.PollInterval, Redactor: r.redactor})
 	l := &live{
-		run:          r,
-		engine:       engine.New(header.Settings, r.catalog, header.At, r.OnUpdate),
-		observer:     observe.New(ctx, r.client, observe.Options{Poll: r.Poll, PollInterval: r.PollInterval}),
-		recorder:     record.NewWriter(r.Record, header),
-		measurements: make(chan analysis.Event),
-		done:         make(chan struct{}),
+		run:      r,
+		engine:   engine.New(header.Settings, r.catalog, header.At),
+		observer: observer,
+		logs:     observer.NewLogStreams(),
+		recorder: record.Begin(r.Record, header, r.redactor),
+		inputs:   make(chan engine.Input),
+		done:     make(chan struct{}),
 	}
+	ctx, cancel := context.WithCancel(ctx)
 	// Deferred too, so that a panic leaves no watch running and no Job behind.
-	stop := sync.OnceValue(l.stop)
+	stop := sync.OnceFunc(func() { l.stop(cancel) })
 	defer stop()
 	l.carryOut(ctx, header.At)
-	for i, found := range r.resolution.Targets {
-		if found.Object != nil {
-			l.handle(ctx, engine.Input{Observed: &kube.Observation{
-				Type: kube.Loaded, Query: found.Query(), Objects: []*kube.Object{found.Object}, Version: found.Object.ResourceVersion,
-				ServerTime: r.client.ServerTime(), Contacted: true,
-			}})
-			r.resolution.Targets[i].Object = nil
-		}
-	}
+	l.supplyObjects(ctx, r.resolution.Targets)
 	l.loop(ctx)
-	return l.finish(stop())
+	l.drainLogs(ctx)
+	exitCode := cancelledExitCode(ctx)
+	stop()
+	return l.finish(exitCode)
+}
+
+// supplyObjects hands the engine the objects that a selector has already read.
+func (l *live) supplyObjects(ctx context.Context, targets []workload.Target) {
+	for i, found := range targets {
+		if found.Object == nil {
+			continue
+		}
+		targets[i].Object = nil
+		l.handle(ctx, engine.Input{Observed: &kube.Observation{
+			Type:       kube.Loaded,
+			Query:      found.Query(),
+			Objects:    []*kube.Object{found.Object},
+			Version:    found.Object.ResourceVersion,
+			ServerTime: l.client.ServerTime(),
+			Contacted:  true,
+		}})
+	}
 }
 
 func (l *live) loop(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for interrupted := ctx.Done(); !l.engine.Done(); {
-		timer.Stop()
-		if next, due := l.engine.Next(); due {
-			timer.Reset(next - time.Since(l.started))
-		}
+		l.setTimer(timer)
 		select {
 		case event := <-l.observer.Events():
 			l.handle(ctx, engine.Input{Observed: &event})
-		case event := <-l.measurements:
-			// What a cancel does to a measurement says nothing about the release.
-			if ctx.Err() == nil {
-				l.handle(ctx, engine.Input{Analysis: &event})
-			}
+		case input := <-l.inputs:
+			l.handleOwn(ctx, input)
+		case line := <-l.logs.Lines():
+			l.showLog(line)
 		case <-timer.C:
 			l.catchUp(ctx)
 		case <-interrupted:
 			interrupted = nil
 			l.handle(ctx, engine.Input{Stop: new(cancelled(ctx))})
 		}
+		if behind, changed := l.lag.sample(l.observer); changed {
+			l.handle(ctx, engine.Input{Behind: &behind})
+		}
+	}
+}
+
+// setTimer sends the requests that are ready, and sets the timer for whatever is due first.
+func (l *live) setTimer(timer *time.Timer) {
+	waits := []time.Duration{l.batch.send(l.observer), l.lag.nextSample()}
+	waits = slices.DeleteFunc(waits, func(wait time.Duration) bool { return wait == 0 })
+	if next, due := l.engine.Next(); due {
+		waits = append(waits, next-time.Since(l.started))
+	}
+	timer.Stop()
+	if len(waits) > 0 {
+		timer.Reset(slices.Min(waits))
 	}
 }
 
@@ -98,8 +141,30 @@ func (l *live) handle(ctx context.Context, input engine.Input) {
 	l.carryOut(ctx, now)
 }
 
+// handleOwn takes an input from one of the run's own goroutines.
+func (l *live) handleOwn(ctx context.Context, input engine.Input) {
+	// What a cancel does to a measurement or a search says nothing about the release.
+	if ctx.Err() != nil {
+		return
+	}
+	l.handle(ctx, input)
+	if input.Found != nil {
+		l.supplyObjects(ctx, input.Found.Targets)
+	}
+}
+
+func (l *live) send(input engine.Input) {
+	select {
+	case l.inputs <- input:
+	case <-l.done:
+	}
+}
+
 func (l *live) carryOut(ctx context.Context, now time.Duration) {
 	requests := l.engine.Requests()
+	l.showNames(requests.Joined)
+	l.recorder.AddTargets(requests.Joined)
+	deliver(requests, l.redactor, l.OnUpdate, l.OnMilestone)
 	if l.engine.Done() {
 		return
 	}
@@ -107,49 +172,101 @@ func (l *live) carryOut(ctx context.Context, now time.Duration) {
 		l.recorder.Write(record.Line{At: now, Fetch: requests.Fetch, Follow: requests.Follow})
 	}
 	l.observer.Drop(requests.Drop)
-	l.observer.Fetch(requests.Fetch)
-	l.observer.Follow(requests.Follow)
-	if subject := requests.StartAnalysis; subject != nil {
-		l.runner = l.plan.Start(ctx, *subject, func(event analysis.Event) {
-			select {
-			case l.measurements <- event:
-			case <-l.done:
-			}
+	l.batch.add(requests)
+	l.logs.Stop(requests.StopLogs)
+	l.logs.Start(requests.StartLogs)
+	if requests.FindTargets {
+		l.searching.Go(func() {
+			defer recovery.Catch(ctx)
+			l.send(l.searchAgain(ctx))
 		})
 	}
-	if requests.RolloutDone {
+	if requests.StartAnalysis != nil {
+		l.startAnalysis(ctx, *requests.StartAnalysis)
+	}
+	if requests.RolloutDone && l.runner != nil {
 		l.runner.RolloutDone()
 	}
 }
 
-// stop ends the watches and the analysis, and returns the analysis's warnings.
-func (l *live) stop() []string {
-	close(l.done)
-	l.observer.Close()
-	if l.runner == nil {
-		return nil
+// deliver passes on what the engine has for the user.
+func deliver(requests engine.Requests, redactor *redact.Redactor, onUpdate func(result.Update), onMilestone func(result.Milestone)) {
+	for _, variable := range requests.Variables {
+		redactor.AddVariable(variable.Name, variable.Value)
 	}
-	return l.runner.Close()
+	for _, update := range requests.Updates {
+		if onUpdate != nil {
+			onUpdate(update)
+		}
+	}
+	for _, milestone := range requests.Milestones {
+		if onMilestone != nil {
+			onMilestone(milestone)
+		}
+	}
 }
 
-func (l *live) finish(warnings []string) result.Result {
-	l.recorder.Write(record.Line{At: time.Since(l.started), Warnings: warnings, End: true})
+func (l *live) startAnalysis(ctx context.Context, subject verdict.Subject) {
+	l.closeAnalysis()
+	plan := l.plan.Load()
+	if plan == nil {
+		// No target ever appeared, and --allow-empty accepts that.
+		if err := l.loadAnalysis(ctx, nil); err != nil {
+			l.searching.Go(func() { l.send(engine.Input{Stop: new(verdictOf(err))}) })
+			return
+		}
+		plan = l.plan.Load()
+	}
+	l.runner = plan.Start(ctx, subject, func(event verdict.Event) { l.send(engine.Input{Analysis: &event}) })
+}
+
+func (l *live) closeAnalysis() {
+	if l.runner != nil {
+		l.warnings = append(l.warnings, l.runner.Close()...)
+		l.runner = nil
+	}
+}
+
+func (l *live) showLog(line result.LogLine) {
+	if l.OnUpdate != nil {
+		l.OnUpdate(result.Update{Elapsed: time.Since(l.started), Stage: l.engine.Stage(), Log: &line})
+	}
+}
+
+func (l *live) drainLogs(ctx context.Context) {
+	const recheck = 10 * time.Millisecond
+	for deadline := time.Now().Add(lastLogLines); !l.logs.Idle() && time.Now().Before(deadline) && ctx.Err() == nil; {
+		select {
+		case line := <-l.logs.Lines():
+			l.showLog(line)
+		case <-time.After(recheck):
+		}
+	}
+}
+
+// stop ends the watches, the analysis and any search.
+func (l *live) stop(cancelSearch context.CancelFunc) {
+	close(l.done)
+	l.observer.Close()
+	l.closeAnalysis()
+	cancelSearch()
+	l.searching.Wait()
+}
+
+func (l *live) finish(cancelledExitCode int) result.Result {
+	warnings := l.warnings
+	if l.client != nil {
+		warnings = append(warnings, l.client.TakeWarnings()...)
+	}
+	outcome := l.engine.Result()
+	end := record.Line{At: time.Since(l.started), Warnings: warnings, End: true}
+	if outcome.Outcome == result.Cancelled {
+		end.ExitCode = cancelledExitCode
+	}
+	l.recorder.Write(end)
 	if err := l.recorder.Err(); err != nil {
 		warnings = append(warnings, "the recording is not whole: "+err.Error())
 	}
-	r := l.engine.Result()
-	r.Warnings = append(r.Warnings, warnings...)
-	return r
-}
-
-// followAlone follows one object that the gate itself has created, such as an analysis Job, to its verdict.
-// Nothing of it is recorded or shown.
-func (r *run) followAlone(ctx context.Context, followed workload.Target) result.Target {
-	alone := &run{Options: DefaultOptions(), started: time.Now(), client: r.client, catalog: workload.NewCatalog()}
-	alone.LogLines = r.LogLines
-	alone.OutageTimeout = r.OutageTimeout
-	alone.Poll = r.Poll
-	alone.PollInterval = r.PollInterval
-	alone.resolution.Targets = []workload.Target{followed}
-	return alone.follow(ctx).Targets[0]
+	outcome.Warnings = appendNew(outcome.Warnings, warnings)
+	return outcome
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -25,8 +24,6 @@ type Options struct {
 	// Connection names the cluster in the result and in the commands that the result suggests. It plays no part
 	// in connecting. The gate fills in the server, and all of it if Config is nil.
 	Connection result.Connection
-	// Deprecated: use Config, Namespace and Connection.
-	Cluster clientcmd.ClientConfig
 
 	// Targets are the workloads to follow.
 	Targets Targets

@@ -52,7 +52,7 @@ type Policy struct {
 }
 
 // PauseAction is what to do at a pause that only a person can end.
-type PauseAction = progress.PauseAction
+type PauseAction string
 
 const (
 	// PauseWait waits for the person, up to PauseTimeout.

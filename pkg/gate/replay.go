@@ -36,7 +36,7 @@ func Replay(ctx context.Context, recording io.Reader, options ReplayOptions) res
 	options.OnUpdate = masked(options.OnUpdate, redactor.Update)
 
 	outcome, recovered := recovery.Run(ctx, func(ctx context.Context) result.Result {
-		outcome, err := replay(ctx, recording, options)
+		outcome, err := replay(ctx, recording, options, redactor)
 		if err != nil {
 			return result.New(invalid(err), started, time.Now())
 		}
@@ -53,7 +53,7 @@ func Replay(ctx context.Context, recording io.Reader, options ReplayOptions) res
 	return outcome
 }
 
-func replay(ctx context.Context, recording io.Reader, options ReplayOptions) (result.Result, error) {
+func replay(ctx context.Context, recording io.Reader, options ReplayOptions, redactor *redact.Redactor) (result.Result, error) {
 	reader, err := record.NewReader(recording)
 	if err != nil {
 		return result.Result{}, err
@@ -69,7 +69,9 @@ func replay(ctx context.Context, recording io.Reader, options ReplayOptions) (re
 	if err != nil {
 		return result.Result{}, err
 	}
-	player := newPlayer(engine.New(header.Settings, catalog, header.At, options.OnUpdate), header.At)
+	player := newPlayer(engine.New(header.Settings, catalog, header.At), header.At, func(requests engine.Requests) {
+		deliver(requests, redactor, options.OnUpdate, nil)
+	})
 	if reader.Trimmed && !slices.Equal(header.Rules, reader.Header.Rules) {
 		player.warn("the recording holds only the fields that its own run read, so these rules may find others absent")
 	}
@@ -108,7 +110,6 @@ func (o ReplayOptions) apply(header *record.Header) error {
 	options.Timeout = settings.Timeout
 	options.OutageTimeout = settings.OutageTimeout
 	options.KeepGoing = settings.KeepGoing
-	options.Soak = settings.Soak
 	options.LogLines = settings.LogLines
 	if o.Adjust != nil {
 		o.Adjust(&options)

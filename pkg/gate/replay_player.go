@@ -17,6 +17,8 @@ import (
 type player struct {
 	engine *engine.Engine
 	now    time.Duration
+	// deliver passes on what the engine has for the user.
+	deliver func(engine.Requests)
 	// pending holds the engine's requests that have not been looked at yet.
 	pending []request
 	// recorded holds the requests that a later line of the recording will answer.
@@ -40,9 +42,9 @@ func requestsOf(fetch, follow []kube.Query) []request {
 	return requests
 }
 
-func newPlayer(e *engine.Engine, at time.Duration) *player {
-	e.Requests() // The first sight of each target is in the recording, asked for or not.
-	return &player{engine: e, now: at, recorded: map[request]bool{}}
+func newPlayer(e *engine.Engine, at time.Duration, deliver func(engine.Requests)) *player {
+	deliver(e.Requests()) // The first sight of each target is in the recording, asked for or not.
+	return &player{engine: e, now: at, deliver: deliver, recorded: map[request]bool{}}
 }
 
 func (p *player) play(line record.Line) {
@@ -93,6 +95,7 @@ func (p *player) handle(input engine.Input) {
 
 func (p *player) collectRequests() {
 	requests := p.engine.Requests()
+	p.deliver(requests)
 	p.pending = append(p.pending, requestsOf(requests.Fetch, requests.Follow)...)
 }
 
@@ -152,6 +155,7 @@ func (p *player) finish() result.Result {
 			break
 		}
 		p.engine.Tick(next)
+		p.collectRequests()
 	}
 	outcome := p.engine.Result()
 	outcome.Warnings = appendNew(outcome.Warnings, p.warnings)

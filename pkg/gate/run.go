@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/record"
 	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/redact"
@@ -32,6 +34,8 @@ const (
 	waiting mode = iota
 	judgingOnce
 	analyzing
+	// followingJob is the run inside a run that follows an analysis's Job.
+	followingJob
 )
 
 // run is one call of the gate, from its options to the point where the engine takes over.
@@ -42,34 +46,21 @@ type run struct {
 	started time.Time
 	// redactor masks all text that leaves the run. Whatever learns of a secret adds it here.
 	redactor *redact.Redactor
-	// Deprecated: use Namespace.
-	Cluster fixedNamespace
 
 	request    *target.Request
 	rules      rules.Set
 	catalog    workload.Catalog
 	client     *apiserver.Client
 	resolution target.Resolution
-	plan       *analysis.Plan
+	// plan is loaded by whichever goroutine finds the targets.
+	plan atomic.Pointer[analysis.Plan]
 }
-
-type fixedNamespace string
-
-func (n fixedNamespace) Namespace() (string, bool, error) { return string(n), false, nil }
 
 func newRun(options Options, mode mode) *run {
 	r := &run{Options: options, mode: mode, started: time.Now()}
 	if r.Config == nil {
-		source := options.Cluster
-		if source == nil {
-			source = kubeconfig.Source("", clientcmd.ConfigOverrides{})
-		}
 		var overrides clientcmd.ConfigOverrides
-		if overriding, ok := source.(clientcmd.OverridingClientConfig); ok {
-			merged, _ := overriding.MergedRawConfig()
-			overrides.CurrentContext = merged.CurrentContext
-		}
-		cluster := kubeconfig.Load(source, overrides)
+		cluster := kubeconfig.Load(kubeconfig.Source("", overrides), overrides)
 		r.Config = cluster.Config
 		r.Namespace = cmp.Or(r.Namespace, cluster.Namespace)
 		r.Connection = cluster.Connection
@@ -80,7 +71,6 @@ func newRun(options Options, mode mode) *run {
 	}
 	r.Connection.Server = kubeconfig.PublicAddress(cmp.Or(r.Connection.Server, r.Config.Host))
 	r.Namespace = cmp.Or(r.Namespace, metav1.NamespaceDefault)
-	r.Cluster = fixedNamespace(r.Namespace)
 	r.PollInterval = cmp.Or(r.PollInterval, defaultPollInterval)
 	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
 	r.maskOutputs()
@@ -148,6 +138,7 @@ func refused(header record.Header) result.Result {
 	r := result.New(*header.Refusal, settings.StartedAt, settings.StartedAt.Add(header.At))
 	r.Warnings = append(r.Warnings, settings.Warnings...)
 	r.Skipped = settings.Skipped
+	r.Cluster = settings.Connection
 	return r
 }
 
@@ -163,24 +154,34 @@ func (r *run) prepare(ctx context.Context) (result.Verdict, bool) {
 	if err == nil && r.mode != analyzing {
 		err = r.findTargets(limited)
 	}
-	if err == nil {
-		err = r.loadAnalysis(limited)
+	switch {
+	case err != nil:
+	case r.awaitsTargets():
+		err = r.checkAnalysisOffline(limited)
+	default:
+		err = r.loadAnalysis(limited, r.resolution.Targets)
 	}
-	targetErr, isTargetErr := errors.AsType[*target.Error](err)
-	switch class := kube.ClassOf(err); {
+	switch {
 	case ctx.Err() != nil:
 		return cancelled(ctx), true
 	case err == nil:
 		return result.Verdict{}, false
 	case limited.Err() != nil && r.client != nil && r.client.Contacted():
-		message := fmt.Sprintf("not started within the --timeout of %s: %v", r.Timeout, err)
+		message := fmt.Sprintf("not started within the --timeout of %s: %v", phrase.Duration(r.Timeout), err)
 		return result.Verdict{Outcome: result.TimedOut, Reason: result.ReasonTimeout, Message: message}, true
-	case isTargetErr:
-		return targetErr.Verdict, true
-	case class != "":
-		return class.Verdict(err.Error()), true
 	}
-	return invalid(err), true
+	return verdictOf(err), true
+}
+
+// verdictOf takes an error in checking the input or in finding the targets.
+func verdictOf(err error) result.Verdict {
+	if targetErr, isTargetErr := errors.AsType[*target.Error](err); isTargetErr {
+		return targetErr.Verdict
+	}
+	if class := kube.ClassOf(err); class != "" {
+		return class.Verdict(err.Error())
+	}
+	return invalid(err)
 }
 
 func invalid(err error) result.Verdict {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -29,7 +30,10 @@ func play(t *testing.T, name string, story func(t *testing.T, s *scenario)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := &scenario{cluster: newCluster(t), options: gate.DefaultOptions(), results: make(chan result.Result, 1)}
-			s.options.Cluster, s.options.Record, s.options.Targets.Args = s.cluster, &s.recording, []string{"sts/web"}
+			s.options.Config = &rest.Config{Host: "http://cluster.invalid", Transport: s.cluster}
+			s.options.Namespace = "shop"
+			s.options.Record = &s.recording
+			s.options.Targets.Args = []string{"sts/web"}
 			story(t, s)
 		})
 	})

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/engine"
@@ -8,11 +9,34 @@ import (
 )
 
 func (r *run) header() record.Header {
-	return record.Header{At: time.Since(r.started), Rules: r.rules, Settings: engine.Settings{
-		StartedAt: r.started.UTC(), Context: r.Connection.Context,
-		Targets: r.resolution.Targets, Skipped: r.resolution.Skipped, Warnings: r.resolution.Warnings,
-		Policy: r.trackerPolicy(), Once: r.mode == judgingOnce, KeepGoing: r.KeepGoing, LogLines: r.LogLines,
-		Timeout: r.Timeout, OutageTimeout: r.OutageTimeout, Soak: r.Soak,
-		Analysis: r.plan != nil, AnalysisDuring: r.plan != nil && r.Analysis.During,
-	}}
+	settings := engine.Settings{
+		StartedAt:     r.started.UTC(),
+		Targets:       r.resolution.Targets,
+		Skipped:       r.resolution.Skipped,
+		Warnings:      r.resolution.Warnings,
+		Stages:        r.stages(),
+		Policy:        r.trackerPolicy(),
+		Once:          r.mode == judgingOnce,
+		KeepGoing:     r.KeepGoing,
+		Timeout:       r.Timeout,
+		OutageTimeout: r.OutageTimeout,
+		LogLines:      r.LogLines,
+		EarlyCauses:   r.mode == waiting,
+		StreamLogs:    r.StreamLogs,
+	}
+	if r.client != nil {
+		settings.Connection = &r.Connection
+	}
+	if r.request != nil {
+		settings.NoMatch = r.noMatch()
+	}
+	return record.Header{At: time.Since(r.started), Rules: r.rules, Settings: settings}
+}
+
+func (r *run) stages() []engine.Stage {
+	stages := engine.Plan(len(r.Analysis.Templates) > 0, r.Analysis.During, r.Soak)
+	if r.awaitsTargets() {
+		return slices.Insert(stages, 0, engine.Stage{Kind: engine.FindTargets, Duration: r.PollInterval})
+	}
+	return stages
 }

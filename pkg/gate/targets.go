@@ -5,43 +5,56 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/target"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 func (r *run) findTargets(ctx context.Context) error {
-	client, err := r.connect()
-	if err != nil {
+	if _, err := r.connect(); err != nil {
 		return err
 	}
-	scope := target.Scope{Catalog: r.catalog, Patience: r.OutageTimeout}
-	if scope.Namespace, scope.NamespaceExplicit, err = r.Cluster.Namespace(); err != nil {
-		return apiserver.ConfigError(err)
+	var err error
+	r.resolution, err = r.resolve(ctx)
+	if err != nil || len(r.resolution.Targets) > 0 || r.awaitsTargets() || r.Targets.AllowEmpty {
+		return err
 	}
-	for {
-		if r.resolution, err = r.request.Resolve(ctx, client, scope); err != nil || len(r.resolution.Targets) > 0 {
-			return err
-		}
-		// What manifests hold does not change with time.
-		left := r.Policy.AppearTimeout - time.Since(r.started)
-		if left <= 0 || r.mode == judgingOnce || len(r.Targets.Filenames) > 0 {
-			break
-		}
-		if !apiserver.Sleep(ctx, min(left, r.PollInterval)) {
-			return r.noMatch(scope.Namespace)
-		}
-	}
-	if r.Targets.AllowEmpty {
-		return nil
-	}
-	return r.noMatch(scope.Namespace)
+	return &target.Error{Verdict: result.Verdict{Outcome: result.Error, Reason: result.ReasonNoMatch, Message: r.noMatch()}}
 }
 
-func (r *run) noMatch(namespace string) error {
-	where := "in namespace " + namespace
+func (r *run) resolve(ctx context.Context) (target.Resolution, error) {
+	return r.request.Resolve(ctx, r.client, target.Scope{Catalog: r.catalog, Namespace: r.Namespace, OutageTimeout: r.OutageTimeout})
+}
+
+// awaitsTargets reports whether a selector that matches nothing gets time. What manifests hold does not change.
+func (r *run) awaitsTargets() bool {
+	return r.mode == waiting && len(r.resolution.Targets) == 0 && r.Policy.AppearTimeout > 0 && len(r.Targets.Filenames) == 0
+}
+
+// searchAgain answers the engine's request for another search.
+func (r *run) searchAgain(ctx context.Context) engine.Input {
+	resolution, err := r.resolve(ctx)
+	if err == nil && len(resolution.Targets) > 0 {
+		// The defaults of an analysis's arguments come from the targets.
+		err = r.loadAnalysis(ctx, resolution.Targets)
+	}
+	if err != nil {
+		return engine.Input{Stop: new(verdictOf(err))}
+	}
+	return engine.Input{Found: new(engine.Found(resolution))}
+}
+
+// showNames keeps the redactor from masking a target's name, which a weak password may be the same as.
+func (r *run) showNames(targets []workload.Target) {
+	for _, followed := range targets {
+		r.redactor.AddPublic(followed.Name, followed.Namespace)
+	}
+}
+
+func (r *run) noMatch() string {
+	where := "in namespace " + r.Namespace
 	switch {
 	case len(r.Targets.Filenames) > 0:
 		names := slices.Clone(r.Targets.Filenames)
@@ -59,5 +72,5 @@ func (r *run) noMatch(namespace string) error {
 	if skipped := len(r.resolution.Skipped); skipped > 0 {
 		message += fmt.Sprintf(" (%d skipped)", skipped)
 	}
-	return &target.Error{Verdict: result.Verdict{Outcome: result.Error, Reason: result.ReasonNoMatch, Message: message + "; --allow-empty accepts that"}}
+	return message + "; --allow-empty accepts that"
 }

@@ -51,6 +51,8 @@ const (
 	ReasonOldPodsTerminating  = "OldPodsTerminating"
 	ReasonPodStuckTerminating = "PodStuckTerminating"
 	ReasonNodeNotReady        = "NodeNotReady"
+	ReasonUnboundClaim        = "UnboundClaim"
+	ReasonMultiAttach         = "MultiAttach"
 )
 
 // Reasons for an analysis that did not pass.

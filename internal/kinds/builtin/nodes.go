@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -160,11 +161,7 @@ func excuseNodes(r *workload.Reading, lost lostNodes, misscheduled int) {
 }
 
 func nameNodes(nodes map[string]bool) string {
-	names := slices.Sorted(maps.Keys(nodes))
-	if more := len(names) - maxNamedNodes; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamedNodes], ", "), more)
-	}
-	return strings.Join(names, ", ")
+	return phrase.Some(slices.Sorted(maps.Keys(nodes)), maxNamedNodes)
 }
 
 type nodeState struct {
@@ -174,23 +171,17 @@ type nodeState struct {
 	downSince time.Time
 }
 
-type nodeConditions struct {
-	Status struct {
-		Conditions []corev1.NodeCondition `json:"conditions"`
-	} `json:"status"`
-}
-
 // readNode returns the state of a pod's node.
 func readNode(view workload.View, r *workload.Reading, pod *progress.Pod) (nodeState, error) {
 	object, known := lookUpNode(view, r, pod)
 	if object == nil {
 		return nodeState{known: known, gone: known}, nil
 	}
-	node, err := kube.Decode[nodeConditions](object)
+	node, err := kube.Decode[kube.Node](object)
 	if err != nil {
 		return nodeState{}, err
 	}
-	ready := workload.Find(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+	ready := workload.Find(node.Status.Conditions, func(c kube.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	down := ready.Status == corev1.ConditionFalse || ready.Status == corev1.ConditionUnknown
 	return nodeState{known: true, down: down, downSince: ready.LastTransitionTime.Time}, nil
 }

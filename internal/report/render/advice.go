@@ -73,10 +73,10 @@ func reasonAdvice(reason string) string {
 		return "Check the volume that the message names. A Secret or ConfigMap must exist in this namespace."
 	case "FailedAttachVolume":
 		return "Check the volume's storage driver, and that the node is in the volume's zone and can take another disk."
-	case "MultiAttach":
+	case result.ReasonMultiAttach:
 		return "The volume is still attached to another node, usually for the old pod. " +
 			"Use the Recreate strategy, a StatefulSet or a ReadWriteMany volume."
-	case "UnboundClaim":
+	case result.ReasonUnboundClaim:
 		return "The pod waits for its PersistentVolumeClaim. " +
 			"Check that the claim and its storage class exist, and that the provisioner is running."
 	case result.ReasonUnschedulable, "FailedScheduling":

@@ -1,0 +1,74 @@
+package remedy
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// command renders a remedy for a shell.
+func command(remedy result.Remedy, target workload.Target, connection *result.Connection) string {
+	var words []string
+	switch remedy.Action {
+	case result.RemedyResume:
+		words = []string{"kubectl", "rollout", "resume", target.String()}
+	case result.RemedyRollback:
+		words = undoWords(target, remedy.ToRevision)
+	case result.RemedyDeletePod:
+		words = []string{"kubectl", "delete", "pod", remedy.Pod}
+	}
+	if target.Namespace != "" {
+		words = append(words, "-n", target.Namespace)
+	}
+	if connection != nil {
+		words = append(words, connectionFlags(words[0], connection)...)
+	}
+	for i, word := range words {
+		words[i] = quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+func undoWords(target workload.Target, revision string) []string {
+	toRevision := "--to-revision=" + revision
+	switch target.Resource.Group {
+	case "argoproj.io":
+		return []string{"kubectl", "argo", "rollouts", "undo", target.Name, toRevision}
+	case "apps.kruise.io":
+		return []string{"kubectl", "kruise", "rollout", "undo", target.Resource.String() + "/" + target.Name, toRevision}
+	case "serving.knative.dev":
+		return []string{"kn", "service", "update", target.Name, "--traffic", revision + "=100"}
+	}
+	return []string{"kubectl", "rollout", "undo", target.String(), toRevision}
+}
+
+// connectionFlags aim the program at the cluster that was judged. They hold no credential.
+func connectionFlags(program string, connection *result.Connection) []string {
+	var flags []string
+	if connection.Kubeconfig != "" {
+		flags = append(flags, "--kubeconfig", connection.Kubeconfig)
+	}
+	if connection.Context != "" {
+		flags = append(flags, "--context", connection.Context)
+	}
+	// Knative's client has no such flag.
+	if connection.ServerOverridden && connection.Server != "" && program != "kn" {
+		flags = append(flags, "--server", connection.Server)
+	}
+	return flags
+}
+
+// quote makes a POSIX shell take the word as it is.
+func quote(word string) string {
+	special := func(r rune) bool {
+		plain := r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		return !plain && !strings.ContainsRune("_@%+=:,./-", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, special) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
