@@ -1,4 +1,4 @@
-package kinds_test
+package builtin_test
 
 import (
 	"fmt"
