@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // bindRevisions gives each target its own part of --revision and --after-revision. For several targets, either
@@ -81,4 +82,8 @@ func parseRevisionList(list string) (map[string]string, error) {
 		revisions[strings.ToLower(name)] = revision
 	}
 	return revisions, nil
+}
+
+func (f *follower) awaited() workload.Awaited {
+	return workload.Awaited{Revision: f.policy.Revision, After: f.policy.AfterRevision}
 }

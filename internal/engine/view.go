@@ -54,6 +54,8 @@ func (v *view) Refusal(q kube.Query) kube.Class {
 
 func (v *view) PodIndex() *workload.PodIndex { return &v.follower.pods }
 
+func (v *view) Awaited() workload.Awaited { return v.follower.awaited() }
+
 func (v *view) Log(q kube.Query) string { return v.use(q).log }
 
 func (v *view) Now() time.Time { return v.follower.engine.store.clusterTime(v.follower.engine.now) }

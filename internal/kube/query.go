@@ -54,6 +54,8 @@ type Query struct {
 	Name      string `json:"name,omitempty"`
 	Labels    string `json:"labels,omitempty"`
 	Fields    string `json:"fields,omitempty"`
+	// Destination asks the cluster that a release is deployed to, in place of the run's own.
+	Destination bool `json:"destination,omitempty"`
 	// Log, if it names a container, asks for the named pod's log instead of the pod.
 	Log LogTail `json:"log,omitzero"`
 }

@@ -24,7 +24,7 @@ func (t *Tracker) pin(j *judgement) (result.Verdict, bool) {
 	}
 	if t.rollout != nil {
 		switch {
-		case t.rollout.matches(j) && j.Restart.Digest == t.rollout.restart.Digest:
+		case t.rollout.matches(j) && j.Restart.Digest == t.rollout.restart.Digest, t.stillNamed(j):
 			t.rollout.missingAt = nil
 			return result.Verdict{}, true
 		case t.rollout.matches(j) && !j.Restart.undo(t.rollout.restart):
@@ -38,7 +38,7 @@ func (t *Tracker) pin(j *judgement) (result.Verdict, bool) {
 		j.warn("%s; following it", t.rollout.describeTakeover(j))
 		t.unpin()
 	}
-	if j.Fresh && LaterRevision(j.Revision, t.policy.Revision) {
+	if j.Fresh && j.hasReplaced(t.policy.Revision) {
 		message := fmt.Sprintf("revision %s has already replaced revision %s", j.Revision, t.policy.Revision)
 		if t.policy.OnSuperseded != SupersededFollow {
 			return superseded(message), false
@@ -171,9 +171,9 @@ func (t *Tracker) unmetExpectation(j *judgement) (expectation, bool) {
 		found = "the current revision is " + j.Revision
 	}
 	switch p := &t.policy; {
-	case p.Revision != "" && (!named || j.Revision != p.Revision):
+	case p.Revision != "" && (!named || !j.IsRevision(p.Revision)):
 		return expectation{result.ReasonRevisionNotSeen, "revision " + p.Revision, found}, true
-	case p.AfterRevision != "" && (!named || j.Revision == p.AfterRevision):
+	case p.AfterRevision != "" && (!named || j.IsRevision(p.AfterRevision)):
 		return expectation{result.ReasonRevisionNotSeen, "a revision after " + p.AfterRevision, found}, true
 	case p.FirstRevisionOnly && !named && !j.FirstRevision:
 		return expectation{result.ReasonRevisionNotSeen, "a first revision", found}, true

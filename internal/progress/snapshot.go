@@ -24,6 +24,10 @@ type Snapshot struct {
 	Revision string
 	// RevisionIsIdentity says that another Revision is another release, even if Template is the same.
 	RevisionIsIdentity bool
+	// RevisionAliases are other names for Revision, such as the commit of each of a release's sources.
+	RevisionAliases []string
+	// EarlierRevisions are the names of the revisions that came before, where the controller keeps a history.
+	EarlierRevisions []string
 	// FirstRevision says that the workload has had no revision before this one.
 	FirstRevision bool
 	Images        []string

@@ -16,6 +16,17 @@ type Kind struct {
 	ReadRemoved func(view View, target Target, uid string) (*Reading, error)
 	// NotBySelector keeps a bare selector from taking the kind.
 	NotBySelector bool
+	// Release makes --revision and --after-revision bind the targets of this kind, and leave the others alone.
+	Release bool
+	// NeedsRevision marks a kind whose previous revision looks healthy after a push, so that the user must say
+	// which one to await.
+	NeedsRevision bool
+	// ReadStored takes the place of Read for a kind that is no API object, and is stored in others.
+	ReadStored func(view View, target Target) (*Reading, error)
+	// Supporting marks a kind that runs no pods. In a manifest or a release, it is skipped if it has nothing to await.
+	Supporting bool
+	// NamedOnly keeps manifests and releases from taking the kind.
+	NamedOnly bool
 }
 
 // Catalog holds the kinds that have a reader. Of two that share a short name, the earlier one wins.
@@ -27,6 +38,9 @@ func (c Catalog) With(supplied ...Kind) Catalog {
 	for _, kind := range supplied {
 		if i := catalog.index(kind.Group, kind.Kind); i >= 0 {
 			catalog[i].Read = kind.Read
+			catalog[i].NeedsRevision = false
+			catalog[i].Supporting = false
+			catalog[i].NamedOnly = false
 		} else {
 			catalog = append(catalog, kind)
 		}

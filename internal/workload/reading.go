@@ -29,6 +29,8 @@ type View interface {
 	PodIndex() *PodIndex
 	// Now is the time by the API server's clock, to compare with timestamps in objects.
 	Now() time.Time
+	// Awaited is what the run is waiting for.
+	Awaited() Awaited
 }
 
 // Reading is a snapshot, with what the engine and the reports need besides.
@@ -55,6 +57,8 @@ type Reading struct {
 	Warnings []string
 	// Children join the run, and this object passes only when they have.
 	Children []Target
+	// Release is set by the reader of a release.
+	Release *Release
 	// RereadIn is how long until the reading may change through time alone, or zero for never.
 	RereadIn time.Duration
 	// Expires says that the object is deleted some time after it ends.

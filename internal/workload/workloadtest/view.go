@@ -39,6 +39,8 @@ type View struct {
 	Denied []string
 	// Asked collects the lookups that would cost a request.
 	Asked []kube.Query
+	// Awaits is what the run is waiting for.
+	Awaits workload.Awaited
 
 	pods workload.PodIndex
 }
@@ -85,3 +87,6 @@ func (v *View) Log(q kube.Query) string {
 
 // Now is always [Now].
 func (v *View) Now() time.Time { return Now }
+
+// Awaited returns Awaits.
+func (v *View) Awaited() workload.Awaited { return v.Awaits }
