@@ -95,7 +95,7 @@ func Causes(view View, subject Subject) []result.Cause {
 	findings = append(findings, groups...)
 	for _, group := range samples(groups) {
 		findings = append(findings, consultEvents(view, group, findings)...)
-		group.attachLog(readLog(view, group, subject.LogLines), subject)
+		group.attachLog(readLogs(view, group, subject.LogLines), subject)
 	}
 	if stuck := terminatingPods(subject.Reading); stuck != nil {
 		findings = append(findings, stuck)
@@ -132,7 +132,7 @@ func Early(view View, subject Subject) EarlyFindings {
 			found.Crashes = append(found.Crashes, crash)
 		}
 		others := consultEvents(view, group, slices.Concat(findings, groups))
-		group.attachLog("", subject)
+		group.attachLog([2]string{}, subject)
 		if left := group.normalFor - view.Now().Sub(group.pod.CreationTimestamp.Time); group.normalFor > 0 && left > 0 {
 			found.RecheckIn = min(left, cmp.Or(found.RecheckIn, left))
 			continue

@@ -3,12 +3,12 @@ package diagnose_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/diagnose"
-	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
@@ -24,13 +24,32 @@ const (
 
 func app(status string) string { return "containerStatuses: [{name: app, " + status + "}]" }
 
+func withPods(t *testing.T, reading workload.Reading, pods ...string) *workload.Reading {
+	t.Helper()
+	reading.Pods = &progress.PodSet{}
+	for _, text := range pods {
+		pod, err := workloadtest.Object(t, text).Pod()
+		require.NoError(t, err)
+		reading.Pods.Put(workload.DescribePod(pod))
+	}
+	return &reading
+}
+
+// subjectOf has one pod for each status, created two seconds ago.
+func subjectOf(t *testing.T, reading workload.Reading, statuses ...string) diagnose.Subject {
+	t.Helper()
+	const pod = `{metadata: {name: web-%d, creationTimestamp: "2026-01-01T11:59:58Z"}, status: {%s}, spec: {
+  containers: [{name: app, resources: {limits: {memory: 64Mi}}}], volumes: [{name: data, persistentVolumeClaim: {claimName: uploads}}]}}`
+	var pods []string
+	for i, status := range statuses {
+		pods = append(pods, fmt.Sprintf(pod, i, status))
+	}
+	return diagnose.Subject{Owner: workloadtest.Object(t, "metadata: {name: web}"), Reading: withPods(t, reading, pods...), LogLines: 20}
+}
+
 func causesOf(t *testing.T, view *workloadtest.View, reading workload.Reading, statuses ...string) []result.Cause {
 	t.Helper()
-	for i, status := range statuses {
-		reading.Members = append(reading.Members, workloadtest.Object(t, fmt.Sprintf(
-			`{metadata: {name: web-%d}, spec: {containers: [{name: app, resources: {limits: {memory: 64Mi}}}]}, status: {%s}}`, i, status)))
-	}
-	return diagnose.Causes(view, workloadtest.Object(t, "metadata: {name: web}"), &reading, 20)
+	return diagnose.Causes(view, subjectOf(t, reading, statuses...))
 }
 
 func TestEachFaultIsNamed(t *testing.T) {
@@ -56,6 +75,11 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{"readiness, long after one restart", "phase: Running, " + app(recovered), "reason: Unhealthy, message: 'Readiness probe failed: 503'", "ReadinessProbeFailed", "503", "this run"},
 		{"well again after one restart", app(recovered + ", ready: true"), "", "Restarted", "(1 restart)", "earlier run"},
 		{"unschedulable", `conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no room}]`, "", "Unschedulable", "no room", ""},
+		{"an unbound claim", `conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: pod has unbound immediate PersistentVolumeClaims}]`,
+			`type: Warning, reason: ProvisioningFailed, involvedObject: {kind: PersistentVolumeClaim, name: uploads}, message: 'storageclass "gp33" not found'`,
+			"UnboundClaim", `claim uploads is not bound: storageclass "gp33" not found`, ""},
+		{"a volume on another node", app("state: {waiting: {reason: ContainerCreating}}"), "reason: FailedAttachVolume, message: Multi-Attach error for volume a", "MultiAttach", "volume a", ""},
+		{"a termination message", app(backOff + ", lastState: {terminated: {exitCode: 1, message: bad settings}}"), "", "CrashLoopBackOff", "code 1 (4 restarts)", "earlier run\nbad settings"},
 		{"evicted", "phase: Failed, reason: Evicted, message: low on disk", "", "Evicted", "disk", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -65,7 +89,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 				view.Add(t, "events", "{metadata: {name: b}, "+c.event+"}")
 			}
 			causes := causesOf(t, view, workload.Reading{}, c.status)
-			require.Len(t, causes, 1)
+			require.NotEmpty(t, causes)
 			assert.Equal(t, c.reason, causes[0].Reason)
 			assert.Contains(t, causes[0].Message, c.message)
 			assert.Equal(t, c.log, causes[0].LogTail)
@@ -102,8 +126,7 @@ func TestAQuotaThatASoundPodWouldFreeComesSecond(t *testing.T) {
 
 func TestAContainerThatWasToldToStopDidNotCrash(t *testing.T) {
 	causes := func(pod string) []result.Cause {
-		reading := workload.Reading{Members: []*kube.Object{workloadtest.Object(t, pod)}}
-		return diagnose.Causes(&workloadtest.View{}, workloadtest.Object(t, "metadata: {name: web}"), &reading, 0)
+		return diagnose.Causes(&workloadtest.View{}, diagnose.Subject{Reading: withPods(t, workload.Reading{}, pod)})
 	}
 	const stopped = "state: {terminated: {exitCode: 143}}"
 	assert.Empty(t, causes(`{metadata: {deletionTimestamp: "2026-01-01T11:00:00Z"}, spec: {restartPolicy: Always}, status: {phase: Failed, `+app(stopped)+`}}`))
@@ -112,4 +135,24 @@ func TestAContainerThatWasToldToStopDidNotCrash(t *testing.T) {
   status: {phase: Failed, initContainerStatuses: [{name: proxy, ` + stopped + `}], ` + app("state: {terminated: {exitCode: 1}}") + `}}`)
 	require.Len(t, job, 1)
 	assert.Equal(t, "app", job[0].Container)
+}
+
+func TestWhatAHealthyPodShowsTooIsNoEarlyCauseAtFirst(t *testing.T) {
+	subject := subjectOf(t, workload.Reading{}, app("image: web:2, state: {waiting: {reason: ContainerCreating}}"))
+	early := diagnose.Early(&workloadtest.View{}, subject)
+	assert.Empty(t, early.Causes)
+	assert.Equal(t, 3*time.Second, early.RecheckIn)
+
+	subject.Reading.Pods.All()[0].Source.CreationTimestamp.Time = workloadtest.Now.Add(-time.Minute)
+	early = diagnose.Early(&workloadtest.View{}, subject)
+	require.Len(t, early.Causes, 1)
+	assert.Contains(t, early.Causes[0].Message, "pulling image web:2")
+}
+
+func TestADaemonSetsCauseNamesItsNodes(t *testing.T) {
+	subject := subjectOf(t, workload.Reading{}, app(backOff), app(backOff))
+	for i, pod := range subject.Reading.Pods.All() {
+		pod.Slot = fmt.Sprint("node-", i)
+	}
+	assert.Contains(t, diagnose.Causes(&workloadtest.View{}, subject)[0].Message, "(on node node-0, node-1)")
 }

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,31 +40,31 @@ func (f *finding) logQuery(previous bool, lines int) kube.Query {
 	return kube.LogOf(f.pod, kube.LogTail{Container: f.Container, Previous: previous, Lines: lines})
 }
 
-// readLog reads both runs at once, since the container may have restarted since its status was written.
-func readLog(view View, f *finding, lines int) string {
-	if lines == 0 {
-		return ""
-	}
-	var tail string
-	for _, previous := range f.logs {
-		log := view.Log(f.logQuery(previous, lines))
-		if tail == "" && !kube.LogGone(log) {
-			tail = log
+// readLogs reads both runs at once, since the container may have restarted since its status was written.
+// It returns the log of the preferred run, and that of the other.
+func readLogs(view View, f *finding, lines int) [2]string {
+	var tails [2]string
+	for i, previous := range f.logs {
+		if lines == 0 {
+			break
+		}
+		if log := view.Log(f.logQuery(previous, lines)); !kube.LogGone(log) {
+			tails[i] = log
 		}
 	}
-	return tail
+	return tails
 }
 
-// attachLog sets the finding's log tail, from an earlier read if the given log is empty.
-func (f *finding) attachLog(log string, subject Subject) {
+// attachLog sets the finding's log tail. A crash log that was read earlier says more than the other run's.
+func (f *finding) attachLog(tails [2]string, subject Subject) {
 	if subject.LogLines == 0 || len(f.logs) == 0 {
 		return
 	}
-	f.LogTail = log
+	f.LogTail = cmp.Or(tails[0], tails[1])
 	if f.ended == nil {
 		return
 	}
-	if kept := f.keptLog(subject.CrashLogs); log == "" && kept != nil {
+	if kept := f.keptLog(subject.CrashLogs); tails[0] == "" && kept != nil {
 		f.LogTail = kept.Text
 		// A log tail is that of the first pod.
 		others := slices.DeleteFunc(f.Pods, func(name string) bool { return name == kept.Log.Name })

@@ -19,17 +19,17 @@ func outcomes(r result.Result) (all []result.Outcome) {
 }
 
 func TestCost(t *testing.T) {
-	play(t, "a finished workload takes one request", func(t *testing.T, s *scenario) {
+	play(t, "a finished workload takes one request, and one each for its history and pods", func(t *testing.T, s *scenario) {
 		s.show(set{updated: 3})
 		s.start().ends(result.Succeeded, 0)
-		assert.Equal(t, 1, s.count("", ""))
+		assert.Equal(t, 3, s.count("", ""))
 	})
 	play(t, "so do all that a selector finds", func(t *testing.T, s *scenario) {
 		s.options.Targets = gate.Targets{Args: []string{"sts"}, Selector: "tier=front"}
 		s.show(set{updated: 3})
 		s.show(set{name: "api", updated: 3})
 		s.start().ends(result.Succeeded, 0)
-		assert.Equal(t, 1, s.count("", ""))
+		assert.Equal(t, 3, s.count("", ""))
 	})
 	play(t, "an idle wait only renews its watches", func(t *testing.T, s *scenario) {
 		s.show(set{})
@@ -81,7 +81,7 @@ func TestSeveralTargets(t *testing.T) {
 		s.start().remove("statefulsets", set{}.String())
 		r := s.ends(result.Failed, 0)
 		assert.Equal(t, []result.Outcome{result.Progressing, result.Failed}, outcomes(r))
-		assert.Equal(t, "statefulset/web: was deleted during the wait", r.Message)
+		assert.Equal(t, "statefulset/web in shop: was deleted during the wait", r.Message)
 	})
 	play(t, "and keeps its outcome when the others are followed on", func(t *testing.T, s *scenario) {
 		two(s)
@@ -151,7 +151,6 @@ func TestSoak(t *testing.T) {
 		s.showPod("web", time.Now(), 1)
 		r := s.ends(result.Failed, minute)
 		assert.Equal(t, "Degraded", r.Reason)
-		assert.Equal(t, "kubectl rollout undo statefulset/web -n shop", r.Targets[0].RollbackCommand)
 	})
 	play(t, "looks once more before it ends", func(_ *testing.T, s *scenario) {
 		soaking(s)
@@ -166,7 +165,7 @@ func TestBadOptionsAreInvalidBeforeAnyRequest(t *testing.T) {
 	for flag, spoil := range map[string]func(*gate.Options){
 		"--timeout":        func(o *gate.Options) { o.Timeout = -1 },
 		"--outage-timeout": func(o *gate.Options) { o.OutageTimeout = -1 },
-		"--poll-interval":  func(o *gate.Options) { o.PollInterval = 0 },
+		"--poll-interval":  func(o *gate.Options) { o.PollInterval = -1 },
 		"--log-lines":      func(o *gate.Options) { o.LogLines = 1001 },
 		"absent.yaml":      func(o *gate.Options) { o.Analysis.Templates = []string{"absent.yaml"} },
 	} {

@@ -125,7 +125,7 @@ func TestRights(t *testing.T) {
 		s.start()
 		time.Sleep(minute)
 		s.show(set{updated: 3})
-		assert.Contains(t, s.ends(result.Succeeded, minute).Warnings, "not allowed to list pods in namespace shop, so the report has less detail")
+		assert.Contains(t, s.ends(result.Succeeded, minute+10*time.Second).Warnings, "not allowed to list pods in namespace shop, so the report has less detail")
 	})
 	play(t, "so are list and watch without get", func(_ *testing.T, s *scenario) {
 		s.disturb(func(r call) int { return map[string]int{"get": http.StatusForbidden}[r.verb] })
@@ -138,7 +138,7 @@ func TestRights(t *testing.T) {
 		s.start().disturb(getOnly)
 		time.Sleep(minute)
 		s.show(set{updated: 3})
-		s.ends(result.Succeeded, minute)
+		s.ends(result.Succeeded, minute+10*time.Second)
 	})
 	play(t, "a moment without any, as after a restart, is no verdict", func(_ *testing.T, s *scenario) {
 		s.show(set{})

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"testing"
@@ -91,17 +92,32 @@ status: {observedGeneration: %[2]d, currentRevision: v1, updateRevision: v2, rep
 
 const onDelete = "updateStrategy: {type: OnDelete}"
 
-func (s *scenario) show(w set) { s.put("statefulsets", w.String()) }
+// show puts the set, and a long-ready pod for each of its updated replicas.
+func (s *scenario) show(w set) {
+	for ordinal := range w.updated {
+		s.putPod(cmp.Or(w.name, "web"), ordinal, time.Now().Add(-time.Hour), 0, w.noProbe)
+	}
+	s.put("statefulsets", w.String())
+}
 
-// showPod puts a ready pod of revision v2 whose container started at the given time on the cluster's clock.
+// showPod puts the owner's first pod, which has no probe.
 func (s *scenario) showPod(owner string, started time.Time, restarts int) {
+	s.putPod(owner, 0, started, restarts, true)
+}
+
+// putPod puts a ready pod of revision v2 whose container started at the given time on the cluster's clock.
+func (s *scenario) putPod(owner string, ordinal int, started time.Time, restarts int, noProbe bool) {
+	probe := "readinessProbe: {}"
+	if noProbe {
+		probe = ""
+	}
 	s.put("pods", fmt.Sprintf(`
-metadata: {name: %s-0, uid: %[1]s-0, labels: {app: %[1]s, controller-revision-hash: v2}, ownerReferences: [{uid: %[1]s, controller: true}]}
-spec: {nodeName: a, containers: [{name: app}]}
+metadata: {name: %s-%d, uid: %[1]s-%[2]d, labels: {app: %[1]s, controller-revision-hash: v2}, ownerReferences: [{uid: %[1]s, controller: true}]}
+spec: {nodeName: a, containers: [{name: app, %[3]s}]}
 status:
   conditions: [{type: Ready, status: "True"}]
   containerStatuses: [{name: app, ready: true, restartCount: %d, state: {running: {startedAt: %q}}, lastState: {terminated: {}}}]`,
-		owner, restarts, started.Add(s.skew).Format(time.RFC3339)))
+		owner, ordinal, probe, restarts, started.Add(s.skew).Format(time.RFC3339)))
 }
 
 func always(answer int) func(call) int { return func(call) int { return answer } }
