@@ -14,6 +14,9 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 	if t.rollout.timeout == timeoutAtStart || t.rollout.timeout == timeoutAppeared {
 		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, "it timed out before it was paused: "+j.Timeout.Message), result.StateEnded
 	}
+	if t.policy.OnPause == PauseSucceed && j.InconclusivePause {
+		return result.Verdict{Outcome: result.Inconclusive, Reason: reason, Message: message}, result.StateEnded
+	}
 	if t.policy.OnPause == PauseSucceed && !j.Batch {
 		if verdict, state, doubted := t.doubtPausedPods(j, message); doubted {
 			return verdict, state

@@ -41,10 +41,14 @@ type Snapshot struct {
 	Message string
 	// ConfirmFor is how long Complete, Failed or Unknown must last before it is believed.
 	ConfirmFor time.Duration
+	// InconclusivePause marks a pause that an analysis with no answer caused. It never lets the pipeline go on.
+	InconclusivePause bool
 
 	Replicas result.Replicas
 	// Scalable says that Replicas.Desired is how many replicas the user wants, so that zero means none.
 	Scalable bool
+	// WantsReplicas says that the user wants some replicas, for a reader that cannot count them.
+	WantsReplicas bool
 	// AcceptedIfEmptyAllowed marks a Failed or Unknown phase that --allow-empty turns into a workload that wants none.
 	AcceptedIfEmptyAllowed bool
 	// Counts is set where each replica is one pod and nothing but those pods stands between a Rolling

@@ -179,7 +179,7 @@ func (t *Tracker) judge(j *judgement) (result.Verdict, result.State) {
 		return verdict, result.StateWaiting
 	}
 	j.awaited = true
-	if j.Scalable && j.Replicas.Desired > 0 {
+	if j.WantsReplicas || j.Scalable && j.Replicas.Desired > 0 {
 		t.rollout.wantedReplicas = true
 	}
 	if !j.Fresh {
@@ -213,7 +213,11 @@ func (t *Tracker) judge(j *judgement) (result.Verdict, result.State) {
 // remember updates the history from a fresh snapshot.
 func (t *Tracker) remember(j *judgement) {
 	r := t.rollout
-	r.revision = cmp.Or(j.Revision, r.revision)
+	if j.Revision != "" && j.Revision != r.revision {
+		// An edit that is no new rollout still needs its own confirmation.
+		t.clocks.reset(completeClock)
+		r.revision = j.Revision
+	}
 	if !r.observed {
 		r.goal.start(j.Replicas.Desired)
 	}

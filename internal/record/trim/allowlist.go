@@ -13,7 +13,9 @@ import (
 // usedAnnotations are recorded with their values. One that ends in a slash stands for all with that prefix.
 var usedAnnotations = []string{
 	"autoscaling.knative.dev/",
+	"autoscaling.x-k8s.io/consume-provisioning-request",
 	"batch.kubernetes.io/",
+	"cluster-autoscaler.kubernetes.io/consume-provisioning-request",
 	"daemonset.kruise.io/progressive-create-pod",
 	"deployment.kubernetes.io/",
 	"deprecated.daemonset.template.generation",
@@ -96,7 +98,16 @@ func status() filter {
 		plus(only(common.plus(keep, "lastTransitionTime lastUpdateTime")), "conditions").
 		plus(container, "containerStatuses initContainerStatuses").
 		plus(outline(common.plus(text, "value")), "measurements").
+		plus(outline(fields{"string": successWord}), "fieldValue").
 		plus(drop, "ephemeralContainerStatuses"))
+}
+
+// successWord is for a ManifestWork's status feedback, which can hold any text. Only a Job's or a Pod's success is read.
+func successWord(_ *Trimmer, value any) any {
+	if value == "True" || value == "Succeeded" {
+		return value
+	}
+	return nil
 }
 
 // workloadSpec serves every kind that is not in allowlists, with or without a reader.
