@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -22,27 +21,13 @@ type rayClusterFleet struct {
 		MinReadySeconds         int32                 `json:"minReadySeconds"`
 		ProgressDeadlineSeconds *int32                `json:"progressDeadlineSeconds"`
 		Selector                *metav1.LabelSelector `json:"selector"`
-		Template                struct {
-			Spec struct {
-				RayVersion       string     `json:"rayVersion"`
-				HeadGroupSpec    rayGroup   `json:"headGroupSpec"`
-				WorkerGroupSpecs []rayGroup `json:"workerGroupSpecs"`
-			} `json:"spec"`
-		} `json:"template"`
+		Template                rayClusterTemplate    `json:"template"`
 	} `json:"spec"`
 	Status struct {
+		workload.ReplicaStatus
 		ObservedGeneration int64               `json:"observedGeneration"`
-		Replicas           int32               `json:"replicas"`
-		UpdatedReplicas    int32               `json:"updatedReplicas"`
-		ReadyReplicas      int32               `json:"readyReplicas"`
-		AvailableReplicas  int32               `json:"availableReplicas"`
 		Conditions         workload.Conditions `json:"conditions"`
 	} `json:"status"`
-}
-
-type rayGroup struct {
-	RayStartParams map[string]string      `json:"rayStartParams"`
-	Template       corev1.PodTemplateSpec `json:"template"`
 }
 
 // ReadRayClusterFleet reads a port of the Deployment controller whose replicas are RayClusters.
@@ -51,80 +36,98 @@ func ReadRayClusterFleet(view workload.View, object *kube.Object) (*workload.Rea
 	if err != nil {
 		return nil, err
 	}
-	spec, status := &fleet.Spec, &fleet.Status
 	r := workload.NewReading(object)
-	for _, group := range append([]rayGroup{spec.Template.Spec.HeadGroupSpec}, spec.Template.Spec.WorkerGroupSpecs...) {
-		r.IncludePodSpec(&group.Template.Spec, spec.MinReadySeconds)
-	}
-	// KubeRay adds probes of its own.
-	r.NoProbe = false
-	r.UID, r.Template = string(object.UID), workload.Digest(spec.Template)
-	r.Deadline = workload.OwnDeadline(spec.ProgressDeadlineSeconds)
-	r.Count(ptr.Deref(spec.Replicas, 1), workload.ReplicaStatus{Replicas: status.Replicas, UpdatedReplicas: status.UpdatedReplicas, ReadyReplicas: status.ReadyReplicas, AvailableReplicas: status.AvailableReplicas})
+	fleet.Spec.Template.describe(r, fleet.Spec.MinReadySeconds)
+	r.Fresh = fleet.Status.ObservedGeneration >= object.Generation
+	r.Deadline = workload.OwnDeadline(fleet.Spec.ProgressDeadlineSeconds)
+	r.Count(ptr.Deref(fleet.Spec.Replicas, 1), fleet.Status.ReplicaStatus)
 	complete := r.AllUpdated()
 	r.Counts = nil
-	r.Fresh = status.ObservedGeneration >= object.Generation
+	// Each RayCluster has a head pod. Ray's autoscaler decides about the workers.
+	r.MinPods = r.Replicas.Desired
 
-	switch progressing := status.Conditions.Get("Progressing"); {
+	switch progressing := fleet.Status.Conditions.Get("Progressing"); {
 	case progressing.Reason == "ReplicaSetCreateError":
-		r.Fresh, r.Fault = true, workload.CreationFault(progressing.Reason, progressing.Message)
+		r.Fresh = true
+		r.Fault = workload.CreationFault(progressing.Reason, progressing.Message)
 		r.CountAllAsOld()
 		return r, nil
 	case !r.Fresh:
 		return r, nil
 	case complete:
 		r.Phase = progress.Complete
-	case spec.Paused:
+	case fleet.Spec.Paused:
 		r.Enter(progress.Paused, "FleetPaused", "spec.paused is set")
 	default:
-		r.Message = fmt.Sprintf("%d of %d RayClusters updated, %d available, %d old", r.Replicas.Updated, r.Replicas.Desired, r.Replicas.Available, r.Replicas.Old)
+		r.Message = fmt.Sprintf("%d of %d RayClusters updated, %d available, %d old",
+			r.Replicas.Updated, r.Replicas.Desired, r.Replicas.Available, r.Replicas.Old)
 	}
-	return r, readFleetDetail(r, view, object, fleet)
+	selector, err := workload.SelectorText(fleet.Spec.Selector)
+	if err != nil {
+		return nil, err
+	}
+	// The controller fails to save the revision on the fleet itself:
+	// https://github.com/vllm-project/aibrix/blob/e3e10f9/pkg/controller/rayclusterfleet/sync.go
+	current := newestReplicaSet(view, object, selector)
+	r.Revision = current.Annotations[builtin.DeploymentRevision]
+	r.FirstRevision = r.FirstRevision || r.Revision == "1"
+	if err := readRayPods(view, object, current.Name, r); err != nil {
+		return nil, err
+	}
+	fleet.readConditions(current.Name, r)
+	if r.Phase != progress.Rolling || r.Fault != nil {
+		return r, nil
+	}
+	// KubeRay reports a pod that it cannot create on the RayCluster:
+	// https://github.com/ray-project/kuberay/blob/v1.2.1/ray-operator/controllers/ray/raycluster_controller.go
+	clusters, _ := view.LookUp(kube.Query{Resource: kube.Resource{Group: "ray.io", Plural: "rayclusters"}, Namespace: object.Namespace, Labels: selector})
+	err = readReplicaFailure(r, clusters, func(cluster *kube.Object) bool { return cluster.Controller().UID == current.UID })
+	dropPassingQuotaFault(r)
+	return r, err
 }
 
-func readFleetDetail(r *workload.Reading, view workload.View, object *kube.Object, fleet *rayClusterFleet) error {
-	newest, err := newestFleetSet(view, object, fleet)
-	if err != nil {
-		return err
-	}
-	// The controller fails to save the revision on the fleet itself.
-	current := newest.Name
-	r.Revision = newest.Annotations[builtin.DeploymentRevision]
+func (fleet *rayClusterFleet) readConditions(currentSet string, r *workload.Reading) {
 	if failure := fleet.Status.Conditions.Get("ReplicaFailure"); failure.IsTrue() {
 		r.Fault = workload.CreationFault(result.ReasonFailedCreate, failure.Text())
 	}
-	if progressing := fleet.Status.Conditions.Get("Progressing"); progressing.Reason == "ProgressDeadlineExceeded" {
-		if named := builtin.ReplicaSetNamedIn(progressing.Message); named == "" || current == "" || named == current {
-			r.Timeout = &progress.Timeout{Message: progressing.Text()}
-		}
+	progressing := fleet.Status.Conditions.Get("Progressing")
+	named := builtin.ReplicaSetNamedIn(progressing.Message)
+	inherited := named != "" && currentSet != "" && named != currentSet
+	if progressing.Reason == result.ReasonProgressDeadlineExceeded && !inherited {
+		r.Timeout = &progress.Timeout{Message: progressing.Text()}
 	}
-	if current == "" && r.Replicas.Old > 0 {
-		return nil // Nothing tells the new pods from the old ones.
+}
+
+// readRayPods tells a pod's revision by its RayCluster, which is named after its RayClusterReplicaSet.
+func readRayPods(view workload.View, object *kube.Object, currentSet string, r *workload.Reading) error {
+	if currentSet == "" && r.Replicas.Old > 0 {
+		// Nothing tells the new pods from the old ones.
+		r.PodAccess = progress.PodsDenied
+		return nil
 	}
 	return r.ReadPods(view, workload.PodSource{
 		Namespace: object.Namespace,
-		Selector:  aibrixGroup + "/raycluster-fleet-name=" + object.Name,
-		Key:       current,
-		// A RayCluster is named after its set.
+		Selector:  group + "/raycluster-fleet-name=" + object.Name,
+		Key:       currentSet,
 		Classify: func(pod *progress.Pod) {
-			pod.Role = workload.RoleIf(strings.HasPrefix(pod.Source.Controller().Name, current))
+			pod.Role = workload.RoleIf(strings.HasPrefix(pod.Source.Controller().Name, currentSet))
 		},
 	})
 }
 
-// newestFleetSet returns the RayClusterReplicaSet of the current revision, or the zero value.
-func newestFleetSet(view workload.View, object *kube.Object, fleet *rayClusterFleet) (newest kube.Meta, err error) {
-	selector, err := workload.SelectorText(fleet.Spec.Selector)
-	if err != nil {
-		return newest, err
-	}
+// newestReplicaSet returns the RayClusterReplicaSet of the current revision, or the zero value.
+func newestReplicaSet(view workload.View, object *kube.Object, selector string) kube.Meta {
 	sets, _ := view.LookUp(kube.Query{
-		Resource: kube.Resource{Group: aibrixGroup, Plural: "rayclusterreplicasets"}, Namespace: object.Namespace, Labels: selector,
+		Resource:  kube.Resource{Group: group, Plural: "rayclusterreplicasets"},
+		Namespace: object.Namespace,
+		Labels:    selector,
 	})
+	var newest kube.Meta
 	for _, set := range sets {
-		if (set.Controller().UID == object.UID) && (newest.Name == "" || progress.LaterRevision(set.Annotations[builtin.DeploymentRevision], newest.Annotations[builtin.DeploymentRevision])) {
+		newer := newest.Name == "" || progress.LaterRevision(set.Annotations[builtin.DeploymentRevision], newest.Annotations[builtin.DeploymentRevision])
+		if newer && set.Controller().UID == object.UID {
 			newest = set.Meta
 		}
 	}
-	return newest, nil
+	return newest
 }
