@@ -60,7 +60,11 @@ func withoutUpdateRestarts(pod *progress.Pod, status kube.ContainerStatus) *kube
 		return &status
 	}
 	status.RestartCount = int32(max(described.Restarts-described.RestartsBeforeUpdate, 0)) //nolint:gosec // It came from an int32.
-	if status.RestartCount == 0 && status.State.Running != nil {
+	restartPending := described.RestartsBeforeUpdate > described.Restarts
+	if restartPending && workload.WaitingFault(&status) == nil {
+		status.State = corev1.ContainerState{}
+	}
+	if restartPending || status.RestartCount == 0 && status.State.Running != nil {
 		status.LastTerminationState = corev1.ContainerState{}
 	}
 	return &status

@@ -33,7 +33,7 @@ type Snapshot struct {
 	Images        []string
 
 	// Fresh says that the controller has observed the current generation. Until then only the fields
-	// above, the desired count, Deadline and Budget are used.
+	// above, the desired count, Deadline, Budget and Fault are used.
 	Fresh bool
 	Phase Phase
 	// Reason and Message explain Phase. Message may be empty where Replicas says it all.

@@ -299,6 +299,10 @@ func (t *Tracker) judgeUnfinished(j *judgement) (result.Verdict, result.State) {
 
 func (t *Tracker) awaitController(j *judgement) result.Verdict {
 	t.clocks.reset(completeClock)
+	if j.Fault != nil {
+		// Some controllers write no status for as long as they cannot create a pod.
+		return t.keepRolling(j, result.ReasonNotObserved, "the controller has not finished observing the change")
+	}
 	if t.runDeadline(j) <= 0 {
 		return deadlineExceeded(result.ReasonNotObserved, fmt.Sprintf(
 			"the controller never answered: it has not observed the current generation in %s; check that it is running", phrase.Duration(t.deadline)))

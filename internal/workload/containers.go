@@ -86,7 +86,7 @@ func describeContainer(pod *progress.Pod, status *kube.ContainerStatus, spec kub
 	if status.ImageID != "" || status.State.Waiting == nil || status.RestartCount > 0 {
 		pod.Pulled++
 	}
-	if ptr.Deref(status.Started, status.State.Running != nil) {
+	if hasStarted(status) {
 		pod.Started++
 	}
 	if ended := status.State.Terminated; !lasting && ended != nil && ended.ExitCode == 0 {
@@ -104,6 +104,10 @@ func describeContainer(pod *progress.Pod, status *kube.ContainerStatus, spec kub
 		container.LastRun = lastRun(pod.Source, status, running)
 	}
 	pod.Containers = append(pod.Containers, container)
+}
+
+func hasStarted(status *kube.ContainerStatus) bool {
+	return ptr.Deref(status.Started, status.State.Running != nil)
 }
 
 // lastRun is how long the run before the current one lasted.

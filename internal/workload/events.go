@@ -21,13 +21,32 @@ func CreationFault(reason, message string) *progress.Fault {
 }
 
 // ReadCreationEvents sets Fault for a controller that reports creation errors only as events. Call it
-// only while pods are missing that the controller should have made. An error older than the newest pod has healed.
+// only while pods are missing that the controller should have made.
 func (r *Reading) ReadCreationEvents(view View, owner *kube.Object) error {
-	events, _ := view.LookUp(kube.Query{Resource: kube.Events, Namespace: owner.Namespace, Fields: "reason=" + result.ReasonFailedCreate})
+	return r.ReadErrorEvents(view, ErrorEvents{
+		Namespace: owner.Namespace,
+		Reason:    result.ReasonFailedCreate,
+		Concerns:  func(about corev1.ObjectReference) bool { return about.UID == owner.UID },
+	})
+}
+
+// ErrorEvents picks the events in which a controller says that it cannot create a pod.
+type ErrorEvents struct {
+	Namespace string
+	Reason    string
+	// Since leaves out earlier events.
+	Since time.Time
+	// Concerns accepts the objects whose events count.
+	Concerns func(corev1.ObjectReference) bool
+}
+
+// ReadErrorEvents sets Fault from the latest such event. An error older than the newest pod has healed.
+func (r *Reading) ReadErrorEvents(view View, wanted ErrorEvents) error {
+	events, _ := view.LookUp(kube.Query{Resource: kube.Events, Namespace: wanted.Namespace, Fields: "reason=" + wanted.Reason})
 	if len(events) == 0 {
 		return nil
 	}
-	var newest time.Time
+	newest := wanted.Since
 	for _, pod := range r.Pods.All() {
 		if pod.CreatedAt.After(newest) {
 			newest = pod.CreatedAt
@@ -38,7 +57,7 @@ func (r *Reading) ReadCreationEvents(view View, owner *kube.Object) error {
 		if err != nil {
 			return err
 		}
-		if event.InvolvedObject.UID == owner.UID && !LastSeen(event).Before(newest) {
+		if wanted.Concerns(event.InvolvedObject) && !LastSeen(event).Before(newest) {
 			newest = LastSeen(event)
 			r.Fault = CreationFault(result.ReasonFailedCreate, strings.TrimPrefix(event.Message, "(combined from similar events): "))
 		}

@@ -54,8 +54,8 @@ func hasEarlierImage(status kube.ContainerStatus, spec kube.Container) bool {
 	if _, digest, pinned := strings.Cut(spec.Image, "@"); pinned {
 		return !strings.HasSuffix(status.ImageID, digest) && !strings.HasSuffix(status.Image, digest)
 	}
-	// A runtime gives the ID in place of the name where an image has no tag, as after a pull by digest.
-	return !image.AgreesWithManifest([]string{status.Image}, spec.Image) && !image.Contains([]string{status.Image}, spec.Image)
+	// A runtime may report the image under its full name, or under that of a mirror.
+	return !image.AgreesWithManifest([]string{status.Image}, spec.Image)
 }
 
 // isFirstRunSince reports whether the current run began after that time, and the one before it did not.
@@ -70,4 +70,16 @@ func isFirstRunSince(status kube.ContainerStatus, since time.Time) bool {
 	last := status.LastTerminationState.Terminated
 	// A container that could not start has the epoch for its start.
 	return last != nil && last.StartedAt.Unix() > 0 && last.StartedAt.Time.Before(since) && !started.Before(since)
+}
+
+// rememberUpdateRestarts carries over from a pod's last state, which may be nil, what its next one no longer shows.
+func rememberUpdateRestarts(last, next *progress.Pod) {
+	if last == nil || last.UID != next.UID {
+		return
+	}
+	for i := range next.Containers {
+		container := &next.Containers[i]
+		before := Find(last.Containers, func(c progress.Container) bool { return c.Name == container.Name })
+		container.RestartsBeforeUpdate = max(container.RestartsBeforeUpdate, before.RestartsBeforeUpdate)
+	}
 }

@@ -84,6 +84,7 @@ func (x *PodIndex) put(object *kube.Object, source PodSource) error {
 	if source.Classify != nil {
 		source.Classify(described)
 	}
+	rememberUpdateRestarts(x.set.Get(described.Name), described)
 	x.noteDeparture(x.set.Put(described), described)
 	return nil
 }

@@ -26,6 +26,13 @@ var usedAnnotations = []string{
 	"serving.knative.dev/progress-deadline",
 }
 
+// kruiseUpdateAnnotation says when a pod was updated in place. It can also hold the values of other annotations.
+const kruiseUpdateAnnotation = "apps.kruise.io/inplace-update-state"
+
+func kruiseUpdateState() filter {
+	return only(fields{"updateTimestamp": keep, "containerBatchesRecord": only(fields{"containers": keep})})
+}
+
 // HoldsUserData reports whether the resource is Secrets or ConfigMaps. It goes by the resource because the
 // items of a list carry no kind.
 func HoldsUserData(resource kube.Resource) bool {

@@ -185,9 +185,25 @@ func annotations(rest filter) filter {
 		isUsed := slices.ContainsFunc(usedAnnotations, func(used string) bool {
 			return name == used || strings.HasSuffix(used, "/") && strings.HasPrefix(name, used)
 		})
-		if isUsed {
+		switch {
+		case isUsed:
 			return keep
+		case name == kruiseUpdateAnnotation:
+			return embeddedJSON(kruiseUpdateState())
 		}
 		return rest
 	})
+}
+
+// embeddedJSON filters a text that holds JSON. Any other value becomes a digest.
+func embeddedJSON(inner filter) filter {
+	return func(t *Trimmer, value any) any {
+		text, _ := value.(string)
+		var decoded any
+		if json.Unmarshal([]byte(text), &decoded) != nil {
+			return digest(t, value)
+		}
+		data, _ := json.Marshal(inner(t, decoded)) // The value was decoded from JSON.
+		return string(data)
+	}
 }

@@ -21,7 +21,8 @@ cases:
     - {metadata: {name: web-a, labels: {app: web}, ownerReferences: *owned}, revision: 1}
     - {metadata: {name: web-bad, labels: {app: web}, ownerReferences: *owned}, revision: 2}
     - {metadata: {name: web-b, labels: {app: web}, ownerReferences: *owned}, revision: 3}
-  want: {phase: Rolling, facts: {revision: web-b, deadline: 0s, rollback: kubectl kruise rollout undo clonesets.apps.kruise.io/web --to-revision=1}}
+  denied: [pods]
+  want: {phase: Rolling, facts: {revision: web-b, deadline: 0s, rollback: 1}}
 - {name: another is available, status: {updatedAvailableReplicas: 4}, want: {phase: Rolling, beats: rolling}}
 - {name: an earlier generation, status: {<<: *done, observedGeneration: 1}, want: {phase: Stale}}
 - {name: available, status: *done, want: {phase: Complete}}
@@ -51,7 +52,26 @@ cases:
 - {name: timed out, spec: {progressDeadlineSeconds: 60}, status: {conditions: [*timedOut]}, want: {phase: Rolling, timeout: advisory, facts: {deadline: 1m0s}}}
 - {name: available since it timed out, status: {<<: *done, conditions: [*timedOut]}, want: {phase: Complete, timeout: advisory}}
 - {name: no deadline, spec: {progressDeadlineSeconds: 2147483647}, want: {phase: Rolling, facts: {deadline: 0s}}}
-- name: an error from long ago
+- name: an error from before the edit
+  metadata: {managedFields: [{time: "2026-01-01T11:59:00Z"}]}
+  status: {conditions: [{type: FailedScale, status: "True", message: exceeded quota, lastTransitionTime: "2026-01-01T09:00:00Z"}]}
+  want: {phase: Rolling, omits: FailedScale}
+- name: a write that lost a race
+  status: {conditions: [{type: FailedUpdate, status: "True", message: "the object has been modified; please apply your changes"}]}
+  want: {phase: Rolling, omits: FailedUpdate}
+- name: an error beside a new pod that is not ready
+  status: {conditions: [{type: FailedUpdate, status: "True", message: denied}]}
+  cluster: {pods: [{metadata: {name: new, labels: {app: web, controller-revision-hash: b}, ownerReferences: *owned}}]}
+  want: {phase: Rolling, omits: FailedUpdate}
+- name: no replicas from the start, under a pause
+  spec: {replicas: 0, updateStrategy: {paused: true}}
+  status: {replicas: 0, readyReplicas: 0, availableReplicas: 0, updatedReplicas: 0, updatedAvailableReplicas: 0}
+  want: {phase: Complete, outcome: Succeeded}
+- {name: a complete status with no pod, status: *done, want: {phase: Complete, outcome: DeadlineExceeded}}
+- name: Reloader restarts it
+  spec: {template: {metadata: {annotations: {reloader.stakater.com/last-reloaded-from: settings}}}}
+  want: {phase: Rolling}
+- name: an error that nothing else explains
   status: {conditions: [{type: FailedScale, status: "True", message: exceeded quota}]}
   want: {phase: Rolling, says: [FailedScale, exceeded quota]}
 - name: a pod cannot be created
@@ -158,14 +178,35 @@ cases:
   status: *two
   cluster: *oneAndFive
   want: {phase: Rolling}
-- {name: reservations with no right to the pods, spec: {reserveOrdinals: [1]}, status: *done, denied: [pods], want: {error: allow the gate to list pods}}
+- {name: reservations with no right to the pods, spec: {reserveOrdinals: [1]}, status: *done, denied: [pods], want: {phase: Unknown, reason: Forbidden, says: [list pods]}}
 - name: reservations that were never edited
   metadata: {generation: 1}
   spec: {reserveOrdinals: [1]}
   status: *done
   denied: [pods]
   want: {phase: Complete}
-- {name: minReadySeconds, spec: {updateStrategy: {rollingUpdate: {minReadySeconds: 20}}}, want: {phase: Rolling, facts: {budget: 20s, unprobed: false}}}
+- {name: minReadySeconds, spec: {updateStrategy: {rollingUpdate: {minReadySeconds: 20}}}, want: {phase: Rolling, facts: {budget: 20s}}}
+- name: a crashing revision is undone, and its pod holds the set up
+  status: {currentRevision: db-b, updatedReplicas: 4}
+  cluster:
+    controllerrevisions: &undone
+    - {metadata: {<<: *owned, name: db-crash, creationTimestamp: "2026-01-01T11:58:00Z"}, revision: 2}
+    - {metadata: {<<: *owned, name: db-b, creationTimestamp: "2026-01-01T09:00:00Z"}, revision: 3}
+    pods:
+    - metadata: {<<: *owned, name: db-4, labels: &crashing {app: db, controller-revision-hash: db-crash}}
+  want: {phase: Rolling, says: ["OldPodNotReady: pod db-4"], facts: {rollback: ""}}
+- name: that pod is Ready between two crashes
+  status: {currentRevision: db-b, updatedReplicas: 4}
+  cluster: {controllerrevisions: *undone, pods: [{metadata: {<<: *owned, name: db-4, labels: *crashing}, status: *ready}]}
+  want: {phase: Rolling, facts: {rollback: ""}}
+- name: a second bad revision follows the first
+  status: {availableReplicas: 0, updatedAvailableReplicas: 0}
+  cluster:
+    controllerrevisions:
+    - {metadata: {<<: *owned, name: db-a, creationTimestamp: "2026-01-01T09:00:00Z"}, revision: 1}
+    - {metadata: {<<: *owned, name: db-crash, creationTimestamp: "2026-01-01T11:50:00Z"}, revision: 2}
+    - {metadata: {<<: *owned, name: db-b, creationTimestamp: "2026-01-01T11:58:00Z"}, revision: 3}
+  want: {phase: Rolling, facts: {rollback: 1}}
 - {name: an error, status: {conditions: [{type: FailedCreatePod, status: "True", message: denied}]}, want: {phase: Rolling, says: [FailedCreatePod, denied]}}
 ---
 object:
@@ -198,8 +239,8 @@ parts:
 - &owned [{uid: ads, controller: true}]
 - &ready {conditions: [{type: Ready, status: "True"}]}
 - &pods
-  - {metadata: {name: a, labels: {app: agent, controller-revision-hash: b}, ownerReferences: *owned}, spec: {nodeName: one}, status: *ready}
-  - {metadata: {name: b, labels: {app: agent, controller-revision-hash: a}, ownerReferences: *owned}, spec: {nodeName: two}, status: *ready}
+  - &updated {metadata: {name: a, labels: {app: agent, controller-revision-hash: b}, ownerReferences: *owned}, spec: {nodeName: one}, status: *ready}
+  - &old {metadata: {name: b, labels: {app: agent, controller-revision-hash: a}, ownerReferences: *owned}, spec: {nodeName: two}, status: *ready}
   - {metadata: {name: c, labels: {app: agent, controller-revision-hash: a}, ownerReferences: *owned}, spec: {nodeName: three}, status: *ready}
 - &canaryNodes {updateStrategy: {rollingUpdate: {selector: {matchLabels: {canary: "yes"}}}}}
 cases:
@@ -229,7 +270,58 @@ cases:
   spec: *canaryNodes
   cluster: {pods: *pods, nodes: [{metadata: {name: one, labels: {canary: "yes"}}}, {metadata: {name: two, labels: {canary: "yes"}}}]}
   want: {phase: Rolling}
-- {name: the nodes cannot be read, spec: *canaryNodes, denied: [nodes], want: {error: the right to list nodes}}
+- name: quota refuses a pod, and the status still counts it
+  status: {numberReady: 2, numberAvailable: 2}
+  cluster:
+    pods: [*updated, *old]
+    events: [&refused {metadata: {name: e}, involvedObject: {uid: ads}, lastTimestamp: "2026-01-01T11:59:30Z", message: exceeded quota}]
+  want: {phase: Rolling, fault: FailedCreate, outcome: Failed}
+- name: quota refuses its first pod, so that no status is written
+  metadata: {managedFields: [{time: "2026-01-01T11:59:00Z"}]}
+  status: {observedGeneration: 0}
+  cluster: {events: [*refused]}
+  want: {phase: Stale, fault: FailedCreate, outcome: Failed}
+- name: the refusal came before an edit that is not observed
+  metadata: {managedFields: [{time: "2026-01-01T11:59:40Z"}]}
+  status: {observedGeneration: 1}
+  cluster: {events: [*refused]}
+  want: {phase: Stale, outcome: DeadlineExceeded}
+- name: a node was down before the release
+  status: {desiredNumberScheduled: 2, currentNumberScheduled: 2, numberReady: 1, numberAvailable: 1}
+  cluster:
+    pods: [*updated, {<<: *old, status: {}}]
+    nodes: [&down {metadata: {name: two}, status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: "2026-01-01T11:59:00Z"}]}}]
+  want: {phase: Complete, says: [node two], outcome: Succeeded}
+- name: a node goes down after an old pod on it was updated in place
+  status: {desiredNumberScheduled: 2, currentNumberScheduled: 2, updatedNumberScheduled: 2, numberReady: 1, numberAvailable: 1}
+  cluster:
+    nodes: [*down]
+    pods:
+    - *updated
+    - metadata:
+        name: b
+        creationTimestamp: "2026-01-01T09:00:00Z"
+        labels: {app: agent, controller-revision-hash: b}
+        annotations: {apps.kruise.io/inplace-update-state: '{"updateTimestamp": "2026-01-01T11:58:00Z"}'}
+        ownerReferences: *owned
+      spec: {nodeName: two}
+      status: {containerStatuses: [{name: agent, state: {running: {}}}]}
+  want: {phase: Rolling, says: [stopped being ready after its new pod], outcome: DeadlineExceeded}
+- name: every node has dropped out
+  status: &none {desiredNumberScheduled: 0, currentNumberScheduled: 0, updatedNumberScheduled: 0, numberReady: 0, numberAvailable: 0}
+  cluster: {pods: [{<<: *updated, status: {}}]}
+  want: {phase: Rolling, reason: NodeNotReady, outcome: DeadlineExceeded}
+- {name: an empty node pool, metadata: {generation: 1}, status: *none, want: {phase: Complete, outcome: Succeeded}}
+- name: a mistyped node selector
+  spec: {template: {spec: {nodeSelector: {pool: tpyo}}}}
+  status: *none
+  cluster:
+    nodes: [{metadata: {name: one}}]
+    controllerrevisions:
+    - {metadata: {name: agent-a, labels: {app: agent}, ownerReferences: *owned}, revision: 1}
+    - {metadata: {name: agent-b, labels: {app: agent}, ownerReferences: *owned}, revision: 2}
+  want: {phase: Failed, reason: NoMatchingNode, superseded: true}
+- {name: the nodes cannot be read, spec: *canaryNodes, denied: [nodes], want: {phase: Unknown, reason: Forbidden, says: [list nodes]}}
 ---
 object:
   apiVersion: apps.kruise.io/v1alpha1
