@@ -6,20 +6,25 @@ import (
 	"time"
 )
 
-// blockedAfter is how long a read must take to count as having waited for the server. Data that has already
-// arrived is read in microseconds.
-const blockedAfter = 500 * time.Microsecond
+const (
+	// blockedAfter is how long a read must take to count as having waited for the server. Data that has already
+	// arrived is read in microseconds.
+	blockedAfter = 500 * time.Microsecond
+	// drainedAfter takes its place after a read that filled its buffer. More data is then all but certain, and a slow
+	// read more likely means that the process is waiting for the CPU.
+	drainedAfter = 500 * time.Millisecond
+)
 
 // backlogReader tells whether a stream has unread data. Go cannot ask a connection that, so it goes by whether
-// reads have to wait.
+// reads fill their buffer, and whether they have to wait.
 type backlogReader struct {
 	source io.Reader
 
 	mu sync.Mutex
 	// readingSince is zero while the consumer is busy with what it has read.
 	readingSince time.Time
-	// lastBlocked says that the previous read waited, so that nothing was queued behind its data.
-	lastBlocked bool
+	// patience is how long the read under way must wait to show that nothing is queued.
+	patience time.Duration
 }
 
 func (b *backlogReader) Read(p []byte) (int, error) {
@@ -33,15 +38,19 @@ func (b *backlogReader) Read(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.readingSince = time.Time{}
-	b.lastBlocked = time.Since(started) >= blockedAfter && n < len(p)
+	switch {
+	case n == len(p):
+		b.patience = drainedAfter
+	case time.Since(started) < blockedAfter:
+		b.patience = blockedAfter
+	default:
+		b.patience = 0
+	}
 	return n, err
 }
 
 func (b *backlogReader) behind() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.readingSince.IsZero() {
-		return true
-	}
-	return !b.lastBlocked && time.Since(b.readingSince) < blockedAfter
+	return b.readingSince.IsZero() || time.Since(b.readingSince) < b.patience
 }

@@ -17,13 +17,14 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// TakeOverProcess changes what belongs to the whole process, so only main calls it. It silences the libraries'
-// loggers, and returns a context that the first signal cancels. Later signals do nothing, so that a
+// TakeOverProcess changes what belongs to the whole process, so only main calls it. It tunes the collector, silences the
+// libraries' loggers, and returns a context that the first signal cancels. Later signals do nothing, so that a
 // second Ctrl-C cannot lose the outputs.
 func TakeOverProcess() context.Context {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	logrus.SetOutput(io.Discard)
 	log.SetOutput(io.Discard)
+	limitHeapGrowth()
 
 	// Catching SIGPIPE turns it into a write error. Ignoring it would too, but commands would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

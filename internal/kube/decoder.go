@@ -3,6 +3,7 @@ package kube
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -50,6 +51,7 @@ func (d *Decoder) Next(decode func(into any) error) (*Object, error) {
 		if err := decode(pod); err != nil {
 			return nil, err
 		}
+		pod.Status.Conditions = slices.Clone(pod.Status.Conditions) // Decoding leaves spare room in it.
 		d.shareWithSibling(pod)
 		return PodObject(pod), nil
 	case NodeFields:
@@ -84,6 +86,7 @@ func (d *Decoder) shareWithSibling(pod *Pod) {
 	share(&pod.Spec.Affinity, sibling.Spec.Affinity)
 	share(&pod.Spec.InitContainers, sibling.Spec.InitContainers)
 	share(&pod.Spec.Containers, sibling.Spec.Containers)
+	share(&pod.Spec.Volumes, sibling.Spec.Volumes)
 }
 
 func share[T any](value *T, other T) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Object is one version of an API object. It is never changed: a new version is a new Object.
@@ -38,6 +40,8 @@ func (o *Object) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*o = Object{Meta: head.Metadata.Meta, APIVersion: head.APIVersion}
+	// This copy of the whole manifest is never read, and is often the largest part of an object.
+	delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
 	managedFields := head.Metadata.ManagedFields
 	if len(managedFields) <= len("null") {
 		o.Raw = bytes.Clone(data)

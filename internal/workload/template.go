@@ -28,6 +28,7 @@ const (
 // PodTemplate is a pod template that works out its identity only once. It must not be changed after that.
 type PodTemplate struct {
 	corev1.PodTemplateSpec
+	shared   sharedSpec
 	identity *templateIdentity
 }
 
