@@ -280,7 +280,7 @@ func TestMessages(t *testing.T) {
 	}.run(t)
 	report := evaluator.Report()
 	assert.Equal(t, "metric a failed: [-2] meets failureCondition `result[0] <= 0` (2 failures; failureLimit is 1)", report.Message)
-	assert.Equal(t, verdict.ReasonStopped, report.Metrics[1].Reason)
+	assert.Equal(t, result.ReasonStopped, report.Metrics[1].Reason)
 	assert.Equal(t, []string{"dry-run metric c is inconclusive: [0.5] meets neither successCondition `result[0] >= 1` nor failureCondition `result[0] <= 0`"}, warnings)
 
 	evaluator, _ = scenario{metrics: []string{"consecutiveErrorLimit: 0 | empty"}, outcome: result.Inconclusive, starts: []int{0}}.run(t)

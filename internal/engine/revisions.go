@@ -75,7 +75,8 @@ func parseRevisionList(list string) (map[string]string, error) {
 		name, revision, _ := strings.Cut(item, "=")
 		switch {
 		case strings.HasPrefix(item, "+"):
-			return nil, fmt.Errorf("is a list that was cut short (%s); take each target's revision from the result file", item)
+			return nil, fmt.Errorf("is a list that was cut short (%s); write it whole, as TYPE/NAME=REVISION with commas between, "+
+				"from the targets in the result file of `status`", item)
 		case name == "" || revision == "":
 			return nil, fmt.Errorf("has %q where TYPE/NAME=REVISION should be", item)
 		}

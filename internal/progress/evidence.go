@@ -11,6 +11,8 @@ import (
 // proofTime is how long a container must run, beyond any short run before it, to be believed.
 const proofTime = 10 * time.Second
 
+const shorterProof = "the recorded run did not wait to see its containers stay up, so that was left out of the judgement"
+
 // evidence is what has been counted towards a pass. Its zero value is not enough for one.
 type evidence struct {
 	// counted says that enough was seen, once the waits below are over.
@@ -40,6 +42,9 @@ func (t *Tracker) countEvidence(j *judgement) evidence {
 	case j.wantsNone(), t.policy.StableFor != nil:
 		return evidence{counted: true}
 	case j.PodAccess == PodsNotRecorded && (!j.NoProbe || j.MinReady > 0):
+		return evidence{counted: true}
+	case t.policy.FirstReleaseProof && (!j.NoProbe || j.MinReady > 0):
+		j.warn(shorterProof)
 		return evidence{counted: true}
 	}
 	// A crash loop would take the status back within this time.
@@ -136,7 +141,11 @@ func (t *Tracker) proofLeft(j *judgement, pod *trackedPod) time.Duration {
 // proofAge is the age from which a running container counts.
 func (t *Tracker) proofAge(j *judgement, container trackedContainer) time.Duration {
 	var age time.Duration
-	if container.NoProbe {
+	switch {
+	case !container.NoProbe:
+	case t.policy.FirstReleaseProof && j.MinReady > 0 && container.crashes() == 0:
+		j.warn(shorterProof)
+	default:
 		age = max(proofTime, j.MinReady)
 	}
 	if container.crashes() > 0 && container.LastRun < t.policy.FaultGrace {

@@ -61,6 +61,9 @@ type Policy struct {
 	AllowEmpty    bool
 	OnSuperseded  SupersededAction
 	AppearTimeout time.Duration
+	// FirstReleaseProof has no flag. It is for a recording of the first release, which stops too early for the
+	// waits that were added since: that release took a probe, or any minReadySeconds, as proof that a container stays up.
+	FirstReleaseProof bool
 }
 
 // DefaultPolicy returns the command line's defaults.

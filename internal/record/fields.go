@@ -72,6 +72,7 @@ func convertPolicy(c converter, wire *wirePolicy, own *progress.Policy) {
 	plain(c, &wire.AllowEmpty, &own.AllowEmpty)
 	constant(c, &wire.OnSuperseded, &own.OnSuperseded)
 	plain(c, &wire.AppearTimeout, &own.AppearTimeout)
+	plain(c, &wire.FirstReleaseProof, &own.FirstReleaseProof)
 }
 
 func convertTarget(c converter, wire *wireTarget, own *workload.Target) {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/record"
 	"github.com/rollout-gate/rollout-gate/internal/redact"
@@ -74,6 +75,7 @@ func read(t *testing.T, recording string) (record.Header, record.Line) {
 // When this fails, a struct has gained a field. Add it to wire.go and fields.go.
 func TestEveryFieldSurvivesARecording(t *testing.T) {
 	header, line := filled(t, func(path string) string { return path })
+	header.Settings.Stages[0].Kind = engine.Plan(false, false, 0)[0].Kind // A reader refuses a stage that it does not know.
 	gotHeader, gotLine := read(t, write(t, nil, header, line))
 	assert.Equal(t, header, gotHeader)
 	assert.Equal(t, line, gotLine)

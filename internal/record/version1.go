@@ -25,6 +25,7 @@ func upgradeHeader(header *wireHeader) {
 	if settings.Context != "" {
 		settings.Connection = &wireConnection{Context: settings.Context}
 	}
+	settings.Policy.FirstReleaseProof = true
 	header.ExitCode = exitCodeOf(header.Refusal)
 }
 

@@ -73,6 +73,7 @@ type wirePolicy struct {
 	AllowEmpty        bool           `json:"allowEmpty,omitempty"`
 	OnSuperseded      string         `json:"onSuperseded"`
 	AppearTimeout     time.Duration  `json:"appearTimeout,omitempty"`
+	FirstReleaseProof bool           `json:"firstReleaseProof,omitempty"`
 }
 
 type wireTarget struct {

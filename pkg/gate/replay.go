@@ -117,7 +117,9 @@ func (o ReplayOptions) apply(header *record.Header) error {
 	if err := options.validate(); err != nil {
 		return err
 	}
-	settings.Policy = options.trackerPolicy()
+	policy := options.trackerPolicy()
+	policy.FirstReleaseProof = settings.Policy.FirstReleaseProof
+	settings.Policy = policy
 	settings.Timeout = options.Timeout
 	settings.OutageTimeout = options.OutageTimeout
 	settings.KeepGoing = options.KeepGoing

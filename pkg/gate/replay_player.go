@@ -23,6 +23,8 @@ type player struct {
 	pending []request
 	// recorded holds the requests that a later line of the recording will answer.
 	recorded map[request]bool
+	// fetchedByWatch holds the queries that the engine wants once, and that the recorded run watched instead.
+	fetchedByWatch map[kube.Query]bool
 
 	warnings []string
 	exitCode int
@@ -44,7 +46,7 @@ func requestsOf(fetch, follow []kube.Query) []request {
 
 func newPlayer(e *engine.Engine, at time.Duration, deliver func(engine.Requests)) *player {
 	deliver(e.Requests()) // The first sight of each target is in the recording, asked for or not.
-	return &player{engine: e, now: at, deliver: deliver, recorded: map[request]bool{}}
+	return &player{engine: e, now: at, deliver: deliver, recorded: map[request]bool{}, fetchedByWatch: map[kube.Query]bool{}}
 }
 
 func (p *player) play(line record.Line) {
@@ -54,6 +56,8 @@ func (p *player) play(line record.Line) {
 	observed := line.Observed
 	if observed != nil && (observed.Type == kube.Loaded || observed.Type == kube.Refused) {
 		delete(p.recorded, request{query: observed.Query, fetch: observed.Fetched})
+		observed.Fetched = observed.Fetched || p.fetchedByWatch[observed.Query]
+		delete(p.fetchedByWatch, observed.Query)
 	}
 	if line.Input != (engine.Input{}) {
 		p.handle(line.Input)
@@ -114,6 +118,8 @@ func (p *player) answerUnrecorded() {
 			p.handle(engine.Input{Observed: &kube.Observation{Type: kube.Unchanged, Query: asked.query, Fetched: true}})
 		case !known && !recordedOtherwise:
 			p.refuse(asked.query)
+		case asked.fetch:
+			p.fetchedByWatch[asked.query] = true
 		}
 	}
 }

@@ -65,6 +65,18 @@ const (
 	ReasonAnalysisStopped    = "AnalysisStopped"
 )
 
+// Reasons for which one metric ends, besides [ReasonNoData].
+const (
+	ReasonFailureLimit      = "FailureLimit"
+	ReasonInconclusiveLimit = "InconclusiveLimit"
+	ReasonErrorLimit        = "ErrorLimit"
+	ReasonSuccessLimit      = "SuccessLimit"
+	ReasonNoGoodMeasurement = "NoGoodMeasurement"
+	ReasonInvalidCondition  = "InvalidCondition"
+	ReasonNotEvaluated      = "NotEvaluated"
+	ReasonStopped           = "Stopped"
+)
+
 // Reasons for a run that could not judge.
 const (
 	ReasonInvalidInput     = "InvalidInput"

@@ -141,7 +141,7 @@ func (j *Judge) decide(index int, status v1alpha1.MetricResult) (verdict.Decisio
 	case metric.wasNotEvaluated(latest):
 		decision = verdict.Decision{
 			Phase:   result.PhaseInconclusive,
-			Reason:  verdict.ReasonNotEvaluated,
+			Reason:  result.ReasonNotEvaluated,
 			Message: "the reply was not JSON, which the controller passes without evaluating the conditions",
 		}
 	case controllerObjects:

@@ -9,18 +9,6 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// The reasons for which a metric ends, besides [result.ReasonNoData].
-const (
-	ReasonFailureLimit      = "FailureLimit"
-	ReasonInconclusiveLimit = "InconclusiveLimit"
-	ReasonErrorLimit        = "ErrorLimit"
-	ReasonSuccessLimit      = "SuccessLimit"
-	ReasonNoGoodMeasurement = "NoGoodMeasurement"
-	ReasonInvalidCondition  = "InvalidCondition"
-	ReasonNotEvaluated      = "NotEvaluated"
-	ReasonStopped           = "Stopped"
-)
-
 // ErrorRetryInterval is the pause after an error, whatever the metric's interval. It is the same as in Argo Rollouts.
 const ErrorRetryInterval = 10 * time.Second
 
@@ -75,7 +63,7 @@ func (d Decision) ApplyTo(metric *result.Metric) {
 
 // WithinLimits reports whether the metric broke none of its limits. Only a broken limit ends a rollout early.
 func (d Decision) WithinLimits() bool {
-	return d.Phase == result.PhaseSuccessful || d.Reason == ReasonNoGoodMeasurement
+	return d.Phase == result.PhaseSuccessful || d.Reason == result.ReasonNoGoodMeasurement
 }
 
 // Assess applies the limits after a measurement, and reports whether they decide the metric. timeUp ends a
@@ -87,13 +75,13 @@ func (m MetricSpec) Assess(counts Counts, latest result.Measurement, timeUp bool
 	switch {
 	case counts.ConsecutiveErrors > limits.ConsecutiveErrors:
 		note := limitNote(counts.ConsecutiveErrors, "errors in a row", "consecutiveErrorLimit", limits.ConsecutiveErrors)
-		return Decision{result.PhaseError, ReasonErrorLimit, m.describe(latest) + note}, true
+		return Decision{result.PhaseError, result.ReasonErrorLimit, m.describe(latest) + note}, true
 	case counts.Inconclusive > limits.Inconclusive:
 		note := limitNote(counts.Inconclusive, "inconclusive", "inconclusiveLimit", limits.Inconclusive)
-		return Decision{result.PhaseInconclusive, ReasonInconclusiveLimit, m.describe(latest) + note}, true
+		return Decision{result.PhaseInconclusive, result.ReasonInconclusiveLimit, m.describe(latest) + note}, true
 	case limits.Failures >= 0 && counts.Failed > limits.Failures:
 		note := limitNote(counts.Failed, "failures", "failureLimit", limits.Failures)
-		return Decision{result.PhaseFailed, ReasonFailureLimit, m.describe(latest) + note}, true
+		return Decision{result.PhaseFailed, result.ReasonFailureLimit, m.describe(latest) + note}, true
 	case limits.ConsecutiveSuccesses > 0 && counts.ConsecutiveSuccesses >= limits.ConsecutiveSuccesses:
 		return m.weighEvidence(counts, latest), true
 	case !complete:
@@ -104,9 +92,9 @@ func (m MetricSpec) Assess(counts Counts, latest result.Measurement, timeUp bool
 	message := fmt.Sprintf("its %d measurements did not reach consecutiveSuccessLimit %d",
 		counts.total(), limits.ConsecutiveSuccesses)
 	if limits.Failures < 0 {
-		return Decision{result.PhaseFailed, ReasonSuccessLimit, message}, true
+		return Decision{result.PhaseFailed, result.ReasonSuccessLimit, message}, true
 	}
-	return Decision{result.PhaseInconclusive, ReasonSuccessLimit, message}, true
+	return Decision{result.PhaseInconclusive, result.ReasonSuccessLimit, message}, true
 }
 
 // weighEvidence decides a metric that ended within its limits.
@@ -132,14 +120,14 @@ func (m MetricSpec) weighEvidence(counts Counts, latest result.Measurement) Deci
 func (m MetricSpec) NoGoodMeasurement(latest result.Measurement) Decision {
 	const message = "no measurement was good, and a pass needs one whatever the limits tolerate"
 	if latest.Phase == result.PhaseSuccessful { // It had no data.
-		return Decision{result.PhaseInconclusive, ReasonNoGoodMeasurement, message}
+		return Decision{result.PhaseInconclusive, result.ReasonNoGoodMeasurement, message}
 	}
-	return Decision{latest.Phase, ReasonNoGoodMeasurement, m.describe(latest) + " (" + message + ")"}
+	return Decision{latest.Phase, result.ReasonNoGoodMeasurement, m.describe(latest) + " (" + message + ")"}
 }
 
 // InvalidCondition decides a metric whose condition does not fit the type of its result.
 func InvalidCondition(latest result.Measurement) Decision {
-	return Decision{result.PhaseError, ReasonInvalidCondition, latest.Message}
+	return Decision{result.PhaseError, result.ReasonInvalidCondition, latest.Message}
 }
 
 // NoData decides a metric whose last measurement had nothing to judge.

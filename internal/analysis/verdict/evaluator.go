@@ -59,7 +59,7 @@ func (e *Evaluator) stop() {
 	e.stopped = true
 	for _, metric := range e.metrics {
 		if !metric.finished() {
-			Decision{result.PhaseInconclusive, ReasonStopped, "stopped before it had a verdict"}.ApplyTo(&metric.report)
+			Decision{result.PhaseInconclusive, result.ReasonStopped, "stopped before it had a verdict"}.ApplyTo(&metric.report)
 		}
 	}
 }
@@ -95,7 +95,7 @@ func severity(metric *result.Metric) int {
 	switch {
 	case metric == nil || metric.DryRun:
 		return 0
-	case metric.Reason == ReasonStopped:
+	case metric.Reason == result.ReasonStopped:
 		return 1
 	case metric.Phase == result.PhaseInconclusive:
 		return 2
@@ -114,7 +114,7 @@ func (e *Evaluator) Verdict() (result.Verdict, bool) {
 	switch {
 	case !e.Done():
 		return result.Verdict{}, false
-	case worst != nil && worst.Reason != ReasonStopped:
+	case worst != nil && worst.Reason != result.ReasonStopped:
 		return metricVerdict(worst), true
 	case e.aborted != nil:
 		return *e.aborted, true
@@ -141,7 +141,7 @@ func metricVerdict(metric *result.Metric) result.Verdict {
 		verdict = result.Verdict{Outcome: result.Inconclusive, Reason: result.ReasonMetricInconclusive}
 		what = "is inconclusive"
 	}
-	if metric.Reason == result.ReasonNoData || metric.Reason == ReasonNotEvaluated {
+	if metric.Reason == result.ReasonNoData || metric.Reason == result.ReasonNotEvaluated {
 		verdict.Reason = metric.Reason
 	}
 	verdict.Message = fmt.Sprintf("metric %s %s: %s", metric.Name, what, metric.Message)
@@ -205,7 +205,7 @@ func (e *Evaluator) Warnings() []string {
 func (m *metricState) warning() string {
 	report := &m.report
 	if report.Phase != result.PhaseSuccessful {
-		if report.DryRun && m.finished() && report.Reason != ReasonStopped {
+		if report.DryRun && m.finished() && report.Reason != result.ReasonStopped {
 			return "dry-run " + metricVerdict(report).Message
 		}
 		return ""

@@ -25,7 +25,12 @@ var (
 func StepOutputs(r *result.Result) []byte {
 	var out []byte
 	for _, value := range Values {
-		out = fmt.Appendf(out, "%s=%s\n", value.Name, value.Of(r))
+		text := value.Of(r)
+		if value.Name == revisionName {
+			// --after-revision needs the whole list, and only a results folder is too small for it.
+			text = revisions(r, maxStepRevision)
+		}
+		out = fmt.Appendf(out, "%s=%s\n", value.Name, text)
 	}
 	return out
 }

@@ -187,5 +187,10 @@ func TestRevisionsOfSeveralTargetsAreWholePairs(t *testing.T) {
 	for range 98 {
 		r.Targets = append(r.Targets, r.Targets[0])
 	}
-	assert.Regexp(t, `\nrevision=(\w+/deployment/\w+=8,){12}\+88\n`, string(render.StepOutputs(r)))
+	assert.Regexp(t, `\nrevision=(\w+/deployment/\w+=8,){99}shop/deployment/web=8\n`, string(render.StepOutputs(r)))
+	for _, value := range render.Values {
+		if value.Name == "revision" {
+			assert.Regexp(t, `^(\w+/deployment/\w+=8,){12}\+88$`, value.Of(r))
+		}
+	}
 }

@@ -20,18 +20,23 @@ const (
 	maxValueRevision = 280
 )
 
+// maxStepRevision lets a step output list some thousand targets, and still fit in an environment variable.
+const maxStepRevision = 64 << 10
+
 // Value is one of the short results that a pipeline passes between steps.
 type Value struct {
 	Name string
 	Of   func(*result.Result) string
 }
 
+const revisionName = "revision"
+
 // Values lists the files of a results folder, which are also the step outputs. Each is one line.
 // The outcome comes last, so that whoever sees it finds the rest in place.
 var Values = []Value{
 	{"reason", func(r *result.Result) string { return small(r.Reason, maxValueWord) }},
 	{"message", func(r *result.Result) string { return small(r.Message, maxValueMessage) }},
-	{"revision", revisions},
+	{revisionName, func(r *result.Result) string { return revisions(r, maxValueRevision) }},
 	{"rollback-revision", rollbackRevision},
 	{"duration-seconds", func(r *result.Result) string { return strconv.Itoa(int(math.Round(r.DurationSeconds))) }},
 	{"exit-code", func(r *result.Result) string { return strconv.Itoa(r.ExitCode) }},
@@ -41,7 +46,7 @@ var Values = []Value{
 // small bounds text by its size as JSON, which is how Tekton carries and counts it. The next step is
 // likely to print it, so it holds no CI command either.
 func small(text string, limit int) string {
-	text = safe.Parameter(safe.Console(safe.Line(text, maxMessage)))
+	text = safe.Parameter(safe.Console(safe.Line(text, max(limit, maxMessage))))
 	room := limit
 	for {
 		short := safe.Clip(text, room)
@@ -65,9 +70,9 @@ func rollbackRevision(r *result.Result) string {
 }
 
 // revisions is the revision of a lone target, and a list of NAME=REVISION for several.
-func revisions(r *result.Result) string {
+func revisions(r *result.Result, limit int) string {
 	if len(r.Targets) == 1 && len(r.Clusters) == 0 {
-		return small(r.Targets[0].Revision, maxValueRevision)
+		return small(r.Targets[0].Revision, limit)
 	}
 	var pairs []string
 	collect := func(cluster string, targets []result.Target) {
@@ -85,10 +90,10 @@ func revisions(r *result.Result) string {
 	size := 0
 	for i, pair := range pairs {
 		size += len(pair) + 1
-		if size > maxValueRevision-len("+1000000") {
+		if size > limit-len("+1000000") {
 			pairs = append(pairs[:i], fmt.Sprintf("+%d", len(pairs)-i))
 			break
 		}
 	}
-	return small(strings.Join(pairs, ","), maxValueRevision)
+	return small(strings.Join(pairs, ","), limit)
 }

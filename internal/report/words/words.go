@@ -29,15 +29,6 @@ func Seconds(seconds float64) string {
 	return phrase.Duration(time.Duration(seconds * float64(time.Second)))
 }
 
-// Duration is [phrase.Duration].
-func Duration(d time.Duration) string { return phrase.Duration(d) }
-
-// Count is [phrase.Count].
-func Count(n int, noun string) string { return phrase.Count(n, noun) }
-
-// Join is [phrase.Join].
-func Join(separator string, parts ...string) string { return phrase.Join(separator, parts...) }
-
 // Replicas gives a target's counts, or nothing for a kind that has none.
 func Replicas(r result.Replicas) string {
 	if r == (result.Replicas{}) {
