@@ -47,11 +47,16 @@ func bindRevisionList(followers []*follower, policy progress.Policy, flag, value
 	if err != nil {
 		return fmt.Errorf("%s %w", flag, err)
 	}
-	matched := false
+	matched := 0
+	var unlisted *follower
 	for _, f := range followers {
 		name := f.target.String()
 		revision := cmp.Or(revisions[f.target.Namespace+"/"+name], revisions[name])
-		matched = matched || revision != ""
+		if revision != "" {
+			matched++
+		} else if !f.target.Optional {
+			unlisted = f
+		}
 		switch {
 		case policy.Revision != "":
 			f.policy.Revision = revision
@@ -62,8 +67,12 @@ func bindRevisionList(followers []*follower, policy progress.Policy, flag, value
 			f.policy.FirstRevisionOnly = !f.target.Optional
 		}
 	}
-	if !matched {
+	if matched == 0 {
 		return fmt.Errorf("%s is a list that names none of the targets, such as %s", flag, followers[0].target)
+	}
+	// An entry that is left over was probably meant for that target, which would then pass at any revision.
+	if policy.Revision != "" && unlisted != nil && matched < len(revisions) {
+		return fmt.Errorf("%s is a list with a name that is no target, and with no entry for %s; spell each name as the gate does", flag, unlisted.target)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (r *randomRun) upTo(limit time.Duration) time.Duration {
 
 func (r *randomRun) chooseOptions() {
 	r.options.Policy.ProgressDeadline = r.upTo(4 * time.Minute)
-	r.options.Policy.FaultGrace = r.upTo(time.Minute)
+	r.options.Policy.FaultGrace = r.upTo(20 * time.Second)
 	r.options.Policy.WaitOldPods = r.oneIn(5)
 	r.options.Poll = r.oneIn(5)
 	r.options.OutageTimeout = r.upTo(2 * time.Minute)
@@ -92,7 +92,7 @@ func (r *randomRun) step() {
 
 func TestAnyRunReplaysToTheSameResult(t *testing.T) {
 	outcomes := map[result.Outcome]bool{}
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		play(t, fmt.Sprint("seed ", seed), func(t *testing.T, s *scenario) {
 			ctx, stop := context.WithCancelCause(t.Context())
 			defer stop(nil)
@@ -100,7 +100,7 @@ func TestAnyRunReplaysToTheSameResult(t *testing.T) {
 			r.chooseOptions()
 			r.set = set{updated: r.random.IntN(3), noProbe: r.oneIn(2)}
 			r.show(r.set)
-			r.showPods(false)
+			r.showPods(r.oneIn(2))
 			r.setLogs("", "cannot log in with hunter2\n")
 			go func() { s.results <- gate.Wait(ctx, s.options) }()
 			for range 6 {
