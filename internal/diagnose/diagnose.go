@@ -229,7 +229,8 @@ func groupPods(pods []*progress.Pod, order func(a, b *progress.Pod) int, now tim
 func (f *finding) include(pod *progress.Pod) {
 	f.Count++
 	f.Pods = append(f.Pods, pod.Name)
-	if pod.Slot != "" {
+	// A DaemonSet's slot is a node, and a StatefulSet's is the pod's own name.
+	if pod.Slot != "" && pod.Slot != pod.Name {
 		f.nodes = append(f.nodes, pod.Slot)
 	}
 }

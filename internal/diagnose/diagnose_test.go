@@ -156,3 +156,11 @@ func TestADaemonSetsCauseNamesItsNodes(t *testing.T) {
 	}
 	assert.Contains(t, diagnose.Causes(&workloadtest.View{}, subject)[0].Message, "(on node node-0, node-1)")
 }
+
+func TestAStatefulSetsPodsAreNotCalledNodes(t *testing.T) {
+	subject := subjectOf(t, workload.Reading{}, app(backOff))
+	for _, pod := range subject.Reading.Pods.All() {
+		pod.Slot = pod.Name
+	}
+	assert.NotContains(t, diagnose.Causes(&workloadtest.View{}, subject)[0].Message, "on node")
+}

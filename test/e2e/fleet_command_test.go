@@ -134,7 +134,7 @@ func TestFleetRefusesBadInputBeforeAnyCommand(t *testing.T) {
 	} {
 		require.Contains(t, s.command(strings.Fields(args)...).Run(t).Require(result.Invalid).Result.Message, want)
 	}
-	require.Contains(t, s.deploy("--state=same.json", "--junit-file="+filepath.Join(s.folder, "same.json")).Run(t).Require(result.Invalid).Result.Message, "the same file")
+	require.Contains(t, s.deploy("--state=same.json", "--junit-file="+filepath.Join(s.folder, "same.json")).Run(t).Require(result.Invalid).Result.Message, "also an input")
 	next := s.command("next", "--state=state.json", "--release=").Run(t)
 	require.Equal(t, 2, next.ExitCode)
 	require.Contains(t, next.Stderr, "--release is empty")
