@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/compiler"
 	exprfile "github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
@@ -41,9 +42,10 @@ func (k valueKind) accepts(t reflect.Type) bool {
 }
 
 type expression struct {
-	name, source string
-	yields       valueKind
-	program      *vm.Program
+	name    string
+	source  string
+	yields  valueKind
+	program *vm.Program
 }
 
 func compileExpression(name, source string, yields valueKind) (*expression, error) {
@@ -64,11 +66,22 @@ func compileExpression(name, source string, yields valueKind) (*expression, erro
 	if err != nil {
 		return nil, e.locate(err)
 	}
-	tree.Node = guardAbsence(tree.Node, yields == truthValue)
-	if e.program, err = compiler.Compile(tree, nil); err != nil {
+	tree.Node = tolerateAbsence(tree.Node, yields == truthValue)
+	ast.Walk(&tree.Node, loopChecks{})
+	e.program, err = compiler.Compile(tree, nil)
+	if err != nil {
 		return nil, e.locate(err)
 	}
 	return e, nil
+}
+
+// loopChecks makes every turn of a loop check that the rule has not run out of time.
+type loopChecks struct{}
+
+func (loopChecks) Visit(node *ast.Node) {
+	if predicate, ok := (*node).(*ast.PredicateNode); ok {
+		predicate.Node = &ast.SequenceNode{Nodes: []ast.Node{call(predicate, "check time"), predicate.Node}}
+	}
 }
 
 // locate says where in the expression an error is, without the library's drawing of the place.

@@ -2,14 +2,16 @@ package rules
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kinds/conventions"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // defaultFresh serves a rule that does not say. Most kinds that report no generation have no such field.
@@ -17,12 +19,20 @@ const defaultFresh = `status.observedGeneration == nil || asInt(status.observedG
 
 const markProgress progress.Mark = "progress"
 
+// timeLimit is for all of a rule's expressions on one object. While they run, the gate cannot attend to --timeout
+// or a signal. An ordinary rule takes well under a millisecond.
+const timeLimit = time.Second
+
+var errOutOfTime = errors.New("its rule takes more than the limit of 1s to evaluate; use fewer or shorter loops")
+
 // reader is a compiled rule. An expression that the rule leaves out is nil.
 type reader struct {
 	fresh, failed, complete, paused *expression
 	progress, message, revision     *expression
 	// ownFresh says that the rule has its own test of freshness.
 	ownFresh bool
+	// outOfTime says that an evaluation has passed the time limit. The rule is then not run on any other object.
+	outOfTime atomic.Bool
 }
 
 func (r Rule) compile() (*reader, error) {
@@ -46,34 +56,51 @@ func (r Rule) compile() (*reader, error) {
 		if strings.TrimSpace(field.source) == "" {
 			continue
 		}
-		var err error
-		if *field.into, err = compileExpression(field.name, field.source, field.yields); err != nil {
+		e, err := compileExpression(field.name, field.source, field.yields)
+		if err != nil {
 			return nil, err
 		}
+		*field.into = e
 	}
 	return compiled, nil
 }
 
-func (rule *reader) read(_ workload.View, object *kube.Object) (*workload.Reading, error) {
-	scope, err := newScope(object)
+func (rule *reader) read(view workload.View, object *kube.Object) (*workload.Reading, error) {
+	if rule.outOfTime.Load() {
+		return nil, errOutOfTime
+	}
+	scope, err := newScope(object, &rule.outOfTime)
 	if err != nil {
 		return nil, err
 	}
 	r := conventions.Outline(object)
-	if r.Fresh = scope.truth(rule.fresh); r.Fresh {
+	// Some built-in functions cannot be interrupted, so the rule runs where it can be left behind.
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
 		rule.judge(scope, r)
-	}
-	if ended := r.Phase == progress.Complete || r.Phase == progress.Failed; ended && !rule.ownFresh && !scope.dated() {
-		conventions.DoubtUndatedStatus(r, object)
+	}()
+	select {
+	case <-done:
+	case <-time.After(timeLimit):
+		rule.outOfTime.Store(true)
+		return nil, errOutOfTime
 	}
 	if scope.err != nil {
-		return r, fmt.Errorf("its rule does not fit its status: %w", scope.err)
+		return nil, fmt.Errorf("its rule does not fit its status: %w", scope.err)
+	}
+	if !rule.ownFresh && !scope.dated() {
+		conventions.ConfirmUndatedStatus(r, object, view.Now())
 	}
 	return r, nil
 }
 
 func (rule *reader) judge(scope *scope, r *workload.Reading) {
-	r.Message = scope.text(rule.message)
+	r.Fresh = scope.truth(rule.fresh)
+	if !r.Fresh {
+		return
+	}
+	message := scope.text(rule.message)
 	if rule.revision != nil {
 		r.Revision = scope.text(rule.revision)
 		r.RevisionIsIdentity = true
@@ -85,20 +112,25 @@ func (rule *reader) judge(scope *scope, r *workload.Reading) {
 	scope.absent = ""
 	complete := scope.truth(rule.complete)
 	absent := scope.absent
+	paused := !failed && !complete && scope.truth(rule.paused)
 
 	switch {
 	case failed:
-		r.Phase, r.Reason, r.Message = progress.Failed, "RuleFailed", cmp.Or(r.Message, "this is true: "+rule.failed.oneLine())
+		r.Enter(progress.Failed, "RuleFailed", cmp.Or(message, "this is true: "+rule.failed.oneLine()))
+	case complete && r.RevisionIsIdentity && r.Revision == "":
+		// Another revision may have replaced the awaited one.
+		r.Message = "it is complete, but this names no revision: " + rule.revision.oneLine()
+		r.AddCause("RuleNotMet", r.Message)
 	case complete:
-		r.Phase, r.Serving = progress.Complete, true
-	case scope.truth(rule.paused):
-		r.Phase, r.Reason, r.Message = progress.Paused, "RulePaused", cmp.Or(r.Message, "this is true: "+rule.paused.oneLine())
+		conventions.Complete(r, message)
+	case paused:
+		r.Enter(progress.Paused, "RulePaused", cmp.Or(message, "this is true: "+rule.paused.oneLine()))
 	default:
 		unmet := "this is not true yet: " + rule.complete.oneLine()
 		if absent != "" {
 			unmet += " (" + absent + " is not there)"
 		}
-		r.Message = cmp.Or(r.Message, unmet)
-		r.Causes = []result.Cause{{Reason: "RuleNotMet", Message: unmet, Count: 1}}
+		r.Message = cmp.Or(message, unmet)
+		r.AddCause("RuleNotMet", unmet)
 	}
 }

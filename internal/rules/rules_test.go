@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/rules"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 func write(t testing.TB, text string) string {
@@ -25,7 +27,7 @@ func write(t testing.TB, text string) string {
 }
 
 // readBy reads an object at generation 2 by a file's only rule, after the trip through JSON that a recording makes.
-func readBy(t *testing.T, path, object string) (workload.Reading, error) {
+func readBy(t *testing.T, path, object string) (*workload.Reading, error) {
 	t.Helper()
 	loaded, err := rules.Load([]string{path})
 	require.NoError(t, err)
@@ -45,7 +47,7 @@ func readBy(t *testing.T, path, object string) (workload.Reading, error) {
 // stale stands for a reading that is not fresh, whatever its phase.
 const stale progress.Phase = -1
 
-func phaseOf(r workload.Reading) progress.Phase {
+func phaseOf(r *workload.Reading) progress.Phase {
 	if !r.Fresh {
 		return stale
 	}
@@ -59,7 +61,7 @@ func TestVersion1(t *testing.T) {
 		"status: {seen: 2}":                     progress.Rolling,
 		"status: {seen: 2, phase: Broken}":      progress.Failed,
 		"spec: {hold: true}, status: {seen: 2}": progress.Paused,
-		"spec: {hold: true}, status: {seen: 2, phase: Up}": progress.Complete,
+		"spec: {hold: true}, status: {seen: 2, phase: Up, version: 1}": progress.Complete,
 	} {
 		reading, err := readBy(t, "testdata/v1.yaml", object)
 		require.NoError(t, err)
@@ -110,9 +112,41 @@ func TestAVerdictThatMayBeFromBeforeAnEditMustLast(t *testing.T) {
 		reading, err := readBy(t, write(t, "rules: [{kind: Service, "+c.rule+"}]"), c.object)
 		require.NoError(t, err)
 		assert.Contains(t, []progress.Phase{progress.Complete, progress.Failed}, phaseOf(reading), c)
-		assert.Equal(t, c.doubted, reading.Hold > 0, c)
-		assert.Equal(t, c.doubted, len(reading.Warnings) > 0, c)
+		assert.Equal(t, c.doubted, reading.ConfirmFor > 0, c)
 	}
+}
+
+func TestARevertIsSuperseded(t *testing.T) {
+	path := write(t, "rules: [{kind: Service, complete: status.up, revision: status.commit}]")
+	for revert, want := range map[string]result.Outcome{
+		"commit: bad":  result.Succeeded,
+		"commit: good": result.Superseded,
+		"":             result.Progressing,
+	} {
+		tracker := progress.New(progress.Policy{Revision: "bad", MinAvailable: "100%"}, progress.Start{})
+		unhealthy, err := readBy(t, path, "status: {observedGeneration: 2, commit: bad, up: false}")
+		require.NoError(t, err)
+		require.Equal(t, result.Progressing, tracker.Observe(0, &unhealthy.Snapshot).Outcome)
+		ready, err := readBy(t, path, "status: {observedGeneration: 2, up: true, "+revert+"}")
+		require.NoError(t, err)
+		assert.Equal(t, want, tracker.Observe(time.Second, &ready.Snapshot).Outcome, revert)
+	}
+}
+
+func TestARevisionFromBeforeAnEditIsNotAwaited(t *testing.T) {
+	path := write(t, "rules: [{kind: Service, complete: status.up, revision: status.commit}]")
+	for written, want := range map[string]progress.Phase{"11:59:40": stale, "11:59:55": progress.Rolling} {
+		reading, err := readBy(t, path, `status: {commit: old}, metadata: {generation: 2, managedFields: [
+			{time: "2026-01-01T11:59:50Z"}, {subresource: status, time: "2026-01-01T`+written+`Z"}]}`)
+		require.NoError(t, err)
+		assert.Equal(t, want, phaseOf(reading), written)
+	}
+}
+
+func TestAnExpensiveRuleIsStopped(t *testing.T) {
+	const endless = "let a = 1..100000; all(a, all(a, all(a, true)))"
+	_, err := readBy(t, write(t, "rules: [{kind: Service, complete: '"+endless+"'}]"), "status: {}")
+	assert.ErrorContains(t, err, "more than the limit of 1s")
 }
 
 func TestAMistakeNamesTheFileTheRuleAndThePosition(t *testing.T) {

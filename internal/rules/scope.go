@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/expr-lang/expr"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -22,14 +23,17 @@ type scope struct {
 	// datedCondition says that an expression has read a condition that names its generation.
 	datedCondition bool
 	err            error
+	// outOfTime is the rule's, and stops a loop that nobody waits for any more.
+	outOfTime *atomic.Bool
 }
 
-func newScope(object *kube.Object) (*scope, error) {
-	s := &scope{generation: object.Generation}
+func newScope(object *kube.Object, outOfTime *atomic.Bool) (*scope, error) {
+	s := &scope{generation: object.Generation, outOfTime: outOfTime}
 	return s, json.Unmarshal(object.Raw, &s.object)
 }
 
-// variables are the names that a rule may use. The last two are for the guards, and no rule can spell them.
+// variables are the names that a rule may use. The last three are for the rewritten
+// expression, and no rule can spell them.
 type variables struct {
 	Object   map[string]any `expr:"object"`
 	Metadata any            `expr:"metadata"`
@@ -42,8 +46,9 @@ type variables struct {
 	IsNil     func(any) bool             `expr:"isNil"`
 	Default   func(any, any) any         `expr:"default"`
 
-	Field   func(any, any) (any, error) `expr:"read field"`
-	Present func(any, string) bool      `expr:"is present"`
+	Field     func(any, any) (any, error) `expr:"read field"`
+	Present   func(any, string) bool      `expr:"is present"`
+	CheckTime func() (bool, error)        `expr:"check time"`
 }
 
 func (s *scope) variables() variables {
@@ -57,7 +62,7 @@ func (s *scope) variables() variables {
 			}
 			return value
 		},
-		Field: field, Present: s.present,
+		Field: field, Present: s.present, CheckTime: s.checkTime,
 	}
 }
 
@@ -93,6 +98,13 @@ func (s *scope) number(e *expression) (float64, bool) {
 	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
 }
 
+func (s *scope) checkTime() (bool, error) {
+	if s.outOfTime.Load() {
+		return false, errOutOfTime
+	}
+	return true, nil
+}
+
 func (s *scope) present(value any, name string) bool {
 	if value == nil {
 		s.absent = cmp.Or(s.absent, name)
@@ -121,7 +133,8 @@ func (s *scope) condition(kind string) (any, error) {
 		if !ok {
 			return nil, fmt.Errorf("status.conditions holds %s, not a mapping", shapeOf(item))
 		}
-		if observed, _ := condition["observedGeneration"].(int64); condition["type"] == kind && (observed == 0 || observed >= s.generation) {
+		observed, _ := condition["observedGeneration"].(int64)
+		if condition["type"] == kind && (observed == 0 || observed >= s.generation) {
 			s.datedCondition = s.datedCondition || observed != 0
 			return condition, nil
 		}
@@ -134,7 +147,8 @@ func field(from, key any) (any, error) {
 	if from == nil || key == nil {
 		return nil, nil
 	}
-	holder, index := reflect.ValueOf(from), reflect.ValueOf(key)
+	holder := reflect.ValueOf(from)
+	index := reflect.ValueOf(key)
 	switch {
 	case holder.Kind() == reflect.Map && index.Type().AssignableTo(holder.Type().Key()):
 		if value := holder.MapIndex(index); value.IsValid() {

@@ -3,61 +3,57 @@ package argo
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	argo "github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/analysisrun"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 var analysisRuns = kube.Resource{Group: argoGroup, Plural: "analysisruns"}
 
+// ReadAnalysisRun reads an AnalysisRun. A finished one is judged as the gate's own analyses are.
 func ReadAnalysisRun(_ workload.View, object *kube.Object) (*workload.Reading, error) {
 	run, err := kube.Decode[argo.AnalysisRun](object)
 	if err != nil {
 		return nil, err
 	}
 	r := workload.NewReading(object)
-	r.UID, r.Revision, r.Batch, r.Fresh = string(object.UID), workload.ShortUID(object), true, run.Status.Phase != ""
+	r.Revision = workload.ShortUID(object)
+	r.Batch = true
+	r.Fresh = run.Status.Phase != ""
 	addMetricCauses(r, run)
-	message := run.Status.Message
-	if len(r.Causes) > 0 {
-		message = r.Causes[0].Message
-	}
-	switch phase := run.Status.Phase; phase {
-	case "", argo.AnalysisPhasePending:
+	switch phase := run.Status.Phase; {
+	case phase == "", phase == argo.AnalysisPhasePending:
 		r.Message = "not started"
-	case argo.AnalysisPhaseRunning:
+	case phase == argo.AnalysisPhaseRunning:
 		r.Enter(progress.Running, "AnalysisRunning", measurementTally(run))
-	case argo.AnalysisPhaseSuccessful:
-		r.Enter(progress.Complete, "", measurementTally(run))
-		if cutShort(run) {
-			r.Enter(progress.Inconclusive, "AnalysisTerminated", "it was terminated before its metrics had finished: "+r.Message)
-		}
-	case argo.AnalysisPhaseFailed, argo.AnalysisPhaseError:
-		r.Enter(progress.Failed, "Analysis"+string(phase), cmp.Or(message, "the analysis did not pass"))
-	case argo.AnalysisPhaseInconclusive:
-		r.Enter(progress.Inconclusive, "AnalysisInconclusive", cmp.Or(message, "the analysis was inconclusive"))
+	case phase.Completed():
+		judgeFinishedRun(r, run)
 	default:
-		return r, fmt.Errorf("%s has an unexpected shape: status.phase cannot be %q", object.Name, phase)
+		return nil, fmt.Errorf("%s has an unexpected shape: status.phase cannot be %q", object.Name, phase)
 	}
 	return r, nil
 }
 
-// cutShort finds the run that its controller calls successful only because it was stopped. A metric with no
-// count can end no other way, and passes on any successful measurement.
-func cutShort(run *argo.AnalysisRun) bool {
-	return run.Spec.Terminate && slices.ContainsFunc(run.Spec.Metrics, func(metric argo.Metric) bool {
-		measured := workload.Find(run.Status.MetricResults, func(m argo.MetricResult) bool { return m.Name == metric.Name })
-		if streak := metric.ConsecutiveSuccessLimit; streak != nil && streak.IntValue() > 0 {
-			return int(measured.ConsecutiveSuccess) < streak.IntValue()
-		}
-		count := metric.EffectiveCount()
-		return !measured.DryRun && (measured.Successful == 0 || count != nil && int(measured.Count) < count.IntValue())
-	})
+func judgeFinishedRun(r *workload.Reading, run *argo.AnalysisRun) {
+	verdict := analysisrun.Verdict(run)
+	switch {
+	case verdict.Outcome == result.Succeeded:
+		r.Enter(progress.Complete, "", measurementTally(run))
+	case verdict.Outcome == result.AnalysisFailed:
+		r.Enter(progress.Failed, "AnalysisFailed", verdict.Message)
+	case verdict.Outcome != result.Inconclusive:
+		r.Enter(progress.Failed, result.ReasonAnalysisError, verdict.Message)
+	case run.Spec.Terminate:
+		r.Enter(progress.Inconclusive, "AnalysisTerminated", verdict.Message)
+	default:
+		r.Enter(progress.Inconclusive, "AnalysisInconclusive", verdict.Message)
+	}
 }
 
 func measurementTally(run *argo.AnalysisRun) string {

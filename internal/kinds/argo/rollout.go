@@ -1,11 +1,13 @@
+// Package argo reads Argo Rollouts' Rollout and AnalysisRun.
 package argo
 
 import (
 	"cmp"
 	"fmt"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	argo "github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -35,53 +37,60 @@ type rollout struct {
 	earlier builtin.ReplicaSets
 }
 
+// ReadRollout reads a Rollout. Its states follow GetRolloutPhase:
+// https://github.com/argoproj/argo-rollouts/blob/v1.10.1/utils/rollout/rolloututil.go
 func ReadRollout(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	decoded, err := kube.Decode[argo.Rollout](object)
 	if err != nil {
 		return nil, err
 	}
-	ro := &rollout{Rollout: decoded, current: &builtin.ReplicaSet{}}
-	if ro.source, err = rolloutTemplate(view, decoded); err != nil {
-		return nil, err
-	}
-	spec, status := &ro.Spec, &ro.Status
 	r := workload.NewReading(object)
-	r.UID, r.Revision = string(object.UID), object.Annotations[argoRevision]
-	r.Deadline = workload.OwnDeadline(spec.ProgressDeadlineSeconds)
-	if ro.source.missing != "" {
-		r.Fresh = true
-		r.ConfirmFor = referenceWait
-		r.Enter(progress.Unknown, result.ReasonCannotJudge, ro.source.missing)
-		return r, nil
-	}
-	if ro.source.template != nil {
-		r.DescribeTemplate(&workload.PodTemplate{PodTemplateSpec: *ro.source.template}, spec.MinReadySeconds)
-	}
-	r.Count(ptr.Deref(spec.Replicas, 1), workload.ReplicaStatus{Replicas: status.Replicas, UpdatedReplicas: status.UpdatedReplicas, ReadyReplicas: status.ReadyReplicas, AvailableReplicas: status.AvailableReplicas})
-	if r.Fresh = ro.observed(); !r.Fresh || readRolloutRefusal(r, ro) {
-		return r, nil
-	}
-	if r.Fresh = ro.source.observed; !r.Fresh {
-		return r, nil
-	}
-	if err := ro.findReplicaSets(view, object); err != nil {
+	r.Revision = object.Annotations[argoRevision]
+	r.Deadline = workload.OwnDeadline(decoded.Spec.ProgressDeadlineSeconds)
+	source, err := readTemplateSource(r, view, decoded)
+	if err != nil || r.Phase == progress.Unknown {
 		return r, err
 	}
-	if r.Fresh = !ro.describesLastRevision(); !r.Fresh {
+	ro := &rollout{Rollout: decoded, source: source, current: &builtin.ReplicaSet{}}
+	if source.template != nil {
+		r.DescribeTemplate(&workload.PodTemplate{PodTemplateSpec: *source.template}, ro.Spec.MinReadySeconds)
+	}
+	r.Count(ptr.Deref(ro.Spec.Replicas, 1), workload.ReplicaStatus{
+		Replicas:          ro.Status.Replicas,
+		UpdatedReplicas:   ro.Status.UpdatedReplicas,
+		ReadyReplicas:     ro.Status.ReadyReplicas,
+		AvailableReplicas: ro.Status.AvailableReplicas,
+	})
+	if ro.Status.ObservedGeneration != strconv.FormatInt(ro.Generation, 10) {
 		return r, nil
 	}
+	if ro.refused() {
+		r.Fresh = true
+		describeRefusal(r, ro)
+		return r, nil
+	}
+	if !source.observed {
+		return r, nil
+	}
+	setsKnown, err := ro.findReplicaSets(view, object)
+	if err != nil || ro.describesLastRevision() {
+		return r, err
+	}
+	r.Fresh = true
+	r.FirstRevision = r.Revision == "1"
 	judgeRollout(r, view, ro)
+	if r.Phase == progress.Complete && !setsKnown && !r.FirstRevision {
+		r.ConfirmFor = nextSyncWait
+	}
 	return r, readRolloutDetail(r, view, object, ro)
 }
 
-// observed takes a value that is no generation for the hash that controllers before v0.10 wrote.
-func (ro *rollout) observed() bool {
-	generation, err := strconv.ParseInt(ro.Status.ObservedGeneration, 10, 64)
-	return ro.Status.ObservedGeneration != "" && (err != nil || generation >= ro.Generation)
-}
+// nextSyncWait lets the controller correct a status that describes the last revision, where nothing else can show it.
+const nextSyncWait = 10 * time.Second
 
 // describesLastRevision catches the controller advancing observedGeneration over an old status, which it does on
-// scaling or resuming. Where ReplicaSets cannot be read, the status has to give itself away.
+// scaling or resuming. Where ReplicaSets cannot be read, it looks for contradictions in the status. See syncReplicasOnly:
+// https://github.com/argoproj/argo-rollouts/blob/v1.10.1/rollout/sync.go
 func (ro *rollout) describesLastRevision() bool {
 	if ro.current.Metadata.Name != "" {
 		return progress.LaterRevision(ro.Annotations[argoRevision], ro.current.Metadata.Annotations[argoRevision])
@@ -95,44 +104,60 @@ func (ro *rollout) condition(kind argo.RolloutConditionType) argo.RolloutConditi
 	return workload.Find(ro.Status.Conditions, func(c argo.RolloutCondition) bool { return c.Type == kind })
 }
 
-// readRolloutRefusal reports whether the controller could not begin. The rest of the status, a Healthy phase
-// included, then describes the revision before.
-func readRolloutRefusal(r *workload.Reading, ro *rollout) bool {
-	switch invalid, progressing := ro.condition(argo.InvalidSpec), ro.condition(argo.RolloutProgressing); {
-	case invalid.Type != "" && ro.mayBeMended(invalid):
-		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: string(argo.InvalidSpec), Message: invalid.Message}
-	case invalid.Type != "":
-		r.Enter(progress.Failed, string(argo.InvalidSpec), invalid.Message)
-	case progressing.Reason == "ReplicaSetCreateError":
-		r.Fault = workload.CreationFault(progressing.Reason, progressing.Message)
-	default:
-		return false
-	}
-	r.CountAllAsOld()
-	return true
+// refused reports whether the controller could not begin. The rest of the status, a Healthy phase included,
+// then describes the revision before. See createDesiredReplicaSet:
+// https://github.com/argoproj/argo-rollouts/blob/v1.10.1/rollout/sync.go
+func (ro *rollout) refused() bool {
+	return ro.condition(argo.InvalidSpec).Type != "" || ro.condition(argo.RolloutProgressing).Reason == "ReplicaSetCreateError"
 }
 
-// aboutAnotherObject matches the complaints about what a Rollout refers to, which may be applied after it.
-var aboutAnotherObject = regexp.MustCompile(`(?i)not found|service|ingress|analysisTemplate|trafficRouting`)
+func describeRefusal(r *workload.Reading, ro *rollout) {
+	r.CountAllAsOld()
+	invalid := ro.condition(argo.InvalidSpec)
+	switch {
+	case invalid.Type == "":
+		progressing := ro.condition(argo.RolloutProgressing)
+		r.Fault = workload.CreationFault(progressing.Reason, progressing.Message)
+	case ro.mayClear(invalid):
+		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: string(argo.InvalidSpec), Message: invalid.Message}
+	default:
+		r.Enter(progress.Failed, string(argo.InvalidSpec), invalid.Message)
+	}
+}
 
-// mayBeMended reports whether an InvalidSpec can clear with no further edit of the Rollout. The controller leaves
-// it in place for a moment after going on with a mended spec.
-func (ro *rollout) mayBeMended(invalid argo.RolloutCondition) bool {
+// aboutAnotherObject are in the complaints about what a Rollout refers to, which may be applied after it.
+var aboutAnotherObject = []string{"not found", "service", "ingress", "analysistemplate", "trafficrouting"}
+
+// mayClear reports whether an InvalidSpec can clear with no further edit of the Rollout. The controller leaves
+// it in place for a moment after going on with a fixed spec.
+func (ro *rollout) mayClear(invalid argo.RolloutCondition) bool {
 	// What comes before is the Rollout's name.
-	_, complaint, _ := strings.Cut(invalid.Message, " is invalid: ")
-	return ro.Spec.WorkloadRef != nil || aboutAnotherObject.MatchString(complaint) ||
+	_, complaint, _ := strings.Cut(strings.ToLower(invalid.Message), " is invalid: ")
+	inComplaint := func(word string) bool { return strings.Contains(complaint, word) }
+	return ro.Spec.WorkloadRef != nil || slices.ContainsFunc(aboutAnotherObject, inComplaint) ||
 		ro.condition(argo.RolloutProgressing).LastUpdateTime.After(invalid.LastUpdateTime.Time)
 }
 
-func (ro *rollout) findReplicaSets(view workload.View, object *kube.Object) error {
+// findReplicaSets reports false if they cannot be read.
+func (ro *rollout) findReplicaSets(view workload.View, object *kube.Object) (bool, error) {
 	if ro.source.selector == "" {
-		return nil
+		return false, nil
 	}
-	sets, _, err := builtin.ReadReplicaSets(view, object, ro.source.selector, argoRevision)
+	sets, known, err := builtin.ReadReplicaSets(view, object, ro.source.selector, argoRevision)
 	ro.current, ro.earlier = sets.Split(func(set *builtin.ReplicaSet) bool {
 		return set.Metadata.Labels[argoPodHash] == ro.Status.CurrentPodHash
 	})
-	return err
+	return known, err
+}
+
+// rollbackCandidates leaves out an earlier canary, which may have more pods than the stable revision but was never promoted.
+func (ro *rollout) rollbackCandidates() builtin.ReplicaSets {
+	for _, set := range ro.earlier {
+		if set.Metadata.Labels[argoPodHash] == ro.Status.StableRS {
+			return builtin.ReplicaSets{set}
+		}
+	}
+	return ro.earlier
 }
 
 // promoted reports whether the current template has been through every step and takes the traffic.
@@ -181,12 +206,14 @@ func judgeRollout(r *workload.Reading, view workload.View, ro *rollout) {
 		r.Phase = progress.Complete
 	default:
 		r.Enter(ro.activity(view.Now()))
+		r.InconclusivePause = slices.ContainsFunc(status.PauseConditions, isInconclusive)
 	}
 }
 
 func readRolloutDetail(r *workload.Reading, view workload.View, object *kube.Object, ro *rollout) error {
 	r.Fault = builtin.CreationFaultOf(ro.current.Status.Conditions)
-	if failure := ro.condition(argo.RolloutReplicaFailure); ro.current.Metadata.Name == "" && failure.Status == corev1.ConditionTrue && failure.Reason == result.ReasonFailedCreate {
+	failure := ro.condition(argo.RolloutReplicaFailure)
+	if ro.current.Metadata.Name == "" && failure.Status == corev1.ConditionTrue && failure.Reason == result.ReasonFailedCreate {
 		r.Fault = workload.CreationFault(failure.Reason, failure.Message)
 	}
 	if progressing := ro.condition(argo.RolloutProgressing); progressing.Reason == "ProgressDeadlineExceeded" {
@@ -213,7 +240,7 @@ func readRolloutDetail(r *workload.Reading, view workload.View, object *kube.Obj
 	if r.Counts != nil {
 		r.CreditAvailablePods(view.Now())
 	}
-	r.ChooseRollback(ro.current.Describe(argoRevision), ro.earlier.Describe(argoRevision), view.Now())
+	r.ChooseRollback(ro.current.Describe(argoRevision), ro.rollbackCandidates().Describe(argoRevision), view.Now())
 	if ro.restarting() {
 		// A replaced pod is no progress otherwise.
 		r.Marks[markRestarted] = 0
@@ -247,7 +274,7 @@ func explainRolloutAnalysis(r *workload.Reading, view workload.View, object *kub
 		if inconclusive {
 			relevant = run.Status.Phase == argo.AnalysisPhaseInconclusive
 		}
-		if relevant && (candidate.Controller().UID == object.UID) && (newest == nil || newest.CreationTimestamp.Before(&run.CreationTimestamp)) {
+		if relevant && candidate.Controller().UID == object.UID && (newest == nil || newest.CreationTimestamp.Before(&run.CreationTimestamp)) {
 			newest = run
 		}
 	}

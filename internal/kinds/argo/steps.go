@@ -19,7 +19,8 @@ const (
 
 // step returns the canary step under way, or the zero value.
 func (ro *rollout) step() argo.CanaryStep {
-	canary, index := ro.Spec.Strategy.Canary, int(ptr.Deref(ro.Status.CurrentStepIndex, 0))
+	canary := ro.Spec.Strategy.Canary
+	index := int(ptr.Deref(ro.Status.CurrentStepIndex, 0))
 	if canary == nil || index < 0 || index >= len(canary.Steps) {
 		return argo.CanaryStep{}
 	}
@@ -28,7 +29,8 @@ func (ro *rollout) step() argo.CanaryStep {
 
 // position says how far through its strategy the Rollout is, in words and as marks.
 func (ro *rollout) position() (string, map[progress.Mark]float64) {
-	status, canary := &ro.Status, ro.Spec.Strategy.Canary
+	status := &ro.Status
+	canary := ro.Spec.Strategy.Canary
 	marks := map[progress.Mark]float64{markStep: 0, markPromoted: 0}
 	if ro.promoted() {
 		marks[markPromoted] = 1
@@ -50,7 +52,8 @@ func (ro *rollout) position() (string, map[progress.Mark]float64) {
 
 // weight is the percentage of the traffic that the canary has, or is being given, at a step.
 func (ro *rollout) weight(index int) int64 {
-	canary, whole := ro.Spec.Strategy.Canary, int64(100)
+	canary := ro.Spec.Strategy.Canary
+	whole := int64(100)
 	if routing := canary.TrafficRouting; routing != nil {
 		whole = max(int64(ptr.Deref(routing.MaxTrafficWeight, 100)), 1)
 	}
@@ -75,7 +78,7 @@ func (ro *rollout) activity(now time.Time) (phase progress.Phase, reason, messag
 		return progress.Paused, "RolloutPaused", "spec.paused is set"
 	}
 	for _, pause := range status.PauseConditions {
-		if pause.Reason != argo.PauseReasonCanaryPauseStep && pause.Reason != argo.PauseReasonBlueGreenPause {
+		if isInconclusive(pause) {
 			return progress.Paused, string(pause.Reason), "the analysis was inconclusive; waiting for someone to promote or abort"
 		}
 	}
@@ -98,6 +101,11 @@ func (ro *rollout) activity(now time.Time) (phase progress.Phase, reason, messag
 	return progress.Rolling, "", ""
 }
 
+// isInconclusive reports whether an analysis or an experiment caused the pause, rather than the strategy.
+func isInconclusive(pause argo.PauseCondition) bool {
+	return pause.Reason != argo.PauseReasonCanaryPauseStep && pause.Reason != argo.PauseReasonBlueGreenPause
+}
+
 // blockingAnalysis leaves out a background analysis, which runs while the pods must still make progress.
 func (ro *rollout) blockingAnalysis() *argo.RolloutAnalysisRunStatus {
 	status := &ro.Status
@@ -114,7 +122,9 @@ func (ro *rollout) pluginRunning() bool {
 
 func (ro *rollout) pause(pause argo.PauseCondition, now time.Time) (phase progress.Phase, reason, message string) {
 	var length time.Duration
-	switch step, blueGreen := ro.step(), ro.Spec.Strategy.BlueGreen; {
+	step := ro.step()
+	blueGreen := ro.Spec.Strategy.BlueGreen
+	switch {
 	case pause.Reason == argo.PauseReasonCanaryPauseStep && step.Pause != nil && step.Pause.Duration != nil:
 		length = workload.Seconds(step.Pause.DurationSeconds())
 	case pause.Reason == argo.PauseReasonBlueGreenPause && blueGreen != nil && ptr.Deref(blueGreen.AutoPromotionEnabled, true):

@@ -11,18 +11,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // templateSource is where a Rollout gets its pods from: its own spec, or the object that workloadRef names.
 type templateSource struct {
-	// template is nil, and selector may be empty, if the referenced object cannot be read.
+	// template is nil, and selector may be empty, if workloadRef is invalid.
 	template *corev1.PodTemplateSpec
 	selector string
 	// observed says that the controller has seen the referenced object's last change.
 	observed bool
-	// missing says that the referenced object does not exist, if so.
-	missing string
 }
 
 // referenceWait is how long the referenced object may take to be applied after the Rollout.
@@ -43,35 +43,39 @@ type referencedWorkload struct {
 	} `json:"spec"`
 }
 
-func rolloutTemplate(view workload.View, ro *argo.Rollout) (source templateSource, err error) {
+// readTemplateSource makes the phase Unknown if the referenced object is absent or may not be read.
+func readTemplateSource(r *workload.Reading, view workload.View, ro *argo.Rollout) (templateSource, error) {
 	ref := ro.Spec.WorkloadRef
 	if ref == nil {
-		source = templateSource{template: &ro.Spec.Template, observed: true}
-		source.selector, err = workload.SelectorText(ro.Spec.Selector)
-		return source, err
+		selector, err := workload.SelectorText(ro.Spec.Selector)
+		return templateSource{template: &ro.Spec.Template, selector: selector, observed: true}, err
 	}
-	var found []*kube.Object
-	known := false
-	if resource, supported := referableResources[ref.Kind]; supported && ref.Name != "" {
-		found, known = view.LookUp(kube.Query{Resource: resource, Namespace: ro.Namespace, Name: ref.Name})
+	resource, supported := referableResources[ref.Kind]
+	if !supported || ref.Name == "" {
+		return templateSource{}, nil // The controller reports InvalidSpec.
 	}
-	selector := ro.Spec.Selector
-	switch {
-	case !known:
-		// This annotation trails the object that it describes, so it is only second best.
-		source.observed = ro.Annotations["rollout.argoproj.io/workload-generation"] == ro.Status.WorkloadObservedGeneration
-	case len(found) == 0:
-		source.missing = fmt.Sprintf("spec.workloadRef names %s %s, which does not exist", ref.Kind, ref.Name)
-		return source, nil
-	default:
-		referenced, err := kube.Decode[referencedWorkload](found[0])
-		if err != nil {
-			return source, err
-		}
-		generation, _ := strconv.ParseInt(ro.Status.WorkloadObservedGeneration, 10, 64)
-		source.template, source.observed = cmp.Or(referenced.Spec.Template, referenced.Template), generation >= found[0].Generation
-		selector = cmp.Or(selector, referenced.Spec.Selector)
+	// An edit of the referenced object changes nothing in the Rollout until the controller has seen it:
+	// https://github.com/argoproj/argo-rollouts/blob/v1.10.1/rollout/templateref.go
+	query := kube.Query{Resource: resource, Namespace: ro.Namespace, Name: ref.Name}
+	found, known := view.LookUp(query)
+	if !known && r.Require(view, query, "which template its workloadRef holds") {
+		return templateSource{}, nil
 	}
-	source.selector, err = workload.SelectorText(selector)
-	return source, err
+	if len(found) == 0 {
+		r.Fresh = true
+		r.ConfirmFor = referenceWait
+		r.Enter(progress.Unknown, result.ReasonCannotJudge, fmt.Sprintf("spec.workloadRef names %s %s, which does not exist", ref.Kind, ref.Name))
+		return templateSource{}, nil
+	}
+	referenced, err := kube.Decode[referencedWorkload](found[0])
+	if err != nil {
+		return templateSource{}, err
+	}
+	observedGeneration, _ := strconv.ParseInt(ro.Status.WorkloadObservedGeneration, 10, 64) // It is empty at first.
+	selector, err := workload.SelectorText(cmp.Or(ro.Spec.Selector, referenced.Spec.Selector))
+	return templateSource{
+		template: cmp.Or(referenced.Spec.Template, referenced.Template),
+		selector: selector,
+		observed: observedGeneration >= found[0].Generation,
+	}, err
 }

@@ -29,27 +29,29 @@ type knativeRevision struct {
 	} `json:"status"`
 }
 
+// ReadRevision reads a Revision.
 func ReadRevision(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	revision, err := kube.Decode[knativeRevision](object)
 	if err != nil {
 		return nil, err
 	}
 	r := workload.NewReading(object)
-	describeKnativeTemplate(r, &revision.Spec, object.Annotations)
-	// A Revision cannot be edited.
-	r.UID, r.Template, r.Revision = string(object.UID), "", object.Name
-	if r.Fresh = knativeFresh(r, object, revision.Status.ObservedGeneration, revision.Status.Conditions); !r.Fresh {
+	describeTemplate(r, &revision.Spec, object.Annotations)
+	r.Revision = object.Name
+	if !isFresh(object, revision.Status.ObservedGeneration, revision.Status.Conditions) {
+		explainStaleness(r, revision.Status.Conditions)
 		return r, nil
 	}
+	r.Fresh = true
 	describeRevision(r, object.Name, revision)
-	if r.Serving = revision.Status.Conditions.Get("Ready").IsTrue(); r.Serving {
+	if revision.Status.Conditions.Get("Ready").IsTrue() {
 		r.Phase = progress.Complete
 	}
-	r.Serving = r.Serving || revision.Status.ActualReplicas > 0
-	return r, readKnativePods(r, view, object.Namespace, "revision="+object.Name, object.Name)
+	r.Serving = r.Phase == progress.Complete || revision.Status.ActualReplicas > 0
+	return r, readPods(r, view, object.Namespace, "revision="+object.Name, object.Name)
 }
 
-func describeKnativeTemplate(r *workload.Reading, pod *corev1.PodSpec, annotations map[string]string) {
+func describeTemplate(r *workload.Reading, pod *corev1.PodSpec, annotations map[string]string) {
 	r.IncludePodSpec(pod, 0)
 	// Knative's sidecar always probes the user's container.
 	r.NoProbe = false
@@ -58,20 +60,30 @@ func describeKnativeTemplate(r *workload.Reading, pod *corev1.PodSpec, annotatio
 	}
 }
 
-// knativeFresh cannot go by observedGeneration alone, which advances even when a child lags or the reconcile failed.
-func knativeFresh(r *workload.Reading, object *kube.Object, observed int64, all workload.Conditions) bool {
-	stale := workload.Find(all, func(c workload.Condition) bool { return c.Reason == "OutOfDate" || c.Reason == "NewObservedGenFailure" })
-	if stale.Exists() {
-		r.AddCause(stale.Reason, stale.Text())
-	}
-	return observed >= object.Generation && !stale.Exists()
+// isFresh cannot go by observedGeneration alone, which advances even when a child lags or the reconcile failed:
+// https://github.com/knative/pkg/blob/release-1.21/reconciler/reconcile_common.go
+func isFresh(object *kube.Object, observed int64, all workload.Conditions) bool {
+	return observed >= object.Generation && !slices.ContainsFunc(all, isStale)
 }
 
-// describeRevision reads a Revision's progress and what holds it up. Knative calls all of these failures, but most can heal.
+func isStale(c workload.Condition) bool {
+	return c.Reason == "OutOfDate" || c.Reason == "NewObservedGenFailure"
+}
+
+func explainStaleness(r *workload.Reading, all workload.Conditions) {
+	if stale := workload.Find(all, isStale); stale.Exists() {
+		r.AddCause(stale.Reason, stale.Text())
+	}
+}
+
+// describeRevision reads a Revision's progress and what holds it up. Knative calls all of these failures,
+// but most can heal: https://github.com/knative/serving/blob/v0.48.2/pkg/reconciler/revision/reconcile_resources.go
 func describeRevision(r *workload.Reading, name string, revision *knativeRevision) {
 	status := &revision.Status
 	r.Replicas = result.Replicas{Desired: status.DesiredReplicas, Updated: status.ActualReplicas, Ready: status.ActualReplicas, Available: status.ActualReplicas}
-	ready, resources, container := status.Conditions.Get("Ready"), status.Conditions.Get("ResourcesAvailable"), status.Conditions.Get("ContainerHealthy")
+	ready := status.Conditions.Get("Ready")
+	resources := status.Conditions.Get("ResourcesAvailable")
+	container := status.Conditions.Get("ContainerHealthy")
 	r.Marks = map[progress.Mark]float64{"revision conditions": float64(workload.Conditions{ready, resources, container}.CountTrue())}
 	if ready.IsTrue() {
 		r.Message = "Revision " + name + " is ready"
@@ -103,22 +115,19 @@ func describeRevisionResources(r *workload.Reading, resources workload.Condition
 		r.Timeout = &progress.Timeout{Message: resources.Text()}
 	// A container's reason for waiting appears only once the Deployment has timed out.
 	case waiting != nil || slices.Contains([]string{"ContainerCreating", "PodInitializing", "CrashLoopBackOff"}, reason):
-		r.Fault, r.Timeout = cmp.Or(waiting, r.Fault), &progress.Timeout{Message: resources.Text()}
+		r.Fault = cmp.Or(waiting, r.Fault)
+		r.Timeout = &progress.Timeout{Message: resources.Text()}
 	default:
 		// The scheduler's reasons are left to the deadline.
 		r.AddCause(cmp.Or(reason, "ResourcesUnavailable"), resources.Text())
 	}
 }
 
-func readKnativePods(r *workload.Reading, view workload.View, namespace, label, revision string) error {
-	// Knative scales a ready Revision to zero when it has no requests, and keeps the old one's pods for a while.
-	if r.Phase == progress.Complete && r.Replicas.Desired == 0 {
-		r.PodAccess = progress.PodsNone
-		return nil
-	}
+func readPods(r *workload.Reading, view workload.View, namespace, label, revision string) error {
+	// Knative keeps the last Revision's pods for a while.
 	r.KeepsOldPods = true
 	byRevision := workload.ByLabel(knativeGroup+"/revision", revision)
-	return r.ReadPods(view, workload.PodSource{
+	err := r.ReadPods(view, workload.PodSource{
 		Namespace: namespace,
 		Selector:  knativeGroup + "/" + label,
 		Key:       revision,
@@ -129,4 +138,28 @@ func readKnativePods(r *workload.Reading, view workload.View, namespace, label, 
 			}
 		},
 	})
+	if err != nil {
+		return err
+	}
+	hasNoPods := r.PodAccess == progress.PodsRead && r.Pods.Find((*progress.Pod).Awaited) == nil
+	if r.Phase == progress.Complete && r.Replicas.Desired == 0 && hasNoPods {
+		judgeScaledToZero(r, view, revision)
+	}
+	return nil
+}
+
+// judgeScaledToZero is for a ready Revision with no pods. That is healthy when it has no requests, but the autoscaler
+// takes crashing pods away too: https://github.com/knative/serving/blob/v0.48.2/pkg/reconciler/autoscaling/kpa/scaler.go
+func judgeScaledToZero(r *workload.Reading, view workload.View, revision string) {
+	r.PodAccess = progress.PodsNone
+	departed := view.PodIndex().Departed()
+	worked := slices.ContainsFunc(departed, func(pod *progress.Pod) bool { return pod.Works(view.Now()) })
+	switch {
+	case worked:
+	case len(departed) > 0:
+		r.Serving = false
+		r.Enter(progress.Failed, result.ReasonScaledToZero, "Revision "+revision+" was scaled to zero while none of its pods worked")
+	default:
+		r.Enter(progress.Complete, result.ReasonScaledToZero, "Revision "+revision+" is ready and scaled to zero, so no pod of it was seen to run")
+	}
 }

@@ -1,3 +1,4 @@
+// Package knative reads Knative Serving's Service, Configuration and Revision.
 package knative
 
 import (
@@ -5,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -47,6 +49,7 @@ type knativeService struct {
 	} `json:"status"`
 }
 
+// ReadConfiguration reads a Configuration.
 func ReadConfiguration(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	configuration, err := kube.Decode[knativeService](object)
 	if err != nil {
@@ -55,6 +58,7 @@ func ReadConfiguration(view workload.View, object *kube.Object) (*workload.Readi
 	return configuration.read(view, object, configuration.Status.Conditions.Get("Ready"))
 }
 
+// ReadService reads a Service.
 func ReadService(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	service, err := kube.Decode[knativeService](object)
 	if err != nil {
@@ -75,24 +79,27 @@ func ReadService(view workload.View, object *kube.Object) (*workload.Reading, er
 
 // read judges all but the Route, given the condition that sums up the newest Revision.
 func (s *knativeService) read(view workload.View, object *kube.Object, configured workload.Condition) (*workload.Reading, error) {
-	template, status := &s.Spec.Template, &s.Status
+	template := &s.Spec.Template
+	status := &s.Status
 	r := workload.NewReading(object)
-	describeKnativeTemplate(r, &template.Spec.PodSpec, template.Metadata.Annotations)
-	r.UID, r.Template, r.Revision = string(object.UID), workload.Digest(template), status.LatestCreated
+	describeTemplate(r, &template.Spec.PodSpec, template.Metadata.Annotations)
+	r.Template = workload.Digest(template)
+	r.Revision = status.LatestCreated
 	// Traffic stays with the last Revision that was ready.
 	r.Serving = status.LatestReady != "" && (status.LatestReady != status.LatestCreated || !configured.IsFalse())
-	if r.Fresh = knativeFresh(r, object, status.ObservedGeneration, status.Conditions); !r.Fresh {
+	if !isFresh(object, status.ObservedGeneration, status.Conditions) {
+		explainStaleness(r, status.Conditions)
 		return r, nil
 	}
+	r.Fresh = true
 	r.Marks = map[progress.Mark]float64{}
 	if configured.IsFalse() && strings.HasPrefix(configured.Message, "Revision creation failed") {
 		// Both names are then still the last rollout's.
-		r.Revision, r.Serving, r.Message = "", status.LatestReady != "", "its Revision cannot be created"
+		r.Revision = ""
+		r.Serving = status.LatestReady != ""
+		r.Message = "its Revision cannot be created"
 		r.Fault = workload.CreationFault("RevisionCreationFailed", configured.Message)
 		return r, nil
-	}
-	if status.LatestReady != "" && status.LatestReady != status.LatestCreated {
-		r.Rollback = &workload.Rollback{Revision: workload.Revision{Name: status.LatestReady, Number: status.LatestReady}, Served: true}
 	}
 	explained, err := readLatestRevision(r, view, object.Namespace, status.LatestCreated)
 	if err != nil {
@@ -108,7 +115,29 @@ func (s *knativeService) read(view workload.View, object *kube.Object, configure
 	case status.Conditions.Get("Ready").IsTrue() && status.LatestCreated != "" && status.LatestCreated == status.LatestReady:
 		r.Enter(progress.Complete, "", "Revision "+status.LatestCreated+" is ready")
 	}
-	return r, readKnativePods(r, view, object.Namespace, "configuration="+object.Name, status.LatestCreated)
+	if err := readPods(r, view, object.Namespace, "configuration="+object.Name, status.LatestCreated); err != nil {
+		return nil, err
+	}
+	s.chooseRollback(r, view.Now())
+	return r, nil
+}
+
+// chooseRollback offers the earlier Revision that has the most traffic, unless its pods show that it does not work.
+// The last one that was ready may never have had any.
+func (s *knativeService) chooseRollback(r *workload.Reading, now time.Time) {
+	var name string
+	most := 0
+	for _, target := range s.Status.Traffic {
+		if target.RevisionName != s.Status.LatestCreated && target.Percent > most {
+			name = target.RevisionName
+			most = target.Percent
+		}
+	}
+	isItsPod := func(pod *progress.Pod) bool { return pod.Revision == name && !pod.Terminating }
+	isItsWorkingPod := func(pod *progress.Pod) bool { return isItsPod(pod) && pod.Works(now) }
+	if name != "" && (r.Pods.Find(isItsPod) == nil || r.Pods.Find(isItsWorkingPod) != nil) {
+		r.Rollback = &workload.Rollback{Revision: workload.Revision{Name: name, Number: name}, Served: true}
+	}
 }
 
 // readLatestRevision reports whether the Revision itself has told why it is not ready.
@@ -151,7 +180,8 @@ func describeTraffic(r *workload.Reading, service *knativeService) {
 			percent += target.Percent
 		}
 	}
-	r.Marks[markTraffic], r.Step = float64(percent), fmt.Sprintf("traffic %d%%", percent)
+	r.Marks[markTraffic] = float64(percent)
+	r.Step = fmt.Sprintf("traffic %d%%", percent)
 	if r.Phase == progress.Complete && percent == 0 {
 		r.Warnings = append(r.Warnings, "Revision "+r.Revision+" is ready but gets no traffic, which is pinned to others")
 	}

@@ -1,3 +1,4 @@
+// Package kueue reads Kueue's Workload and the ProvisioningRequest, and tells when Kueue holds back any other kind.
 package kueue
 
 import (
@@ -51,6 +52,7 @@ type admissionCheck struct {
 	Message string `json:"message"`
 }
 
+// ReadWorkload reads a Workload. Once it is admitted, its Job or StatefulSet decides.
 func ReadWorkload(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	wl, err := kube.Decode[kueueWorkload](object)
 	if err != nil {
@@ -65,6 +67,7 @@ func ReadWorkload(view workload.View, object *kube.Object) (*workload.Reading, e
 	}
 
 	r := workload.NewReading(object)
+	r.Fresh = true
 	switch finished := wl.finished(); {
 	case finished.Reason == "Succeeded":
 		r.Enter(progress.Complete, "", finished.Text())
@@ -82,7 +85,12 @@ func ReadWorkload(view workload.View, object *kube.Object) (*workload.Reading, e
 	}
 	// A finished Workload is cleaned away with its Job, and keeps its verdict as that does.
 	r.Batch = r.Batch || wl.finished().Exists()
-	r.UID, r.Template, r.Revision, r.Fresh, r.Images = string(object.UID), "", workload.ShortUID(object), true, nil
+	r.UID = string(object.UID)
+	r.Revision = workload.ShortUID(object)
+	// These must not change when the owner takes over.
+	r.Template = ""
+	r.Restart = progress.RestartMarkers{}
+	r.Images = nil
 	for i := range wl.Spec.PodSets {
 		r.Images = append(r.Images, workload.ImagesOf(&wl.Spec.PodSets[i].Template.Spec)...)
 	}
@@ -91,26 +99,34 @@ func ReadWorkload(view workload.View, object *kube.Object) (*workload.Reading, e
 
 // readAdmittedWorkload lets the owner's status decide, since the Workload's own says little once it is admitted.
 func readAdmittedWorkload(view workload.View, wl *kueueWorkload) (*workload.Reading, error) {
+	r := &workload.Reading{}
+	r.Fresh = true
 	for _, owner := range wl.Metadata.OwnerReferences {
 		query := kube.Query{Namespace: wl.Metadata.Namespace, Name: owner.Name}
 		var read workload.Reader
 		switch owner.APIVersion + " " + owner.Kind {
 		case "batch/v1 Job":
-			query.Resource, read = kube.Jobs, builtin.ReadJob
+			query.Resource = kube.Jobs
+			read = builtin.ReadJob
 		case "apps/v1 StatefulSet":
-			query.Resource, read = kube.StatefulSets, builtin.ReadStatefulSet
+			query.Resource = kube.StatefulSets
+			read = builtin.ReadStatefulSet
 		default:
 			continue
 		}
-		if found, _ := view.LookUp(query); len(found) == 1 && found[0].UID == owner.UID {
-			r, err := read(view, found[0])
-			if err == nil && isSuspended(found[0]) && r.Phase == progress.Paused {
-				awaitStart(r)
+		found, known := view.LookUp(query)
+		// A StatefulSet's Workload never finishes, so nothing else could end the wait.
+		if !known && owner.Kind == "StatefulSet" && r.Require(view, query, "whether it has rolled out") {
+			return r, nil
+		}
+		if len(found) == 1 && found[0].UID == owner.UID {
+			ofOwner, err := read(view, found[0])
+			if err == nil && isSuspended(found[0]) && ofOwner.Phase == progress.Paused {
+				awaitStart(ofOwner)
 			}
-			return r, err
+			return ofOwner, err
 		}
 	}
-	r := &workload.Reading{}
 	if ready := wl.Status.Conditions.Get("PodsReady"); ready.IsFalse() {
 		r.Message = "admitted; " + ready.Text()
 	} else {
@@ -135,7 +151,8 @@ func (w *kueueWorkload) finished() workload.Condition {
 
 func (w *kueueWorkload) active() bool { return ptr.Deref(w.Spec.Active, true) }
 
-// admitted cannot go by the Admitted condition alone, which stays true while evicted pods stop.
+// admitted cannot go by the Admitted condition alone, which stays true while evicted pods stop:
+// https://github.com/kubernetes-sigs/kueue/blob/v0.17.0/pkg/controller/jobframework/reconciler.go
 func (w *kueueWorkload) admitted() bool {
 	all := w.Status.Conditions
 	return all.Get("Admitted").IsTrue() && w.active() && !all.Get("Evicted").IsTrue() &&
@@ -149,7 +166,9 @@ func (w *kueueWorkload) rejectedCheck() admissionCheck {
 // awaitAdmission says why a Workload that is neither admitted nor finished does not run.
 func awaitAdmission(r *workload.Reading, view workload.View, wl *kueueWorkload) error {
 	all := wl.Status.Conditions
-	target, evicted, quota := all.Get("DeactivationTarget"), all.Get("Evicted"), all.Get("QuotaReserved")
+	target := all.Get("DeactivationTarget")
+	evicted := all.Get("Evicted")
+	quota := all.Get("QuotaReserved")
 	cause, deactivated := strings.CutPrefix(evicted.Reason, "DeactivatedDueTo")
 	switch rejected := wl.rejectedCheck(); {
 	case rejected.State != "":
@@ -186,7 +205,8 @@ func failDeactivated(r *workload.Reading, view workload.View, wl *kueueWorkload,
 			return err
 		}
 		if at := workload.LastSeen(event); event.InvolvedObject.UID == wl.Metadata.UID && !at.Before(newest) {
-			newest, message = at, event.Message
+			newest = at
+			message = event.Message
 		}
 	}
 	r.Enter(progress.Failed, reason, message)

@@ -1,25 +1,26 @@
+// Package ocm reads Open Cluster Management's ManifestWork and ManifestWorkReplicaSet, on the hub.
 package ocm
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
+	"time"
 
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds/conventions"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 var manifestWorks = kube.Resource{Group: workv1.GroupName, Plural: "manifestworks"}
 
-// risingFeedback matches the names of fed-back counters that rise as a rollout goes on.
-var risingFeedback = regexp.MustCompile(`(?i)^(number)?(ready|available|updated|jobSucceeded)`)
+const markFeedback progress.Mark = "feedback"
 
 type manifestWork struct {
-	Spec   workv1.ManifestWorkSpec `json:"spec"`
+	Spec   workSpec `json:"spec"`
 	Status struct {
 		Conditions     workload.Conditions `json:"conditions"`
 		ResourceStatus struct {
@@ -28,132 +29,151 @@ type manifestWork struct {
 	} `json:"status"`
 }
 
-type manifestStatus struct {
-	ResourceMeta   workv1.ManifestResourceMeta `json:"resourceMeta"`
-	StatusFeedback workv1.StatusFeedbackResult `json:"statusFeedback"`
-	Conditions     workload.Conditions         `json:"conditions"`
-}
-
-func (m manifestStatus) name() string { return m.ResourceMeta.Kind + " " + m.ResourceMeta.Name }
-
-func ReadManifestWork(_ workload.View, object *kube.Object) (*workload.Reading, error) {
+// ReadManifestWork reads a ManifestWork. It judges each manifest by its own conditions, since the work's leave out
+// a manifest with no rule, and let one False hide a True:
+// https://github.com/open-cluster-management-io/ocm/blob/00f84c32b/pkg/work/spoke/conditions/helpers.go
+func ReadManifestWork(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	work, err := kube.Decode[manifestWork](object)
 	if err != nil {
 		return nil, err
 	}
-	carried, err := readCargo(&work.Spec)
-	if err != nil {
-		return nil, err
-	}
-	r := carried.outline(object)
-	// Each condition names its own generation. One of an earlier generation is as good as absent.
-	fresh := slices.DeleteFunc(slices.Clone(work.Status.Conditions), func(c workload.Condition) bool { return c.ObservedGeneration < object.Generation })
-	applied, available := fresh.Get(workv1.WorkApplied), fresh.Get(workv1.WorkAvailable)
+	r := work.Spec.outline(object)
 	r.Serving = work.Status.Conditions.Get(workv1.WorkAvailable).IsTrue()
-	if r.Fresh = applied.Exists(); !r.Fresh {
+	current := work.currentConditions(object.Generation)
+	applied := current.Get(workv1.WorkApplied)
+	if !applied.Exists() {
+		if current.Get(workv1.WorkComplete).IsTrue() {
+			refuseIgnoredEdit(r)
+		}
 		return r, nil
 	}
-	r.Marks = work.marks()
-
-	progressing, degraded, complete := fresh.Get(workv1.WorkProgressing), fresh.Get(workv1.WorkDegraded), fresh.Get(workv1.WorkComplete)
-	switch broken, unjudged := work.brokenRule(), work.unjudgedWorkload(carried); {
-	case !applied.IsTrue():
+	r.Fresh = true
+	manifests := work.appliedManifests(object.Generation)
+	r.Marks = map[progress.Mark]float64{workload.MarkConditions: 0, markFeedback: 0}
+	for _, m := range manifests {
+		r.Marks[workload.MarkConditions] += float64(m.conditionsMet())
+		r.Marks[markFeedback] += float64(m.risingCounters())
+	}
+	if !applied.IsTrue() {
 		r.Message = "not applied"
-		r.Fault = workload.CreationFault(cmp.Or(applied.Reason, "NotApplied"), work.explain(applied))
-	// The hub passes a degraded work that has stopped progressing, which is just how a timed-out Deployment looks.
-	case degraded.IsTrue():
-		r.Message = "degraded"
-		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: degraded.Type, Message: work.explain(degraded)}
-	// It may only lack a field of a status that is still filling in, so it is left to the deadline.
-	case broken != "":
-		r.Message = broken
-		r.AddCause(workv1.ConditionRuleExpressionError, broken)
-	case work.expects(workv1.WorkProgressing) && !progressing.IsFalse():
-		awaitManifests(r, work, progressing)
-	case work.expects(workv1.WorkComplete) && !complete.IsTrue():
-		awaitManifests(r, work, complete)
-	case work.expects(workv1.WorkDegraded) && !degraded.Exists():
-		awaitManifests(r, work, degraded)
-	case !available.IsTrue():
-		awaitManifests(r, work, available)
-	case unjudged != "":
-		return r, fmt.Errorf("%s is applied, but Available says only that it exists, not that it has rolled out. "+
-			"Give it a Progressing or Complete rule in manifestConfigs[].conditionRules", unjudged)
-	case progressing.Exists() || complete.Exists():
-		r.Enter(progress.Complete, "", "applied and rolled out")
-	default:
-		r.Enter(progress.Complete, "", "applied")
-		r.Warnings = append(r.Warnings, "it has no condition rules, so all that is known of its objects is that they exist")
+		r.Fault = workload.CreationFault(cmp.Or(applied.Reason, "NotApplied"), whyNotApplied(manifests, applied))
+		return r, nil
+	}
+	// The agent writes Available each time that it runs the rules.
+	if !current.Get(workv1.WorkAvailable).Exists() {
+		r.Message = awaitingAgent
+		return r, nil
+	}
+	judgeManifests(r, manifests)
+	if r.Phase != progress.Complete {
+		return r, nil
+	}
+	if !work.Spec.hasWorkload() {
+		r.Message = "applied; it holds no workload"
+	}
+	if slices.ContainsFunc(manifests, appliedManifest.mayDescribeLastGeneration) {
+		awaitNextPoll(r, object, view.Now())
 	}
 	return r, nil
 }
 
-func awaitManifests(r *workload.Reading, work *manifestWork, unmet workload.Condition) {
-	if !unmet.Exists() {
-		r.Message = "applied; waiting for the agent to report on this generation"
+const awaitingAgent = "applied; waiting for the agent to report on this generation"
+
+// refuseIgnoredEdit is for a work that was complete when it was edited:
+// https://github.com/open-cluster-management-io/ocm/blob/00f84c32b/pkg/work/spoke/controllers/manifestcontroller/manifestwork_controller.go
+func refuseIgnoredEdit(r *workload.Reading) {
+	r.Fresh = true
+	// The work may have become complete while the agent was applying the edit.
+	r.ConfirmFor = conventions.StatusWait
+	r.Enter(progress.Failed, "EditIgnored", "it was Complete before the last edit, so the agent applies no edit to it. "+
+		"Replace its Complete rules by Progressing rules, such as this one for a Job: "+jobRule)
+}
+
+// awaitNextPoll leaves the agent time to read its cluster again, which by default it does every 10 to 19 seconds.
+func awaitNextPoll(r *workload.Reading, object *kube.Object, now time.Time) {
+	left := conventions.StatusWait - now.Sub(object.StatusWrittenAt)
+	if object.StatusWrittenAt.IsZero() {
+		left = conventions.StatusWait
+	}
+	if left > 0 {
+		r.ConfirmFor = conventions.StatusWait
+		r.RereadAfter(left)
+	}
+}
+
+// judgeManifests lists what can stand in the way of success, the most serious first.
+func judgeManifests(r *workload.Reading, manifests []appliedManifest) {
+	// The hub passes a degraded work that has stopped progressing, which is just how a timed-out Deployment looks.
+	for _, m := range manifests {
+		if degraded := m.conditions.Get(workv1.ManifestDegraded); degraded.IsTrue() {
+			r.Message = "degraded"
+			r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: degraded.Type, Message: m.explain(degraded)}
+			return
+		}
+	}
+	if slices.ContainsFunc(manifests, func(m appliedManifest) bool { return !m.evaluated() && !m.unmet().Exists() }) {
+		r.Message = awaitingAgent
 		return
 	}
-	r.Message = work.explain(unmet)
-	r.AddCause(cmp.Or(unmet.Reason, unmet.Type), r.Message)
+	for _, m := range manifests {
+		if why := m.whyUnjudgeable(); why != "" && m.evaluated() {
+			r.Enter(progress.Unknown, result.ReasonCannotJudge, why)
+			return
+		}
+	}
+	// A rule may only lack a field of a status that is still filling in, so it is left to the deadline.
+	for _, m := range manifests {
+		if broken := m.brokenRule(); broken.Exists() {
+			r.Message = "the " + broken.Type + " rule of " + m.String() + " cannot be evaluated: " + broken.Text()
+			r.AddCause(broken.Reason, r.Message)
+			return
+		}
+	}
+	for _, m := range manifests {
+		if unmet := m.unmet(); unmet.Exists() {
+			r.Message = m.explain(unmet)
+			r.AddCause(cmp.Or(unmet.Reason, unmet.Type), r.Message)
+			return
+		}
+	}
+	conventions.Complete(r, "applied and rolled out")
 }
 
-// expects reports whether the work has a condition, or a rule that will give it one.
-func (w *manifestWork) expects(kind string) bool {
-	return w.Status.Conditions.Get(kind).Exists() || hasConditionRule(&w.Spec, kind)
+func whyNotApplied(manifests []appliedManifest, applied workload.Condition) string {
+	for _, m := range manifests {
+		if own := m.conditions.Get(workv1.ManifestApplied); own.IsFalse() {
+			return m.explain(own)
+		}
+	}
+	return applied.Text()
 }
 
-func hasConditionRule(spec *workv1.ManifestWorkSpec, kind string) bool {
-	return slices.ContainsFunc(spec.ManifestConfigs, func(config workv1.ManifestConfigOption) bool {
-		return slices.ContainsFunc(config.ConditionRules, func(rule workv1.ConditionRule) bool { return rule.Condition == kind })
+// currentConditions are the work's own for this generation. Each one names its generation.
+func (w *manifestWork) currentConditions(generation int64) workload.Conditions {
+	return slices.DeleteFunc(slices.Clone(w.Status.Conditions), func(c workload.Condition) bool {
+		return c.ObservedGeneration < generation
 	})
 }
 
-// brokenRule describes a Progressing rule that could not be evaluated. The agent reports that as false, which
-// the hub takes for done.
-func (w *manifestWork) brokenRule() string {
-	for _, manifest := range w.Status.ResourceStatus.Manifests {
-		if own := manifest.Conditions.Get(workv1.ManifestProgressing); own.Reason == workv1.ConditionRuleExpressionError {
-			return "the Progressing rule of " + manifest.name() + " cannot be evaluated: " + own.Text()
+// appliedManifests pairs each manifest with its status. The ordinals are right once Applied is current.
+func (w *manifestWork) appliedManifests(generation int64) []appliedManifest {
+	statuses := w.Status.ResourceStatus.Manifests
+	var manifests []appliedManifest
+	for i, declared := range w.Spec.manifests {
+		status := workload.Find(statuses, func(s manifestStatus) bool { return int(s.ResourceMeta.Ordinal) == i })
+		if len(statuses) == 0 && len(w.Spec.manifests) == 1 {
+			// The work's conditions are then those of its one manifest.
+			status.Conditions = w.Status.Conditions
 		}
+		manifests = append(manifests, appliedManifest{
+			manifest:       declared,
+			manifestConfig: w.Spec.configOf(status.ResourceMeta),
+			feedback:       status.StatusFeedback.Values,
+			conditions: slices.DeleteFunc(slices.Clone(status.Conditions), func(c workload.Condition) bool {
+				return c.Outdated(generation)
+			}),
+			edited: generation > 1,
+		})
 	}
-	return ""
-}
-
-// unjudgedWorkload names a manifest that runs pods and has no condition to say that it has rolled out.
-// The work's own conditions sum up only the manifests that have a rule.
-func (w *manifestWork) unjudgedWorkload(carried cargo) string {
-	return workload.Find(carried.workloads, func(name string) bool {
-		all := w.Status.Conditions
-		if own := workload.Find(w.Status.ResourceStatus.Manifests, func(m manifestStatus) bool { return m.name() == name }); own.Conditions != nil {
-			all = own.Conditions
-		}
-		return !all.Get(workv1.ManifestProgressing).Exists() && !all.Get(workv1.ManifestComplete).Exists()
-	})
-}
-
-// explain names the first manifest behind one of the work's conditions.
-func (w *manifestWork) explain(whole workload.Condition) string {
-	for _, manifest := range w.Status.ResourceStatus.Manifests {
-		if own := manifest.Conditions.Get(whole.Type); own.Status == whole.Status {
-			return manifest.name() + ": " + own.Text()
-		}
-	}
-	return whole.Text()
-}
-
-func (w *manifestWork) marks() map[progress.Mark]float64 {
-	marks := map[progress.Mark]float64{workload.MarkConditions: 0, "feedback": 0}
-	for _, manifest := range w.Status.ResourceStatus.Manifests {
-		own := manifest.Conditions
-		marks[workload.MarkConditions] += float64(workload.Conditions{own.Get(workv1.ManifestApplied), own.Get(workv1.ManifestAvailable), own.Get(workv1.ManifestComplete)}.CountTrue())
-		if own.Get(workv1.ManifestProgressing).IsFalse() {
-			marks[workload.MarkConditions]++
-		}
-		for _, value := range manifest.StatusFeedback.Values {
-			if value.Value.Integer != nil && risingFeedback.MatchString(value.Name) {
-				marks["feedback"] += float64(*value.Value.Integer)
-			}
-		}
-	}
-	return marks
+	return manifests
 }

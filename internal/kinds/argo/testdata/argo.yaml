@@ -45,7 +45,7 @@ cases:
   cluster: {replicasets: [*stableSet, *newSet]}
   want:
     phase: Rolling
-    facts: {step: "step 1/6, weight 25%", revision: 2, deadline: 1m30s, serving: true, counted: false, rollback: kubectl argo rollouts undo web --to-revision=1}
+    facts: {step: "step 1/6, weight 25%", revision: 2, deadline: 1m30s, serving: true, counted: false, rollback: ""}
 - name: a later step
   status: {currentStepIndex: 1}
   want: {phase: Rolling, beats: on a step}
@@ -62,9 +62,6 @@ cases:
 - name: no generation
   status: {<<: *done, observedGeneration: null}
   want: {phase: Stale}
-- name: a hash for a generation
-  status: {<<: *done, observedGeneration: 6f9c7d}
-  want: {phase: Complete}
 - name: a number for a generation
   status: {observedGeneration: 2}
   want: {error: status.observedGeneration cannot be a JSON number}
@@ -83,9 +80,24 @@ cases:
      conditions: [{type: Progressing, status: "True", reason: NewReplicaSetCreated, message: Created new replica set "web-new"}]}
   denied: [replicasets]
   want: {phase: Stale}
-- name: a hash that looks like a later generation
-  status: {<<: *done, observedGeneration: "5779648"}
-  want: {phase: Complete}
+- name: a later generation, as after a restore from a backup
+  status: {<<: *done, observedGeneration: "57"}
+  want: {phase: Stale}
+- name: done, by a status that no ReplicaSet can confirm
+  status: *done
+  denied: [replicasets]
+  want: {phase: Complete, hold: 10s}
+- name: done, but no pod bears it out
+  status: *done
+  want: {phase: Complete, outcome: DeadlineExceeded}
+- name: an earlier canary has more pods than the stable revision
+  denied: [pods]
+  cluster:
+    replicasets:
+    - {<<: *stableSet, status: {availableReplicas: 1}}
+    - metadata: {name: web-mid, labels: {app: web, rollouts-pod-template-hash: mid}, annotations: {rollout.argoproj.io/revision: "2"}, ownerReferences: *owned}
+      status: {availableReplicas: 3}
+  want: {phase: Rolling, facts: {rollback: 1, rollbackServed: true}}
 - name: just promoted
   status: {currentStepIndex: 2, controllerPause: true, phase: Paused}
   want: {phase: Rolling, says: [promoted]}
@@ -282,12 +294,12 @@ cases:
   status: {<<: *done, workloadObservedGeneration: "4"}
   cluster: {deployments: [*base]}
   want: {phase: Stale}
-- name: the annotation is ahead and the object cannot be read
+- name: the referenced object cannot be read
   metadata: {annotations: {rollout.argoproj.io/workload-generation: "5"}}
   spec: *byReference
-  status: {<<: *done, workloadObservedGeneration: "4"}
+  status: {<<: *done, workloadObservedGeneration: "5"}
   denied: [deployments]
-  want: {phase: Stale, superseded: true}
+  want: {phase: Unknown, reason: Forbidden, superseded: true, says: [get deployments], outcome: Error}
 - name: invalid, but the referenced object has been edited since
   spec: *byReference
   status: {workloadObservedGeneration: "4", conditions: [{type: InvalidSpec, status: "True"}]}
@@ -295,7 +307,7 @@ cases:
   want: {phase: Rolling, fault: InvalidSpec}
 - name: the referenced object does not exist
   spec: *byReference
-  want: {error: "Deployment base, which does not exist"}
+  want: {phase: Unknown, reason: CannotJudge, hold: 30s, superseded: true, says: ["Deployment base, which does not exist"]}
 ---
 object:
   apiVersion: argoproj.io/v1alpha1
@@ -309,8 +321,20 @@ cases:
 - name: running
   status: {metricResults: [{name: errors, phase: Running, count: 1, successful: 1}]}
   want: {phase: Running, reason: AnalysisRunning, says: ["errors: 1 of 1 measurements passed"]}
+- name: successful with no measurement
+  status: {phase: Successful}
+  want: {phase: Inconclusive, reason: AnalysisInconclusive}
+- name: successful, though every measurement failed
+  spec: {metrics: [{name: errors, count: 1, failureLimit: 1, failureCondition: result > 1, provider: {}}]}
+  status: {phase: Successful, metricResults: [{name: errors, phase: Successful, count: 1, failed: 1, measurements: [{phase: Failed, value: "7"}]}]}
+  want: {phase: Failed, reason: AnalysisFailed}
 - name: successful, but for a dry run
-  status: {phase: Successful, metricResults: [{name: errors, phase: Failed, dryRun: true}]}
+  spec: {metrics: [{name: errors, provider: {}}, {name: trial, provider: {}}]}
+  status:
+    phase: Successful
+    metricResults:
+    - &passed {name: errors, phase: Successful, count: 1, successful: 1, measurements: [{phase: Successful, value: "0"}]}
+    - {name: trial, phase: Failed, dryRun: true, count: 1, failed: 1, measurements: [{phase: Failed, value: "7"}]}
   want: {phase: Complete, omits: MetricFailed}
 - name: failed
   status: {phase: Failed, metricResults: [{name: errors, phase: Failed, measurements: [{phase: Failed, value: "7"}, {phase: Successful, value: "0"}]}]}
@@ -321,10 +345,10 @@ cases:
 - {name: inconclusive, status: {phase: Inconclusive}, want: {phase: Inconclusive, reason: AnalysisInconclusive}}
 - name: terminated part of the way
   spec: {terminate: true}
-  status: {phase: Successful, metricResults: [{name: errors, phase: Successful, count: 1, successful: 1}]}
+  status: {phase: Successful, metricResults: [*passed]}
   want: {phase: Inconclusive, reason: AnalysisTerminated}
 - name: terminated, as a metric with no count must be
   spec: {terminate: true, metrics: [{name: errors, interval: 1m, provider: {}}]}
-  status: {phase: Successful, metricResults: [{name: errors, phase: Successful, count: 1, successful: 1}]}
+  status: {phase: Successful, metricResults: [*passed]}
   want: {phase: Complete}
 - {name: an unknown phase, status: {phase: Done}, want: {error: status.phase cannot be "Done"}}

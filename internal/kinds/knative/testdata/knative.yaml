@@ -22,7 +22,7 @@ parts:
 - &shifting [{type: Ready, status: Unknown}, *configured, {type: RoutesReady, status: Unknown, reason: RolloutInProgress}]
 cases:
 - name: deploying
-  want: {phase: Rolling, facts: {revision: web-2, deadline: 45s, serving: true, unprobed: false, step: traffic 0%, rollback: kn service update web --traffic web-1=100}}
+  want: {phase: Rolling, facts: {revision: web-2, deadline: 45s, serving: true, unprobed: false, step: traffic 0%, rollback: web-1}}
 - {name: an earlier generation, status: {<<: *ready, observedGeneration: 1}, want: {phase: Stale}}
 - name: out of date, with the last rollout's names
   status: {latestCreatedRevisionName: web-1, conditions: [{type: Ready, status: Unknown}, {type: ConfigurationsReady, status: Unknown, reason: OutOfDate}]}
@@ -66,11 +66,24 @@ cases:
   status: {<<: *ready, conditions: *shifting, traffic: [{revisionName: web-1, percent: 80}, {revisionName: web-2, percent: 20}]}
   want: {phase: Rolling, beats: shifting traffic}
 - {name: Ready on the last Revision, status: {<<: *ready, latestReadyRevisionName: web-1}, want: {phase: Rolling}}
-- {name: ready, status: *ready, want: {phase: Complete, omits: no traffic}}
+- name: ready and scaled to zero
+  status: *ready
+  want: {phase: Complete, reason: ScaledToZero, omits: no traffic, outcome: Succeeded}
+- name: ready, but its pod is not, and the Revision cannot be read
+  status: *ready
+  denied: [revisions]
+  cluster: {pods: [{metadata: {name: a, labels: {serving.knative.dev/configuration: web, serving.knative.dev/revision: web-2}}}]}
+  want: {phase: Complete, outcome: DeadlineExceeded}
+- name: the last ready Revision never had traffic
+  status: {latestReadyRevisionName: web-1b}
+  want: {phase: Rolling, facts: {rollback: web-1}}
+- name: the Revision with the traffic has no working pod
+  cluster: {pods: [{metadata: {name: a, labels: {serving.knative.dev/configuration: web, serving.knative.dev/revision: web-1}}}]}
+  want: {phase: Rolling, facts: {rollback: ""}}
 - name: ready, with traffic pinned
   spec: {traffic: [{revisionName: web-1, percent: 100}]}
   status: {<<: *ready, traffic: [{revisionName: web-1, percent: 100}]}
-  want: {phase: Complete, says: [gets no traffic]}
+  want: {phase: Complete, reason: ScaledToZero, says: [gets no traffic]}
 - {name: another idle timeout, spec: {template: {spec: {idleTimeoutSeconds: 5}}}, want: {phase: Rolling, superseded: true}}
 - {name: another concurrency, spec: {template: {spec: {containerConcurrency: 5}}}, want: {phase: Rolling, superseded: true}}
 ---
@@ -84,7 +97,7 @@ cases:
 - {name: deploying, want: {phase: Rolling, facts: {deadline: 0s}}}
 - {name: an earlier generation, status: {observedGeneration: 1}, want: {phase: Stale}}
 - {name: failed, status: {conditions: [{type: Ready, status: "False", reason: RevisionFailed}]}, want: {phase: Rolling, fault: RevisionFailed, facts: {serving: true}}}
-- {name: ready, status: {latestReadyRevisionName: web-2, conditions: [{type: Ready, status: "True"}]}, want: {phase: Complete}}
+- {name: ready, status: {latestReadyRevisionName: web-2, conditions: [{type: Ready, status: "True"}]}, want: {phase: Complete, reason: ScaledToZero}}
 ---
 object:
   apiVersion: serving.knative.dev/v1
@@ -111,4 +124,4 @@ cases:
   want: {phase: Complete}
 - name: scaled to zero
   status: {desiredReplicas: 0, conditions: [{type: Ready, status: "True"}, {type: Active, status: "False", reason: NoTraffic}]}
-  want: {phase: Complete, facts: {serving: true}}
+  want: {phase: Complete, reason: ScaledToZero, facts: {serving: true}}

@@ -107,6 +107,21 @@ cases:
 - {name: failed, status: {conditions: [{type: Failed, status: "True", message: out of stock}]}, want: {phase: Failed, reason: ProvisioningFailed, says: [out of stock]}}
 - {name: revoked, status: {conditions: [*provisioned, {type: CapacityRevoked, status: "True"}]}, want: {phase: Failed, reason: CapacityRevoked}}
 - {name: expired unused, status: *expired, want: {phase: Failed, reason: BookingExpired}}
+- name: expired once a pod had used it
+  metadata: {ownerReferences: null}
+  status: *expired
+  cluster: {pods: [{metadata: {name: a, annotations: {autoscaling.x-k8s.io/consume-provisioning-request: train-capacity-1}}, spec: {nodeName: gpu-1}}]}
+  want: {phase: Complete, says: [used by pod a]}
+- name: expired while its pod had no node
+  status: *expired
+  cluster: {pods: [{metadata: {name: a, annotations: {autoscaling.x-k8s.io/consume-provisioning-request: train-capacity-1}}}]}
+  want: {phase: Failed, reason: BookingExpired}
+- {name: expired and pods cannot be read, status: *expired, denied: [pods], want: {phase: Unknown, reason: Forbidden, says: [list pods]}}
+- {name: expired and its Workload cannot be read, status: *expired, denied: [workloads], want: {phase: Unknown, reason: Forbidden}}
+- name: revoked after its Workload had succeeded
+  status: {conditions: [*provisioned, {type: CapacityRevoked, status: "True"}]}
+  cluster: {workloads: [{metadata: {name: job-train-1}, status: {conditions: [{type: Finished, status: "True", reason: Succeeded}]}}]}
+  want: {phase: Complete}
 - name: expired once consumed
   status: *expired
   cluster: {workloads: [{metadata: {name: job-train-1}, status: {conditions: [{type: Admitted, status: "True"}]}}]}

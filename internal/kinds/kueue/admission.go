@@ -26,7 +26,7 @@ func ApplyAdmission(view workload.View, object *kube.Object, reading *workload.R
 	}
 	// Kueue can be set to manage Jobs that name no queue.
 	if isSuspended(object) && (reading.Batch || inQueue(&object.Meta)) {
-		return holdSuspended(reading, view, object)
+		return amendSuspended(reading, view, object)
 	}
 	if reading.Phase != progress.Rolling || !reading.Fresh {
 		return nil
@@ -51,7 +51,7 @@ func ApplyAdmission(view workload.View, object *kube.Object, reading *workload.R
 	return err
 }
 
-func holdSuspended(r *workload.Reading, view workload.View, object *kube.Object) error {
+func amendSuspended(r *workload.Reading, view workload.View, object *kube.Object) error {
 	wl, known, err := findKueueWorkload(view, workloadOf(&object.Meta))
 	switch {
 	case err != nil:

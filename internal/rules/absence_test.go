@@ -2,6 +2,7 @@ package rules
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,7 +30,7 @@ func evaluate(t testing.TB, fixture, source string, yields valueKind) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	scope, err := newScope(workloadtest.Object(t, fixture))
+	scope, err := newScope(workloadtest.Object(t, fixture), new(atomic.Bool))
 	require.NoError(t, err)
 	return scope.run(compiled), scope.err
 }

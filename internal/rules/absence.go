@@ -7,19 +7,19 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// guardAbsence rewrites an expression for objects whose status is still being filled in. As written,
+// tolerateAbsence rewrites an expression for objects whose status is still being filled in. As written,
 // `status.ready == status.desired` is true and `status.a.b` is an error while the fields are absent. Once
 // rewritten, a comparison that lacks a field is unknown: it makes nothing true, even under `not`, and
 // `unknown || true` is still true. Any other value that lacks a field is nil.
-func guardAbsence(root ast.Node, isCondition bool) ast.Node {
+func tolerateAbsence(root ast.Node, isCondition bool) ast.Node {
 	if isCondition {
-		return new(guard).condition(root, false)
+		return new(rewriter).condition(root, false)
 	}
-	return new(guard).value(root)
+	return new(rewriter).value(root)
 }
 
-// guard counts the variables that it has made.
-type guard struct{ variables int }
+// rewriter counts the variables that it has made.
+type rewriter struct{ variables int }
 
 // need is a value that is worked out ahead of the node that uses it, to see that it is there.
 type need struct {
@@ -31,38 +31,42 @@ type need struct {
 // needs are ordered so that each comes after those that it uses.
 type needs []need
 
-// condition guards a node that gives true or false. Where it is unknown it gives the value of unknown, which
+// condition rewrites a node that gives true or false. Where it is unknown it gives the value of unknown, which
 // is whichever works against the whole expression being true.
-func (g *guard) condition(node ast.Node, unknown bool) ast.Node {
+func (w *rewriter) condition(node ast.Node, unknown bool) ast.Node {
 	switch n := node.(type) {
 	case *ast.UnaryNode:
 		if n.Operator == "!" || n.Operator == "not" {
-			n.Node = g.condition(n.Node, !unknown)
+			n.Node = w.condition(n.Node, !unknown)
 			return n
 		}
 	case *ast.BinaryNode:
 		if isLogical(n) {
-			n.Left, n.Right = g.condition(n.Left, unknown), g.condition(n.Right, unknown)
+			n.Left = w.condition(n.Left, unknown)
+			n.Right = w.condition(n.Right, unknown)
 			return n
 		}
 	}
-	return g.branches(node, &ast.BoolNode{Value: unknown}, func(n ast.Node) ast.Node { return g.condition(n, unknown) })
+	return w.branches(node, &ast.BoolNode{Value: unknown}, func(n ast.Node) ast.Node { return w.condition(n, unknown) })
 }
 
-// value guards a node so that it gives nil where it lacks a field.
-func (g *guard) value(node ast.Node) ast.Node { return g.branches(node, &ast.NilNode{}, g.value) }
+// value rewrites a node so that it gives nil where it lacks a field.
+func (w *rewriter) value(node ast.Node) ast.Node { return w.branches(node, &ast.NilNode{}, w.value) }
 
-// branches guards each way through a node, with guardBranch, so that only the one taken needs its fields.
-func (g *guard) branches(node, fallback ast.Node, guardBranch func(ast.Node) ast.Node) ast.Node {
+// branches rewrites each way through a node, with rewriteBranch, so that only the one taken needs its fields.
+func (w *rewriter) branches(node, fallback ast.Node, rewriteBranch func(ast.Node) ast.Node) ast.Node {
 	var needed needs
 	switch n := node.(type) {
 	case *ast.VariableDeclaratorNode:
-		n.Value, n.Expr = g.value(n.Value), guardBranch(n.Expr)
+		n.Value = w.value(n.Value)
+		n.Expr = rewriteBranch(n.Expr)
 	case *ast.ConditionalNode:
-		n.Cond, n.Exp1, n.Exp2 = g.operand(n.Cond, &needed, false), guardBranch(n.Exp1), guardBranch(n.Exp2)
+		n.Cond = w.operand(n.Cond, &needed, false)
+		n.Exp1 = rewriteBranch(n.Exp1)
+		n.Exp2 = rewriteBranch(n.Exp2)
 	default:
 		unknown, _ := fallback.(*ast.BoolNode)
-		node = g.operand(node, &needed, unknown != nil && unknown.Value)
+		node = w.operand(node, &needed, unknown != nil && unknown.Value)
 	}
 	for _, need := range slices.Backward(needed) {
 		present := call(need.value, "is present", need.variable, &ast.StringNode{Value: need.source})
@@ -74,41 +78,43 @@ func (g *guard) branches(node, fallback ast.Node, guardBranch func(ast.Node) ast
 }
 
 // operand rewrites a node, and adds the fields that it cannot do without to needed.
-func (g *guard) operand(node ast.Node, needed *needs, unknown bool) ast.Node {
+func (w *rewriter) operand(node ast.Node, needed *needs, unknown bool) ast.Node {
 	if !mayBeAbsent(node) {
-		return g.descend(node, needed, unknown)
+		return w.descend(node, needed, unknown)
 	}
-	g.variables++
-	variable, source := &ast.IdentifierNode{Value: fmt.Sprint("value ", g.variables)}, node.String()
-	value := g.optional(node, needed)
+	w.variables++
+	variable := &ast.IdentifierNode{Value: fmt.Sprint("value ", w.variables)}
+	source := node.String()
+	value := w.optional(node, needed)
 	*needed = append(*needed, need{variable: variable, value: value, source: source})
 	return variable
 }
 
 // optional rewrites a node that is allowed to be nil itself.
-func (g *guard) optional(node ast.Node, needed *needs) ast.Node {
+func (w *rewriter) optional(node ast.Node, needed *needs) ast.Node {
 	switch n := node.(type) {
 	case *ast.ChainNode:
-		return g.optional(n.Node, needed)
+		return w.optional(n.Node, needed)
 	case *ast.MemberNode:
-		return call(n, "read field", g.optional(n.Node, needed), g.optional(n.Property, needed))
+		return call(n, "read field", w.optional(n.Node, needed), w.optional(n.Property, needed))
 	case *ast.BinaryNode:
 		if n.Operator == "??" {
-			n.Left, n.Right = g.value(n.Left), g.value(n.Right)
+			n.Left = w.value(n.Left)
+			n.Right = w.value(n.Right)
 			return n
 		}
 	case *ast.ConditionalNode, *ast.VariableDeclaratorNode:
-		return g.value(n)
+		return w.value(n)
 	}
-	return g.descend(node, needed, false)
+	return w.descend(node, needed, false)
 }
 
 // descend rewrites the children of a node.
-func (g *guard) descend(node ast.Node, needed *needs, unknown bool) ast.Node {
+func (w *rewriter) descend(node ast.Node, needed *needs, unknown bool) ast.Node {
 	operands := func(children ...*ast.Node) {
 		for _, child := range children {
 			if *child != nil {
-				*child = g.operand(*child, needed, false)
+				*child = w.operand(*child, needed, false)
 			}
 		}
 	}
@@ -117,7 +123,8 @@ func (g *guard) descend(node ast.Node, needed *needs, unknown bool) ast.Node {
 		operands(&n.Node)
 	case *ast.BinaryNode:
 		if (n.Operator == "==" || n.Operator == "!=") && (isNil(n.Left) || isNil(n.Right)) {
-			n.Left, n.Right = g.value(n.Left), g.value(n.Right)
+			n.Left = w.value(n.Left)
+			n.Right = w.value(n.Right)
 		} else {
 			operands(&n.Left, &n.Right)
 		}
@@ -132,46 +139,47 @@ func (g *guard) descend(node ast.Node, needed *needs, unknown bool) ast.Node {
 	case *ast.SequenceNode:
 		operands(pointersTo(n.Nodes)...)
 	case *ast.CallNode:
-		g.arguments(n, needed)
+		w.arguments(n, needed)
 	case *ast.BuiltinNode:
-		g.builtinArguments(n, needed, unknown)
+		w.builtinArguments(n, needed, unknown)
 	}
 	return node
 }
 
-func (g *guard) arguments(n *ast.CallNode, needed *needs) {
+func (w *rewriter) arguments(n *ast.CallNode, needed *needs) {
 	if method, ok := n.Callee.(*ast.MemberNode); ok {
-		method.Node, method.Optional = g.operand(method.Node, needed, false), false
+		method.Node = w.operand(method.Node, needed, false)
+		method.Optional = false
 	}
 	name := n.Callee.String()
 	for i, argument := range n.Arguments {
 		if name == "isNil" || name == "default" {
-			n.Arguments[i] = g.value(argument)
+			n.Arguments[i] = w.value(argument)
 		} else {
-			n.Arguments[i] = g.operand(argument, needed, false)
+			n.Arguments[i] = w.operand(argument, needed, false)
 		}
 	}
 }
 
-func (g *guard) builtinArguments(n *ast.BuiltinNode, needed *needs, unknown bool) {
+func (w *rewriter) builtinArguments(n *ast.BuiltinNode, needed *needs, unknown bool) {
 	for i, argument := range n.Arguments {
 		predicate, ok := argument.(*ast.PredicateNode)
 		if !ok {
-			n.Arguments[i] = g.operand(argument, needed, false)
+			n.Arguments[i] = w.operand(argument, needed, false)
 			continue
 		}
 		switch n.Name {
 		case "all", "any":
-			predicate.Node = g.condition(predicate.Node, unknown)
+			predicate.Node = w.condition(predicate.Node, unknown)
 		case "none":
-			predicate.Node = g.condition(predicate.Node, !unknown)
+			predicate.Node = w.condition(predicate.Node, !unknown)
 		case "sum":
 			// Kubernetes leaves out a counter that is zero.
-			predicate.Node = &ast.BinaryNode{Operator: "??", Left: g.value(predicate.Node), Right: &ast.IntegerNode{}}
+			predicate.Node = &ast.BinaryNode{Operator: "??", Left: w.value(predicate.Node), Right: &ast.IntegerNode{}}
 		case "map", "groupBy", "sortBy", "reduce":
-			predicate.Node = g.value(predicate.Node)
+			predicate.Node = w.value(predicate.Node)
 		default:
-			predicate.Node = g.condition(predicate.Node, false)
+			predicate.Node = w.condition(predicate.Node, false)
 		}
 	}
 }
