@@ -34,6 +34,10 @@ func TestArgoRollouts(t *testing.T) {
 		"an analysis that passes":                 argoPassedAnalysis,
 		"a workloadRef and a restart":             argoWorkloadRef,
 		"scaling does not pass the last revision": argoScaledAndChanged,
+		"a parked Deployment follows its Rollout": argoParkedDeployment,
+		"a crashing release is scaled to zero":    argoScaledToZero,
+		"a Healthy status with crashing pods":     argoPodsOutrankStatus,
+		"undo skips a revision that never served": argoUndoToStable,
 	})
 }
 
@@ -133,6 +137,7 @@ func argoInconclusiveAnalysis(t *testing.T, ns *testbed.Namespace) {
 	run := ns.Gate("wait", "rollout/web", "--on-pause=fail").Require(result.Paused)
 	assert.Equal(t, "InconclusiveAnalysisRun", run.Result.Reason)
 	assert.Contains(t, run.Result.Message, "error-rate")
+	ns.Gate("wait", "rollout/web", "--on-pause=succeed").Require(result.Inconclusive)
 }
 
 func argoBlueGreen(t *testing.T, ns *testbed.Namespace) {
@@ -211,4 +216,54 @@ func argoScaledAndChanged(t *testing.T, ns *testbed.Namespace) {
 	gate.AwaitOutput("waiting for image")
 	ns.Patch(rollout, fmt.Sprintf(`{"spec": {"replicas": 1, "template": %s}}`, kindPodTemplate("web:v2")))
 	assert.Equal(t, "CanaryPauseStep", gate.Wait().Require(result.Paused).Result.Reason)
+}
+
+func argoParkedDeployment(t *testing.T, ns *testbed.Namespace) {
+	base := testbed.Deployment("base", 0, "web:v1")
+	ns.Apply(base)
+	ns.ApplyYAML(`
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: web}
+spec: {replicas: 2, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: base}, strategy: {canary: {}}}`)
+	good := ns.Gate("wait", "deploy/base").Require(result.Succeeded)
+	assert.Equal(t, 2, good.Target("web").Replicas.Available)
+
+	ns.SetImage(base, "web:v2-missing")
+	bad := ns.Gate("wait", "deploy/base", "--fault-grace=2s").Require(result.Failed)
+	assert.Regexp(t, "ImagePull", bad.Result.Reason)
+	assert.Equal(t, "2", bad.Target("web").Revision)
+}
+
+func argoScaledToZero(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, "strategy: {canary: {}}")
+	ns.SetImage(rollout, "web:v2-missing")
+	gate := ns.StartGate("wait", "rollout/web")
+	gate.AwaitOutput("ImagePull")
+	ns.Patch(rollout, `{"spec": {"replicas": 0}}`)
+	assert.Equal(t, result.ReasonScaledToZero, gate.Wait().Require(result.Failed).Result.Reason)
+	assert.Equal(t, result.ReasonScaledToZero, ns.Gate("wait", "rollout/web").Require(result.Succeeded).Result.Reason)
+}
+
+func argoPodsOutrankStatus(t *testing.T, ns *testbed.Namespace) {
+	// With no probe its pods are Ready each time that they start, and the controller promotes them.
+	ns.ApplyYAML(`
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "web:v1-crash.3s"}]}}
+  strategy: {canary: {}}`)
+	run := ns.Gate("wait", "rollout/web", "--fault-grace=12s").Require(result.Failed)
+	assert.Equal(t, result.ReasonCrashLoopBackOff, run.Result.Reason)
+}
+
+func argoUndoToStable(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, "strategy: {canary: {}}")
+	for _, image := range []string{"web:v2-missing", "web:v3-missing"} {
+		ns.SetImage(rollout, image)
+		target := ns.Gate("wait", "rollout/web", "--fault-grace=1s").Require(result.Failed).Target("web")
+		assert.Contains(t, target.RollbackCommand, "--to-revision=1")
+	}
 }

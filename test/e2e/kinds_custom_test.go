@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -66,4 +67,48 @@ func customWrongShape(t *testing.T, ns *testbed.Namespace) {
 
 func customNotInstalled(t *testing.T, ns *testbed.Namespace) {
 	assert.Regexp(t, `Rollout \(argoproj\.io\).*not installed`, ns.Gate("wait", "ro/web").Require(result.Error).Result.Message)
+}
+
+func customInManifest(t *testing.T, ns *testbed.Namespace) {
+	manifest := filepath.Join(t.TempDir(), "app.yaml")
+	require.NoError(t, os.WriteFile(manifest, []byte(`{apiVersion: example.com/v1, kind: Widget, metadata: {name: web}}`), 0o600))
+	widget := applyScripted(ns, "example.com/v1", "Widget", `"size": 1`)
+	skipped := ns.Gate("wait", "-f", manifest, "--allow-empty", scriptedDeadlineFlag).Require(result.Succeeded).Result.Skipped
+	require.Len(t, skipped, 1)
+	assert.Equal(t, "Widget", skipped[0].Kind)
+
+	widget.report(`"conditions": [{"type": "Available", "status": "False", "message": "no quorum"}]`)
+	assert.Contains(t, ns.Gate("wait", "-f", manifest, scriptedDeadlineFlag).Require(result.DeadlineExceeded).Result.Message, "no quorum")
+	widget.report(`"conditions": [{"type": "Ready", "status": "True"}, {"type": "Synced", "status": "False"}]`)
+	assert.Contains(t, ns.Gate("wait", "-f", manifest, scriptedDeadlineFlag).Require(result.DeadlineExceeded).Result.Message, "Synced")
+	widget.report(`"conditions": [{"type": "Available", "status": "True"}]`)
+	ns.Gate("wait", "-f", manifest).Require(result.Succeeded)
+}
+
+func customUndatedReady(t *testing.T, ns *testbed.Namespace) {
+	widget := applyScripted(ns, "example.com/v1", "Widget", `"size": 1`)
+	ns.PatchStatus(widget.Unstructured, `{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}`)
+	widget.edit(`"size": 2`)
+	gate := ns.StartGate("wait", "widget/web")
+	gate.RequireRunningFor(9 * time.Second)
+	ns.PatchStatus(widget.Unstructured, `{"status": {"conditions": [{"type": "Ready", "status": "False", "message": "resizing"}]}}`)
+	gate.AwaitOutput("resizing")
+	ns.PatchStatus(widget.Unstructured, `{"status": {"conditions": [{"type": "Ready", "status": "True", "message": "resized"}]}}`)
+	assert.Contains(t, gate.Wait().Require(result.Succeeded).Result.Message, "resized")
+}
+
+func customScaledToZero(t *testing.T, ns *testbed.Namespace) {
+	widget := applyScripted(ns, "example.com/v1", "Widget", `"replicas": 2`)
+	widget.report(`"conditions": [{"type": "Ready", "status": "False", "message": "crashing"}]`)
+	gate := ns.StartGate("wait", "widget/web")
+	gate.AwaitOutput("crashing")
+	widget.edit(`"replicas": 0`)
+	widget.report(`"conditions": [{"type": "Ready", "status": "True"}]`)
+	assert.Equal(t, result.ReasonScaledToZero, gate.Wait().Require(result.Failed).Result.Reason)
+}
+
+func customExpensiveRule(t *testing.T, ns *testbed.Namespace) {
+	applyScripted(ns, "example.com/v1", "Widget", `"size": 1`)
+	rules := customRules(t, `rules: [{group: example.com, kind: Widget, complete: "len(uniq(1..400000)) > 0"}]`)
+	assert.Contains(t, ns.Gate("wait", "widget/web", rules).Require(result.Error).Result.Message, "limit of 1s")
 }

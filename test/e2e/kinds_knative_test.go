@@ -22,6 +22,7 @@ func TestKnativeServing(t *testing.T) {
 		"a creation error before the deadline":  knativeCreationError,
 		"unschedulable is left to the deadline": knativeUnschedulable,
 		"a gradual shift is progress":           knativeGradualShift,
+		"a ready Revision whose pod crashes":    knativePodsOutrankStatus,
 	})
 }
 
@@ -81,4 +82,11 @@ func knativeGradualShift(t *testing.T, ns *testbed.Namespace) {
 	assert.Greater(t, run.Elapsed, kindDeadline)
 	assert.Regexp(t, `traffic [1-9]\d%`, run.Stderr)
 	assert.Equal(t, "traffic 100%", run.Target("web").Step)
+}
+
+func knativePodsOutrankStatus(t *testing.T, ns *testbed.Namespace) {
+	service := knativeRollOut(ns)
+	ns.SetImage(service, knativeImage("v2-crash.3s"))
+	testbed.Await(ns, service, kindStatusSays("latestReadyRevisionName:web-00002"))
+	ns.Gate("wait", "ksvc/web", "--fault-grace=12s").Require(result.Failed)
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,4 +51,61 @@ func ocmNoClusters(t *testing.T, ns *testbed.Namespace) {
 	ocmCompleteSet(ns, 0, `"status": "False", "reason": "PlacementDecisionEmpty"`)
 	run := ns.Gate("wait", "mwrs/web", scriptedDeadlineFlag).Require(result.DeadlineExceeded)
 	assert.Equal(t, "PlacementDecisionEmpty", run.Target("web").Causes[0].Reason)
+}
+
+// ocmReportManifest writes a status as the agent does, at generation 2. The agent applied it at 12:00:00.
+func ocmReportManifest(work scriptedObject, progressing, since string, ready int) {
+	work.report(ocmWorkStatus(2, progressing) + fmt.Sprintf(`, "resourceStatus": {"manifests": [{
+		"resourceMeta": {"ordinal": 0, "resource": "deployments", "name": "web"},
+		"statusFeedback": {"values": [{"name": "ReadyReplicas", "fieldValue": {"type": "Integer", "integer": %d}}]},
+		"conditions": [{"type": "Available", "status": "True"},
+			{"type": "Applied", "status": "True", "observedGeneration": 2, "lastTransitionTime": "2026-01-01T12:00:00Z"},
+			{"type": "Progressing", "status": %q, "observedGeneration": 2, "lastTransitionTime": "2026-01-01T%sZ"}]}]}`, ready, progressing, since))
+}
+
+func ocmEditedWork(ns *testbed.Namespace) scriptedObject {
+	work := applyScripted(ns, ocmAPI+"v1", "ManifestWork", ocmWorkSpec("web:v1"))
+	work.edit(ocmWorkSpec("web:v2"))
+	return work
+}
+
+// ocmStaleProgressing goes on from where the recording manifestwork-stale-progressing ends.
+func ocmStaleProgressing(t *testing.T, ns *testbed.Namespace) {
+	work := ocmEditedWork(ns)
+	ocmReportManifest(work, "False", "11:00:00", 3)
+	gate := ns.StartGate("wait", "manifestwork/web", scriptedDeadlineFlag)
+	gate.AwaitOutput("that it stays so")
+	ocmReportManifest(work, "True", "12:00:01", 3)
+	assert.Contains(t, gate.Wait().Require(result.DeadlineExceeded).Result.Message, "Progressing is True")
+}
+
+func ocmFeedbackReplays(t *testing.T, ns *testbed.Namespace) {
+	work := ocmEditedWork(ns)
+	ocmReportManifest(work, "True", "12:00:01", 0)
+	recording := filepath.Join(t.TempDir(), "recording.jsonl")
+	gate := ns.StartGate("wait", "manifestwork/web", "--record", recording, kindDeadlineFlag)
+	gate.AwaitOutput("Progressing is True")
+	// Only the fed-back counter keeps the rollout within its deadline.
+	for ready := 1; ready <= 4; ready++ {
+		gate.RequireRunningFor(kindDeadline / 3)
+		ocmReportManifest(work, "True", "12:00:01", ready)
+	}
+	ocmReportManifest(work, "False", "12:00:30", 5)
+	gate.Wait().Require(result.Succeeded)
+	testbed.Command{Args: []string{"replay", recording}}.Run(t).Require(result.Succeeded)
+}
+
+func ocmFinishedJob(t *testing.T, ns *testbed.Namespace) {
+	work := applyScripted(ns, ocmAPI+"v1", "ManifestWork",
+		`"workload": {"manifests": [{"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "migrate"}}]}`)
+	const conditions = `"conditions": [{"type": "Applied", "status": "True", "observedGeneration": 1},
+		{"type": "Available", "status": "True", "observedGeneration": 1}, {"type": "Complete", "status": "True", "observedGeneration": 1}]`
+	work.report(conditions + `, "resourceStatus": {"manifests": [{` + conditions + `}]}`)
+	assert.Contains(t, ns.Gate("wait", "manifestwork/web").Require(result.Error).Result.Message, "condition: Progressing")
+
+	work.report(`"resourceStatus": {"manifests": [{` + conditions + `,
+		"statusFeedback": {"values": [{"name": "JobComplete", "fieldValue": {"type": "String", "string": "True"}}]}}]}`)
+	recording := filepath.Join(t.TempDir(), "recording.jsonl")
+	ns.Gate("wait", "manifestwork/web", "--record", recording).Require(result.Succeeded)
+	testbed.Command{Args: []string{"replay", recording}}.Run(t).Require(result.Succeeded)
 }

@@ -71,7 +71,9 @@ func ReadManifestWork(view workload.View, object *kube.Object) (*workload.Readin
 	if !work.Spec.hasWorkload() {
 		r.Message = "applied; it holds no workload"
 	}
-	if slices.ContainsFunc(manifests, appliedManifest.mayDescribeLastGeneration) {
+	// Only the status of each manifest has the times to tell by. The agent always writes it.
+	hasTimes := len(work.Status.ResourceStatus.Manifests) > 0
+	if hasTimes && slices.ContainsFunc(manifests, appliedManifest.mayDescribeLastGeneration) {
 		awaitNextPoll(r, object, view.Now())
 	}
 	return r, nil

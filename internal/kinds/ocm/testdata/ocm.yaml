@@ -220,7 +220,10 @@ cases:
   want: {phase: Failed, reason: InvalidManifestWorkName}
 - {name: no rule for the hub to go by, spec: {manifestWorkTemplate: {manifestConfigs: null}}, status: *rolling, want: {phase: Rolling, says: [NoProgressingRule]}}
 - name: a cluster's status may be from before the edit
-  cluster: {manifestworks: [*done, {<<: *done, metadata: {<<: *of, namespace: us-1, generation: 2}}]}
+  cluster:
+    manifestworks:
+    - *done
+    - {<<: *done, metadata: {<<: *of, namespace: us-1, generation: 2}, status: {<<: *settled, resourceStatus: {manifests: [*settled]}}}
   want: {phase: Complete, hold: 30s}
 - name: its works cannot be read
   metadata: {generation: 1}
