@@ -96,6 +96,13 @@ func TestScriptedKinds(t *testing.T) {
 		"the Certificate example":                       customCertificate,
 		"a status of the wrong shape":                   customWrongShape,
 		"a kind that is not installed is named as such": customNotInstalled,
+		"a custom resource in a manifest":               customInManifest,
+		"an undated Ready after an edit":                customUndatedReady,
+		"a custom resource is scaled to zero":           customScaledToZero,
+		"an expensive rule":                             customExpensiveRule,
+		"ManifestWork with a stale Progressing":         ocmStaleProgressing,
+		"ManifestWork with feedback replays":            ocmFeedbackReplays,
+		"ManifestWork with a finished Job":              ocmFinishedJob,
 	}
 	for _, s := range kindScripts() {
 		cases[s.target+" succeeds and stalls"] = s.succeedsAndStalls
