@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,6 +30,9 @@ var (
 	ArgoRollouts   = Controller{"argo-rollouts", "github.com/argoproj/argo-rollouts", "cmd/rollouts-controller"}
 	Kueue          = Controller{"kueue", "sigs.k8s.io/kueue", "cmd/kueue"}
 	KnativeServing = Controller{"knative-serving", "knative.dev/serving", "cmd/controller"}
+
+	KustomizeController = Controller{"kustomize-controller", "github.com/fluxcd/kustomize-controller", ""}
+	Flagger             = Controller{"flagger", "github.com/rollout-gate/rollout-gate/test/tools/controllers", "flagger"}
 )
 
 // Build returns the path of the program, which takes minutes to build the first time.
@@ -47,7 +51,7 @@ func (c Controller) Build(ctx context.Context) (string, error) {
 			fmt.Fprintln(os.Stderr, "Building", c.Name)
 			// Build time matters here and run time does not. The standard library is compiled already.
 			return toolbox.Run(goCommand(ctx, module, "build", "-gcflags=all=-N -l -dwarf=false", "-gcflags=std=", "-ldflags=-s -w",
-				"-o", filepath.Join(folder, c.Name), c.module+"/"+c.folder))
+				"-o", filepath.Join(folder, c.Name), path.Join(c.module, c.folder)))
 		})
 	})
 	return filepath.Join(folder, c.Name), err

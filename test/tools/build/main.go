@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	for _, controller := range []tools.Controller{tools.ArgoRollouts, tools.Kueue, tools.KnativeServing} {
+	for _, controller := range []tools.Controller{tools.ArgoRollouts, tools.Kueue, tools.KnativeServing, tools.KustomizeController, tools.Flagger} {
 		path, err := controller.Build(context.Background())
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)

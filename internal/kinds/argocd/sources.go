@@ -1,0 +1,104 @@
+package argocd
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+)
+
+// source is left untyped, since any of its many fields changes what is rendered.
+type source map[string]any
+
+// origin is how a spec, a comparison and a sync each name their sources.
+type origin struct {
+	Source  source   `json:"source"`
+	Sources []source `json:"sources"`
+}
+
+func (o *origin) all() []source {
+	if len(o.Sources) == 0 && withoutEmpty(map[string]any(o.Source)) != nil {
+		return []source{o.Source}
+	}
+	return o.Sources
+}
+
+// hydrator renders the dry source into a branch, which is then the one source to sync.
+type hydrator struct {
+	DrySource struct {
+		RepoURL string `json:"repoURL"`
+	} `json:"drySource"`
+	SyncSource struct {
+		RepoURL      string `json:"repoURL"`
+		TargetBranch string `json:"targetBranch"`
+		Path         string `json:"path"`
+	} `json:"syncSource"`
+}
+
+type hydratorStatus struct {
+	CurrentOperation struct {
+		Phase   string `json:"phase"`
+		Message string `json:"message"`
+	} `json:"currentOperation"`
+	LastSuccessfulOperation struct {
+		DrySHA      string `json:"drySHA"`
+		HydratedSHA string `json:"hydratedSHA"`
+	} `json:"lastSuccessfulOperation"`
+}
+
+func (app *application) sources() []source {
+	h := app.Spec.SourceHydrator
+	if h == nil {
+		return app.Spec.all()
+	}
+	return []source{{
+		"repoURL":        cmp.Or(h.SyncSource.RepoURL, h.DrySource.RepoURL),
+		"targetRevision": h.SyncSource.TargetBranch,
+		"path":           h.SyncSource.Path,
+	}}
+}
+
+func sameSources(a, b []source) bool {
+	same := func(a, b source) bool {
+		return reflect.DeepEqual(withoutEmpty(map[string]any(a)), withoutEmpty(map[string]any(b)))
+	}
+	return len(a) > 0 && slices.EqualFunc(a, b, same)
+}
+
+// followsSameRef reports whether two sources resolve to the same commit.
+func (s source) followsSameRef(other source) bool {
+	same := func(field string) bool { return reflect.DeepEqual(withoutEmpty(s[field]), withoutEmpty(other[field])) }
+	return same("repoURL") && same("targetRevision") && same("chart")
+}
+
+// withoutEmpty drops what Argo CD leaves out when it copies a spec into the status. It returns nil if nothing is left.
+func withoutEmpty(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for name, child := range value {
+			// Helm's values are copied as they are, and an empty one differs from none.
+			if name != "valuesObject" {
+				child = withoutEmpty(child)
+			}
+			if child != nil {
+				kept[name] = child
+			}
+		}
+		if len(kept) > 0 {
+			return kept
+		}
+	case []any:
+		var kept []any
+		for _, item := range value {
+			kept = append(kept, withoutEmpty(item))
+		}
+		if len(kept) > 0 {
+			return kept
+		}
+	default:
+		if value != "" && value != any(false) {
+			return value
+		}
+	}
+	return nil
+}

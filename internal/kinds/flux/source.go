@@ -1,0 +1,95 @@
+package flux
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+)
+
+const sourceGroup = "source.toolkit.fluxcd.io"
+
+type sourceReference struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func (ref sourceReference) String() string { return strings.ToLower(ref.Kind) + "/" + ref.Name }
+
+func (ref sourceReference) query(owner *kube.Object) kube.Query {
+	plural := strings.Replace(strings.ToLower(ref.Kind)+"s", "repositorys", "repositories", 1)
+	return kube.Query{Resource: kube.Resource{Group: sourceGroup, Plural: plural}, Namespace: cmp.Or(ref.Namespace, owner.Namespace), Name: ref.Name}
+}
+
+type sourceObject struct {
+	Spec struct {
+		Suspend bool `json:"suspend"`
+	} `json:"spec"`
+	Status struct {
+		ObservedGeneration int64               `json:"observedGeneration"`
+		Conditions         workload.Conditions `json:"conditions"`
+		Artifact           struct {
+			Revision string `json:"revision"`
+			Metadata struct {
+				Origin string `json:"org.opencontainers.image.revision"`
+			} `json:"metadata"`
+		} `json:"artifact"`
+	} `json:"status"`
+}
+
+// source is where a release's next revision comes from. A push changes nothing in the release itself, so only
+// its source shows that it is behind.
+type source struct {
+	ref sourceReference
+	// revision is what it has fetched, and origin the commit that an OCI artifact was made from. Both may be empty.
+	revision string
+	origin   string
+	// edited says that it has yet to fetch what its spec now names.
+	edited    bool
+	suspended bool
+	failure   workload.Condition
+}
+
+// readSource returns false if the reading cannot go on without a source that the gate may not read.
+func readSource(view workload.View, owner *kube.Object, ref sourceReference, r *workload.Reading) (source, bool, error) {
+	s := source{ref: ref}
+	if ref.Name == "" {
+		return s, true, nil
+	}
+	query := ref.query(owner)
+	objects, known := view.LookUp(query)
+	awaited := view.Awaited()
+	if !known && awaited.Revision == "" && awaited.After == "" {
+		return s, !r.Require(view, query, "whether a later revision is on its way"), nil
+	}
+	if len(objects) == 0 {
+		return s, true, nil
+	}
+	object, err := kube.Decode[sourceObject](objects[0])
+	if err != nil {
+		return s, false, err
+	}
+	s.revision = object.Status.Artifact.Revision
+	s.origin = object.Status.Artifact.Metadata.Origin
+	s.suspended = object.Spec.Suspend
+	// An ExternalArtifact has no observedGeneration.
+	s.edited = object.Status.ObservedGeneration != 0 && object.Status.ObservedGeneration < objects[0].Generation
+	if ready := object.Status.Conditions.Get("Ready"); ready.IsFalse() {
+		s.failure = ready
+	}
+	return s, true, nil
+}
+
+// obstacle is nil if the source can fetch.
+func (s source) obstacle() *progress.Obstacle {
+	switch {
+	case s.suspended:
+		return &progress.Obstacle{Pause: true, Reason: reasonSuspended, Message: "spec.suspend is set on " + s.ref.String()}
+	case s.failure.Exists():
+		return &progress.Obstacle{Reason: cmp.Or(s.failure.Reason, "SourceNotReady"), Message: s.ref.String() + ": " + s.failure.Text()}
+	}
+	return nil
+}
