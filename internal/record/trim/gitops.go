@@ -1,0 +1,92 @@
+package trim
+
+// gitOpsAllowlists has the filters for Argo CD, Flux and Flagger. It takes the fields that every object has.
+// Their specs hold Helm values and the addresses of repositories and webhooks, so none of that is written out.
+func gitOpsAllowlists(object fields) map[string]filter {
+	conditions := only(fields{}.plus(text, "message reason").plus(keep, "type status observedGeneration lastTransitionTime"))
+	lists := map[string]filter{
+		"applications.argoproj.io": only(object.with(application(conditions))),
+		"canaries.flagger.app":     only(object.with(canary(conditions))),
+	}
+	for _, release := range []string{"kustomizations.kustomize.toolkit.fluxcd.io", "helmreleases.helm.toolkit.fluxcd.io"} {
+		lists[release] = only(object.with(fluxRelease(conditions)))
+	}
+	for _, source := range []string{"gitrepositories", "ocirepositories", "buckets", "helmcharts", "externalartifacts"} {
+		lists[source+".source.toolkit.fluxcd.io"] = only(object.with(fluxSource(conditions)))
+	}
+	return lists
+}
+
+func application(conditions filter) fields {
+	// A source matters only by being equal to its copies in the status.
+	source := fields{"helm": fields{"valuesObject": digestWhole}.otherwise(digest)}.otherwise(digest)
+	origin := fields{}.plus(source, "source sources")
+	revision := fields{}.plus(keep, "revision revisions")
+	destination := only(fields{"server": text}.plus(keep, "name namespace"))
+	resources := only(fields{"message": text}.
+		plus(keep, "group version kind namespace name status hook requiresPruning hookType hookPhase syncPhase"))
+	operation := only(fields{"sync": only(revision.with(fields{"dryRun": keep, "resources": only(fields{})}))})
+	hydratorSource := only(fields{}.plus(digest, "repoURL targetBranch path"))
+	hydration := only(fields{"message": text}.plus(keep, "phase drySHA hydratedSHA"))
+	return fields{
+		"operation": operation,
+		"spec": only(origin.with(fields{
+			"destination":    destination,
+			"sourceHydrator": only(fields{}.plus(hydratorSource, "drySource syncSource")),
+			"syncPolicy":     only(fields{"automated": only(fields{}.plus(keep, "enabled prune"))}),
+		})),
+		"status": only(fields{
+			"conditions":     conditions,
+			"health":         only(fields{"status": keep}),
+			"history":        only(revision),
+			"reconciledAt":   keep,
+			"resources":      resources,
+			"sourceHydrator": only(fields{}.plus(hydration, "currentOperation lastSuccessfulOperation")),
+			"sync":           only(revision.with(fields{"status": keep, "comparedTo": only(origin.plus(destination, "destination"))})),
+			"operationState": only(fields{
+				"message":    text,
+				"operation":  operation,
+				"syncResult": only(origin.with(revision).plus(resources, "resources")),
+			}.plus(keep, "phase startedAt finishedAt retryCount")),
+		}),
+	}
+}
+
+func fluxRelease(conditions filter) fields {
+	reference := only(fields{}.plus(keep, "kind namespace name"))
+	history := fields{"configDigest": digest, "metadata": only(fields{}.plus(keep, "revision originRevision"))}.
+		plus(keep, "namespace version status chartVersion ociDigest lastDeployed")
+	return fields{
+		"spec": only(fields{"kubeConfig": only(fields{}.plus(reference, "secretRef configMapRef"))}.
+			plus(keep, "suspend wait").
+			plus(reference, "sourceRef chartRef healthChecks").
+			plus(only(fields{"disableWait": keep}), "install upgrade")),
+		"status": only(fields{
+			"conditions":                conditions,
+			"history":                   only(history),
+			"inventory":                 only(fields{"entries": only(fields{}.plus(keep, "id v"))}),
+			"lastAttemptedConfigDigest": digest,
+		}.
+			plus(keep, "observedGeneration helmChart lastAppliedRevision lastAppliedOriginRevision").
+			plus(keep, "lastAttemptedGeneration lastAttemptedRevision lastAttemptedRevisionDigest lastAttemptedReleaseAction")),
+	}
+}
+
+func fluxSource(conditions filter) fields {
+	artifact := fields{"revision": keep, "metadata": only(fields{"org.opencontainers.image.revision": keep})}
+	return fields{
+		"spec":   only(fields{"suspend": keep}),
+		"status": only(fields{"observedGeneration": keep, "conditions": conditions, "artifact": only(artifact)}),
+	}
+}
+
+func canary(conditions filter) fields {
+	return fields{
+		"spec": only(fields{
+			"targetRef": only(fields{}.plus(keep, "kind name")),
+			"analysis":  only(fields{}.plus(keep, "interval iterations threshold")),
+		}.plus(keep, "suspend skipAnalysis progressDeadlineSeconds")),
+		"status": only(fields{"conditions": conditions, "trackedConfigs": digest}.
+			plus(keep, "phase canaryWeight iterations failedChecks lastAppliedSpec lastPromotedSpec lastTransitionTime")),
+	}
+}
