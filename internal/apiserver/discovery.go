@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 )
 
 // Group is an API group with its versions, the preferred one first.
@@ -125,5 +126,27 @@ func (c *Client) WithVersion(ctx context.Context, r kube.Resource) (kube.Resourc
 			return served.Resource, nil
 		}
 	}
-	return r, c.failure(kube.NotFound, "the cluster does not serve "+r.String()+": its CRD is not installed")
+	return r, c.notServed(r)
+}
+
+// ListIfServed is ListWith for a resource whose CRD may be missing. The server checks permissions first, so it
+// answers Forbidden even then. Asking for its groups in the same round trip tells the two apart.
+func (c *Client) ListIfServed(ctx context.Context, q kube.Query, options ListOptions) (Listing, error) {
+	lacksGroup := false
+	var discovery sync.WaitGroup
+	discovery.Go(func() {
+		defer recovery.Catch(ctx)
+		groups, err := c.Groups(ctx)
+		lacksGroup = err == nil && !slices.ContainsFunc(groups, func(group Group) bool { return group.Name == q.Resource.Group })
+	})
+	listing, err := c.ListWith(ctx, q, options)
+	discovery.Wait()
+	if lacksGroup && kube.ClassOf(err) == kube.Forbidden {
+		return Listing{}, c.notServed(q.Resource)
+	}
+	return listing, err
+}
+
+func (c *Client) notServed(r kube.Resource) error {
+	return c.failure(kube.NotFound, "the cluster does not serve "+r.String()+": its CRD is not installed")
 }

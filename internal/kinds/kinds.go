@@ -6,8 +6,11 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/kinds/aibrix"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/argo"
+	"github.com/rollout-gate/rollout-gate/internal/kinds/argocd"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/builtin"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/conventions"
+	"github.com/rollout-gate/rollout-gate/internal/kinds/flagger"
+	"github.com/rollout-gate/rollout-gate/internal/kinds/flux"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/knative"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/kruise"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/kueue"
@@ -20,8 +23,8 @@ import (
 // short name that a fork shares.
 func Catalog(supplied ...workload.Kind) workload.Catalog {
 	return workload.Catalog{
-		{APIResource: names(kube.DaemonSets, "DaemonSet", "ds"), Read: builtin.ReadDaemonSet},
-		{APIResource: names(kube.Deployments, "Deployment", "deploy"), Read: builtin.ReadDeployment},
+		{APIResource: names(kube.DaemonSets, "DaemonSet", "ds"), Read: flagger.UnlessManaged("DaemonSet", builtin.ReadDaemonSet)},
+		{APIResource: names(kube.Deployments, "Deployment", "deploy"), Read: flagger.UnlessManaged("Deployment", builtin.ReadDeployment)},
 		{APIResource: names(kube.Jobs, "Job"), Read: builtin.ReadJob, ReadRemoved: builtin.ReadRemovedJob},
 		{APIResource: names(kube.Pods, "Pod", "po"), Read: builtin.ReadPod, NotBySelector: true},
 		{APIResource: names(kube.StatefulSets, "StatefulSet", "sts"), Read: builtin.ReadStatefulSet},
@@ -40,6 +43,12 @@ func Catalog(supplied ...workload.Kind) workload.Catalog {
 		custom("kueue.x-k8s.io", "Workload", kueue.ReadWorkload, "wl", "kwl", "kueueworkload", "kueueworkloads"),
 		custom("work.open-cluster-management.io", "ManifestWork", ocm.ReadManifestWork),
 		custom("work.open-cluster-management.io", "ManifestWorkReplicaSet", ocm.ReadManifestWorkReplicaSet, "mwrs"),
+
+		gitOps("argoproj.io", "Application", argocd.ReadApplication, "app", "apps"),
+		gitOps(flux.KustomizeGroup, "Kustomization", flux.ReadKustomization, "ks"),
+		gitOps(flux.HelmGroup, "HelmRelease", flux.ReadHelmRelease, "hr"),
+		// A selector that takes a Canary's target brings the Canary in with it.
+		{APIResource: names(kube.Resource{Group: "flagger.app", Plural: "canaries"}, "Canary"), Read: flagger.ReadCanary, NotBySelector: true},
 	}.With(supplied...)
 }
 
@@ -69,4 +78,13 @@ func names(resource kube.Resource, kind string, shortNames ...string) kube.APIRe
 func custom(group, kind string, read workload.Reader, shortNames ...string) workload.Kind {
 	resource := kube.Resource{Group: group, Plural: strings.ToLower(kind) + "s"}
 	return workload.Kind{APIResource: names(resource, kind, shortNames...), Read: read}
+}
+
+// gitOps is a release that a push changes some time later.
+func gitOps(group, kind string, read workload.Reader, shortNames ...string) workload.Kind {
+	release := custom(group, kind, read, shortNames...)
+	release.Release = true
+	release.NeedsRevision = true
+	release.NotBySelector = true
+	return release
 }

@@ -48,7 +48,11 @@ func (o *Observer) list(ctx context.Context, g *group, limit int) (apiserver.Lis
 	if err != nil {
 		return apiserver.Listing{}, err
 	}
-	return o.client.ListWith(ctx, q, apiserver.ListOptions{Form: g.form(), Keep: g.wants, Limit: limit})
+	options := apiserver.ListOptions{Form: g.form(), Keep: g.wants, Limit: limit}
+	if q.Resource.BuiltIn() || g.byName() {
+		return o.client.ListWith(ctx, q, options)
+	}
+	return o.client.ListIfServed(ctx, q, options)
 }
 
 // get reads the object of a group that has one member. An absent object is an empty listing.

@@ -22,6 +22,8 @@ const (
 	completeClock
 	// stableClock is the time spent complete since the last restart or unready replica.
 	stableClock
+	// obstacleClock is how long an obstacle has kept the awaited revision away.
+	obstacleClock
 	clockCount
 )
 

@@ -51,7 +51,7 @@ func (t *Tracker) pin(j *judgement) (result.Verdict, bool) {
 	}
 	if missing, unmet := t.unmetExpectation(j); unmet {
 		t.inheritsTimeout = j.Timeout != nil || t.inheritsTimeout && !j.Fresh
-		return t.awaitExpectation(j, missing), false
+		return t.awaitPastObstacle(j, missing), false
 	}
 	t.startRollout(j)
 	return result.Verdict{}, true

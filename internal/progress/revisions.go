@@ -35,7 +35,7 @@ func (s *Snapshot) IsRevision(given string) bool {
 
 // hasReplaced reports whether the snapshot's revision is known to have come after the given one.
 func (s *Snapshot) hasReplaced(given string) bool {
-	return !s.IsRevision(given) && (LaterRevision(s.Revision, given) || namesAny(given, s.EarlierRevisions))
+	return s.Revision != "" && !s.IsRevision(given) && (LaterRevision(s.Revision, given) || namesAny(given, s.EarlierRevisions))
 }
 
 // stillNamed reports whether a release of several sources has changed only in one that the user did not name.

@@ -41,6 +41,11 @@ type Snapshot struct {
 	Message string
 	// ConfirmFor is how long Complete, Failed or Unknown must last before it is believed.
 	ConfirmFor time.Duration
+	// NoticesWithin is how long the controller may take to notice a change that the gate cannot see. Until the wait
+	// has lasted that long, Complete, Failed or Unknown may be from before the change.
+	NoticesWithin time.Duration
+	// Obstacle is set while a deployer cannot take up a new revision.
+	Obstacle *Obstacle
 	// InconclusivePause marks a pause that an analysis with no answer caused. It never lets the pipeline go on.
 	InconclusivePause bool
 

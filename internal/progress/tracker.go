@@ -55,6 +55,7 @@ type Tracker struct {
 	// inheritsTimeout and wantedReplicas carry over from the revision before the awaited one.
 	inheritsTimeout bool
 	wantedReplicas  bool
+	obstacleIsPause bool
 	// rollout is nil until the awaited revision has been seen.
 	rollout *rollout
 }
@@ -187,6 +188,9 @@ func (t *Tracker) judge(j *judgement) (result.Verdict, result.State) {
 	}
 	t.remember(j)
 	t.applyAllowEmpty(j)
+	if verdict, early := t.awaitNotice(j); early {
+		return verdict, result.StateSettling
+	}
 	if verdict, state, final := t.judgeFinalPhase(j); final {
 		t.clocks.reset(completeClock)
 		return verdict, state
@@ -245,6 +249,17 @@ func (t *Tracker) remember(j *judgement) {
 	t.noteTimeout(j, progressed)
 	r.observed = true
 	r.phase = j.Phase
+}
+
+// awaitNotice holds back a final phase that the controller may yet leave. A caller that judges once takes what is there.
+func (t *Tracker) awaitNotice(j *judgement) (result.Verdict, bool) {
+	left := j.NoticesWithin - t.clocks.spent[seenClock]
+	isFinal := j.Phase == Complete || j.Phase == Failed || j.Phase == Unknown
+	if left <= 0 || !isFinal || j.once {
+		return result.Verdict{}, false
+	}
+	j.endsIn(left)
+	return progressing(ReasonConfirming, fmt.Sprintf("giving its controller %s to notice a change", phrase.Duration(j.NoticesWithin))), true
 }
 
 // judgeFinalPhase covers the states in which waiting cannot help.

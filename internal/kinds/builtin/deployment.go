@@ -51,6 +51,15 @@ func ReplicaSetNamedIn(message string) string {
 
 // ReadDeployment reads a Deployment.
 func ReadDeployment(view workload.View, object *kube.Object) (*workload.Reading, error) {
+	r, err := ReadDeploymentAlone(view, object)
+	if err != nil || !r.Fresh || r.Replicas.Desired > 0 {
+		return r, err
+	}
+	return r, followParkingRollout(view, object, r)
+}
+
+// ReadDeploymentAlone is for a caller that knows why the Deployment may want no replicas.
+func ReadDeploymentAlone(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	d, err := kube.Decode[deployment](object)
 	if err != nil {
 		return nil, err
@@ -80,9 +89,6 @@ func ReadDeployment(view workload.View, object *kube.Object) (*workload.Reading,
 	}
 	if err := d.readReplicas(view, object, r); err != nil {
 		return nil, err
-	}
-	if r.Replicas.Desired == 0 {
-		return r, followParkingController(view, object, r)
 	}
 	return r, nil
 }

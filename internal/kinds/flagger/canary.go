@@ -18,9 +18,9 @@ import (
 
 // Flagger's defaults: https://github.com/fluxcd/flagger/blob/v1.36.1/pkg/apis/flagger/v1beta1/canary.go
 const (
-	defaultInterval = time.Minute
+	defaultInterval  = time.Minute
 	shortestInterval = 10 * time.Second
-	defaultDeadline = 10 * time.Minute
+	defaultDeadline  = 10 * time.Minute
 )
 
 // passLength allows for the requests and webhooks of one of Flagger's passes over a Canary.

@@ -12,7 +12,7 @@ import (
 
 const (
 	primarySuffix = "-primary"
-	shortDigest = 10
+	shortDigest   = 10
 )
 
 // workloadKind is a kind that a Canary can target.

@@ -1,6 +1,7 @@
 package trim
 
 import (
+	"maps"
 	"regexp"
 	"sync"
 
@@ -8,10 +9,12 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
 
-// A field or annotation that a reader starts to use must be added to this file, or a replay will not see it.
+// A field or annotation that a reader starts to use must be added to this file or to gitops.go, or a replay will not see it.
 
 // usedAnnotations are recorded with their values. One that ends in a slash stands for all with that prefix.
 var usedAnnotations = []string{
+	"argocd.argoproj.io/refresh",
+	"argocd.argoproj.io/tracking-id",
 	"autoscaling.knative.dev/",
 	"autoscaling.x-k8s.io/consume-provisioning-request",
 	"batch.kubernetes.io/",
@@ -19,6 +22,7 @@ var usedAnnotations = []string{
 	"daemonset.kruise.io/progressive-create-pod",
 	"deployment.kubernetes.io/",
 	"deprecated.daemonset.template.generation",
+	"helm.sh/hook",
 	"kubectl.kubernetes.io/default-container",
 	"kubectl.kubernetes.io/restartedAt",
 	"kueue.x-k8s.io/",
@@ -54,7 +58,7 @@ var allowlists = sync.OnceValue(func() map[string]filter {
 	object := fields{"metadata": metadata(drop)}.plus(keep, "apiVersion kind")
 	withStatus := object.plus(status(), "status")
 	pod := withStatus.plus(metadata(digest), "metadata")
-	return map[string]filter{
+	lists := map[string]filter{
 		anyWorkload:                     only(withStatus.plus(workloadSpec(), "spec")),
 		"secrets":                       only(object),
 		"configmaps":                    only(object),
@@ -70,6 +74,8 @@ var allowlists = sync.OnceValue(func() map[string]filter {
 			plus(only(fields{"unschedulable": keep, "taints": keepAll}), "spec").
 			plus(only(fields{"conditions": status()}), "status")),
 	}
+	maps.Copy(lists, gitOpsAllowlists(object))
+	return lists
 })
 
 // metadata passes the annotations that no reader uses through otherAnnotations.
@@ -222,7 +228,7 @@ func podSpecFields() fields {
 	}.
 		plus(container.otherwise(digest), "containers initContainers ephemeralContainers").
 		plus(keep, "nodeName restartPolicy serviceAccountName").
-		plus(keepAll, "nodeSelector affinity tolerations readinessGates schedulingGates resources overhead")
+		plus(keepAll, "nodeSelector affinity topologySpreadConstraints tolerations readinessGates schedulingGates resources overhead")
 }
 
 // manifestWorkSpec keeps every field, since a ManifestWork is compared with the template that it was made from.

@@ -178,4 +178,4 @@ cases:
         - metadata: {name: web-primary}
           spec: {template: {spec: {containers: [{name: app, image: "web:v2"}]}}}
           status: {desiredNumberScheduled: 1, currentNumberScheduled: 1, updatedNumberScheduled: 1, numberReady: 1, numberAvailable: 1}
-    want: {phase: Complete, reason: Promoted}
+    want: {phase: Complete, reason: Promoted, superseded: true}

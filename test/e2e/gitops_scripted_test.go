@@ -1,0 +1,250 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+	"github.com/rollout-gate/rollout-gate/test/testbed/kubelet"
+	"github.com/rollout-gate/rollout-gate/test/tools"
+)
+
+// Argo CD and helm-controller do not run here. The test writes their statuses, and the workloads are real.
+func TestScriptedDeployers(t *testing.T) {
+	t.Parallel()
+	cluster := testbed.New(t)
+	tools.InstallFluxSources(t, cluster)
+	cluster.InstallCRDText(t, schemalessCRD("helm.toolkit.fluxcd.io", "HelmRelease", "hr", []string{"v2"}))
+	// An Application has no status subresource.
+	cluster.InstallCRDText(t, strings.Replace(schemalessCRD("argoproj.io", "Application", "app", []string{"v1alpha1"}), "subresources: {status: {}},", "", 1))
+	runScenes(t, cluster, map[string]func(scene){
+		"Application: a push":                       argoPush,
+		"Application: a crash behind Healthy":       argoCrash,
+		"Application: a failed PostSync hook":       argoFailedHook,
+		"Application: a slow sync":                  argoSlowSync,
+		"Application: a render error":               argoRenderError,
+		"Application: a broken child, and a cycle":  argoAppOfApps,
+		"Application: another cluster":              argoElsewhere,
+		"Application: a rule wins, and -l skips it": argoRuleAndSelector,
+		"HelmRelease: an upgrade":                   helmReleaseUpgrade,
+		"HelmRelease: a rollback":                   helmReleaseRollback,
+	})
+}
+
+const (
+	argoSource = `{"repoURL": "https://bot:s3cr3t-t0ken@git.example.com/fleet", "targetRevision": "main", "path": "shop",
+		"helm": {"values": "color: s3cr3t-text", "valuesObject": {"s3cr3t-key": "s3cr3t-value"}}}`
+	argoHere  = `{"server": "https://kubernetes.default.svc"}`
+	argoThere = `{"name": "prod"}`
+)
+
+type scriptedApplication struct {
+	scene
+	object *unstructured.Unstructured
+}
+
+// application applies an Application that is synced and healthy at the first commit.
+func (s scene) application(name, destination string, resources ...string) scriptedApplication {
+	s.t.Helper()
+	app := scriptedApplication{s, s.ApplyYAML(fmt.Sprintf(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application",
+		"metadata": {"name": %q, "labels": {"app": "web"}}, "spec": {"source": %s, "destination": %s, "syncPolicy": {"automated": {}}}}`, name, argoSource, destination))[0]}
+	app.report(`"health": {"status": "Healthy"}, "sync": {"comparedTo": {"source": %s, "destination": %s}}, "resources": [%s]`,
+		argoSource, destination, strings.Join(resources, ", "))
+	app.finishSync(firstCommit, "Succeeded", "")
+	return app
+}
+
+func (s scene) argoResource(group, version, kind, name string) string {
+	return fmt.Sprintf(`{"group": %q, "version": %q, "kind": %q, "namespace": %q, "name": %q, "status": "Synced"}`, group, version, kind, s.Name, name)
+}
+
+func (s scene) argoWeb() string { return s.argoResource("apps", "v1", "Deployment", "web") }
+
+func (a scriptedApplication) report(status string, args ...any) {
+	a.t.Helper()
+	a.Patch(a.object, `{"status": {`+fmt.Sprintf(status, args...)+`}}`)
+}
+
+func (a scriptedApplication) startSync(commit, results string) {
+	a.t.Helper()
+	a.report(`"sync": {"status": "OutOfSync", "revision": %q}, "history": [{"revision": %q}], "operationState": {"phase": "Running", "startedAt": %q,
+		"finishedAt": null, "syncResult": {"revision": %[1]q, "resources": [%[4]s]}}`, commit, firstCommit, time.Now().UTC().Format(time.RFC3339), results)
+}
+
+func (a scriptedApplication) finishSync(commit, phase, results string) {
+	a.t.Helper()
+	a.report(`"sync": {"status": "Synced", "revision": %q}, "reconciledAt": "2026-01-01T00:00:01Z", "operationState": {"phase": %q,
+		"finishedAt": "2026-01-01T00:00:00Z", "syncResult": {"revision": %[1]q, "source": %[3]s, "resources": [%[4]s]}}`, commit, phase, argoSource, results)
+}
+
+func argoPush(s scene) {
+	web := webDeployment(1)
+	s.Roll(web)
+	app := s.application("shop", argoHere, s.argoWeb(), s.argoResource("", "v1", "ConfigMap", "settings"))
+	s.Gate("wait", "app/shop").Require(result.Invalid)
+	gate := s.wait("app/shop", "--revision", secondCommit[:7]).after(seenWaitingForCommit)
+
+	app.startSync(secondCommit, "")
+	s.SetImage(web, "web:v2-unready")
+	app.finishSync(secondCommit, "Succeeded", s.argoWeb())
+	gate.after(seenRolling)
+	s.heal(1, "web:v2-unready")
+	assert.Equal(s.t, "shop", gate.ends(result.Succeeded).Target("web").Parent.Name)
+	gate.requireHidden("s3cr3t")
+	s.wait("application/shop", "--revision", firstCommit).ends(result.Superseded)
+}
+
+func argoCrash(s scene) {
+	s.SetLog("panic: no database")
+	s.update(webDeployment(1), "web:v2-crash")
+	s.application("shop", argoHere, s.argoWeb())
+	run := s.wait("app/shop", "--revision", firstCommit, shortGrace).ends(result.Failed)
+	require.NotEmpty(s.t, run.Target("web").Causes)
+	assert.Contains(s.t, run.Target("web").Causes[0].LogTail, "no database")
+}
+
+func argoFailedHook(s scene) {
+	s.Roll(webDeployment(1))
+	app := s.application("shop", argoHere, s.argoWeb())
+	hook := func(phase string) string {
+		return strings.Replace(s.argoResource("batch", "v1", "Job", "smoke"), "{", `{"hookType": "PostSync", "syncPhase": "PostSync", "hookPhase": "`+phase+`", `, 1)
+	}
+	s.SetLog("smoke test: 502 from /cart")
+	app.startSync(secondCommit, s.argoWeb())
+	gate := s.wait("app/shop", "--revision", secondCommit).after("syncing")
+	smoke := testbed.Job("smoke", "smoke:v1-crash")
+	s.Apply(smoke)
+	app.report(`"sync": {"status": "Synced"}, "operationState": {"syncResult": {"resources": [%s, %s]}}`, s.argoWeb(), hook("Running"))
+	causes := gate.ends(result.Failed).Target("smoke").Causes
+	assert.Contains(s.t, fmt.Sprintf("%+v", causes), "502 from /cart")
+
+	s.Delete(smoke)
+	app.finishSync(secondCommit, "Failed", hook("Failed"))
+	assert.Equal(s.t, "HookFailed", s.wait("app/shop", "--revision", secondCommit).ends(result.Failed).Result.Reason)
+}
+
+// The Application's own status stands still for longer than the deadline.
+func argoSlowSync(s scene) {
+	const replicas = 4
+	web := webDeployment(replicas)
+	s.Roll(web)
+	app := s.application("shop", argoHere, s.argoWeb())
+	s.SetImage(web, "web:v2-unready")
+	app.startSync(secondCommit, s.argoWeb())
+	gate := s.wait("app/shop", "--revision", secondCommit, roomyDeadline).after(seenRolling)
+	isUnhealed := func(pod *corev1.Pod) bool {
+		return testbed.WithImage("web:v2-unready")(pod) && pod.Annotations[kubelet.BehaviourAnnotation] == ""
+	}
+	for range replicas {
+		gate.RequireRunningFor(roomyLimit / 3)
+		s.Behave(s.AwaitPods(1, isUnhealed)[0], "ready")
+	}
+	app.finishSync(secondCommit, "Succeeded", s.argoWeb())
+	gate.ends(result.Succeeded)
+}
+
+func argoRenderError(s scene) {
+	s.Roll(webDeployment(1))
+	app := s.application("shop", argoHere, s.argoWeb())
+	app.report(`"sync": {"status": "Unknown", "revision": "main"}, "conditions": [{"type": "ComparisonError", "message": "missing.yaml: no such file"}]`)
+	run := s.wait("app/shop", "--revision", secondCommit, shortGrace).ends(result.Failed)
+	assert.Contains(s.t, run.Result.Message, "missing.yaml")
+}
+
+func argoAppOfApps(s scene) {
+	web := webDeployment(1)
+	s.Roll(web)
+	nested := func(name string) string { return s.argoResource("argoproj.io", "v1alpha1", "Application", name) }
+	child := s.application("shop", argoHere, s.argoWeb(), nested("root"))
+	root := s.application("root", argoHere, nested("root"), nested("shop"))
+	s.wait("app/root", "--revision", firstCommit).ends(result.Succeeded)
+
+	root.finishSync(secondCommit, "Succeeded", "")
+	gate := s.wait("app/root", "--revision", secondCommit, shortGrace).after("application/shop to see this revision")
+	s.SetImage(web, "web:v2-crash")
+	child.finishSync(secondCommit, "Succeeded", s.argoWeb())
+	assert.Equal(s.t, result.ReasonCrashLoopBackOff, gate.ends(result.Failed).Result.Reason)
+}
+
+// A healthy namesake runs in Argo CD's own cluster.
+func argoElsewhere(s scene) {
+	s.Roll(webDeployment(1))
+	app := s.application("shop", argoThere, s.argoWeb())
+	trusting := s.wait("app/shop", "--revision", firstCommit).ends(result.Succeeded)
+	assert.Len(s.t, trusting.Result.Targets, 1)
+	assert.Contains(s.t, trusting.Warnings(), "--destination-context")
+
+	app.report(`"health": {"status": "Degraded"}`)
+	s.wait("app/shop", "--revision", firstCommit, shortGrace).ends(result.Failed)
+	s.wait("app/shop", "--revision", firstCommit, "--destination-context", "testbed").ends(result.Error)
+}
+
+func argoRuleAndSelector(s scene) {
+	s.Roll(webDeployment(1))
+	s.application("shop", argoHere, s.argoWeb()).finishSync(secondCommit, "Failed", "")
+	assert.Len(s.t, s.wait("-l", "app=web").ends(result.Succeeded).Result.Targets, 1)
+
+	const rule = `{version: 1, rules: [{group: argoproj.io, kind: Application, fresh: "true", complete: 'status.health.status == "Healthy"'}]}`
+	rules := filepath.Join(s.t.TempDir(), "rules.yaml")
+	require.NoError(s.t, os.WriteFile(rules, []byte(rule), 0o600))
+	s.wait("app/shop", "--rules", rules).ends(result.Succeeded)
+}
+
+func (s scene) helmRelease() *unstructured.Unstructured {
+	s.t.Helper()
+	release := s.ApplyYAML(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop}, spec: {values: {s3cr3t-key: s3cr3t-value}}}`)[0]
+	s.PatchStatus(release, fmt.Sprintf(`{"status": {"observedGeneration": 1, "lastAttemptedGeneration": 1, "lastAttemptedConfigDigest": "sha256:s3cr3t",
+		"inventory": {"entries": [{"id": "%s_web_apps_Deployment", "v": "v1"}]}}}`, s.Name))
+	s.reportHelmRelease(release, "1.0.0", "1.0.0", `"type": "Ready", "status": "True"`)
+	return release
+}
+
+func (s scene) reportHelmRelease(release *unstructured.Unstructured, attempted, deployed string, conditions ...string) {
+	s.t.Helper()
+	const generation = `, "observedGeneration": 1}`
+	s.PatchStatus(release, fmt.Sprintf(`{"status": {"lastAttemptedRevision": %q, "conditions": [{%s],
+		"history": [{"version": 2, "status": "deployed", "chartVersion": %q, "configDigest": "sha256:s3cr3t"}]}}`,
+		attempted, strings.Join(conditions, generation+", {")+generation, deployed))
+}
+
+func helmReleaseUpgrade(s scene) {
+	web := webDeployment(1)
+	s.Roll(web)
+	release := s.helmRelease()
+	gate := s.wait("hr/shop", "--revision", secondCommit).after(seenWaitingForCommit)
+	s.SetImage(web, "web:v2-unready")
+	version := "1.0.0+" + secondCommit[:12]
+	s.reportHelmRelease(release, version, version, `"type": "Ready", "status": "True"`)
+	gate.after(seenRolling)
+	s.heal(1, "web:v2-unready")
+	gate.ends(result.Succeeded)
+	gate.requireHidden("s3cr3t")
+}
+
+func helmReleaseRollback(s scene) {
+	web := webDeployment(1)
+	s.Roll(web)
+	release := s.helmRelease()
+	s.reportHelmRelease(release, "1.1.0", "1.0.0", `"type": "Ready", "status": "Unknown", "reason": "Progressing"`)
+	gate := s.wait("helmrelease/shop", "--revision", "1.1.0").after("Flux is applying it")
+	s.SetImage(web, "web:v2-unready")
+	gate.after(seenRolling)
+
+	s.SetImage(web, "web:v1")
+	s.AwaitRolledOut(web)
+	s.reportHelmRelease(release, "1.1.0", "1.0.0",
+		`"type": "Released", "status": "False", "reason": "UpgradeFailed", "message": "context deadline exceeded"`,
+		`"type": "Remediated", "status": "True", "reason": "RollbackSucceeded"`,
+		`"type": "Ready", "status": "False", "reason": "RollbackSucceeded", "message": "Helm rollback to previous release succeeded"`)
+	assert.Equal(s.t, "RolledBack", gate.ends(result.Failed).Result.Reason)
+}
