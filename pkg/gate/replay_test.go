@@ -33,7 +33,8 @@ func TestAVersion1RecordingReplays(t *testing.T) {
 	require.Equal(t, result.Failed, r.Outcome, r.Message)
 	assert.Equal(t, "CrashLoopBackOff", r.Reason)
 	assert.NotEmpty(t, r.Targets[0].Causes[0].LogTail)
-	assert.Empty(t, r.Warnings)
+	require.Len(t, r.Warnings, 1)
+	assert.Contains(t, r.Warnings[0], "did not make a look-up of canaries.flagger.app")
 }
 
 func TestARecordingAsPeopleSaveIt(t *testing.T) {
@@ -52,7 +53,7 @@ func TestARecordingThatIsCutOffReplaysUpToThere(t *testing.T) {
 		r := replayText(t, cut)
 		assert.Equal(t, result.Progressing, r.Outcome)
 		assert.Equal(t, "2", r.Targets[0].Revision)
-		assert.Contains(t, r.Warnings[0], "cut off")
+		assert.Contains(t, strings.Join(r.Warnings, "\n"), "cut off")
 	}
 }
 
