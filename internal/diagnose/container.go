@@ -60,11 +60,11 @@ func (c container) examine(now time.Time) *finding {
 	case state.Terminated != nil && (state.Terminated.ExitCode == 0 && mayEnd || c.dismissed()):
 		return nil
 	case state.Terminated != nil:
-		return c.crash(state.Terminated, []bool{false, true})
+		return c.crash(state.Terminated)
 	case state.Running == nil && (c.status.RestartCount > 0 || last != nil), c.justRestarted(now):
-		return c.crash(last, []bool{true, false})
+		return c.crash(last)
 	case c.status.Ready && c.status.RestartCount > 0 && state.Running != nil && now.Sub(state.Running.StartedAt.Time) < longAgo:
-		f := c.crash(last, []bool{true, false})
+		f := c.crash(last)
 		f.rank = rankRecovered
 		if f.Reason == result.ReasonCrashLoopBackOff {
 			f.Reason = "Restarted"
@@ -107,12 +107,17 @@ func (c container) justRestarted(now time.Time) bool {
 }
 
 // crash describes a container's last run. The kubelet does not always say how that ended.
-func (c container) crash(ended *corev1.ContainerStateTerminated, logs []bool) *finding {
-	f := &finding{rank: rankCrash, logs: logs, ended: ended, refine: c.blameProbe("Liveness", "Startup")}
+func (c container) crash(ended *corev1.ContainerStateTerminated) *finding {
+	f := &finding{rank: rankCrash, ended: ended, refine: c.blameProbe("Liveness", "Startup")}
+	f.stopped = c.status.State.Terminated != nil
+	f.restarts = c.status.RestartCount
+	// The previous run comes first even for a container that is shown as stopped, since it may have restarted by now.
+	f.logs = []bool{true, false}
 	f.Reason = result.ReasonCrashLoopBackOff
 	f.Message = c.String() + " keeps stopping"
 	if c.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 		f.Reason = result.ReasonContainerFailed
+		f.logs = []bool{false}
 	}
 	if ended != nil {
 		f.ExitCode = new(int(ended.ExitCode))

@@ -75,6 +75,9 @@ type finding struct {
 	logs []bool
 	// ended is how the container's last run ended, if that is known.
 	ended *corev1.ContainerStateTerminated
+	// stopped says that no run has begun since then, by the status.
+	stopped  bool
+	restarts int32
 	// refine improves the finding from the pod's warnings, the latest first.
 	refine func(f *finding, warnings []*corev1.Event)
 	// mayAwaitClaim says that the pod's claims may be why it has no node.
@@ -128,9 +131,7 @@ func Early(view View, subject Subject) EarlyFindings {
 	groups := groupPods(subject.pods(), order, view.Now())
 	groups = slices.DeleteFunc(groups, func(f *finding) bool { return f.rank == rankRecovered && !subject.Reading.Batch })
 	for _, group := range samples(groups) {
-		if crash, crashed := group.crash(subject.LogLines); crashed {
-			found.Crashes = append(found.Crashes, crash)
-		}
+		found.Crashes = append(found.Crashes, group.crashes(subject.LogLines)...)
 		others := consultEvents(view, group, slices.Concat(findings, groups))
 		group.attachLog([2]string{}, subject)
 		if left := group.normalFor - view.Now().Sub(group.pod.CreationTimestamp.Time); group.normalFor > 0 && left > 0 {

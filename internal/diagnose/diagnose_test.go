@@ -56,7 +56,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 	for _, c := range []struct{ name, status, event, reason, message, log string }{
 		{"crash in back-off", app(backOff + ", lastState: {terminated: {exitCode: 1, " + twoSeconds + "}}"), "",
 			"CrashLoopBackOff", "container app exited with code 1 after 2s (4 restarts)", "earlier run"},
-		{"crash just now", app("restartCount: 4, state: {terminated: {exitCode: 1}}"), "", "CrashLoopBackOff", "code 1", "this run"},
+		{"crash just now, and restarted since", app("restartCount: 4, state: {terminated: {exitCode: 1}}"), "", "CrashLoopBackOff", "code 1", "earlier run"},
 		{"clean exits in a loop", app(runningAgain + ", ready: true, lastState: {terminated: {exitCode: 0, reason: Completed}}"), "", "CrashLoopBackOff", "code 0", "earlier run"},
 		{"liveness with no last state", app(runningAgain + ", ready: true"), "reason: Unhealthy, message: 'Liveness probe failed: 500'", "LivenessProbeFailed", "500", "earlier run"},
 		{"a crash that also fails its probe", app(backOff + ", lastState: {terminated: {exitCode: 3}}"), "reason: Unhealthy, message: 'Liveness probe failed: refused'", "CrashLoopBackOff", "code 3", "earlier run"},

@@ -14,7 +14,8 @@ type Crash struct {
 	Log      kube.Query
 	exitCode int
 	// endedAt, in Unix seconds, tells a crash from the container's others.
-	endedAt int64
+	endedAt  int64
+	restarts int32
 }
 
 // SameFault reports whether two crashes would be reported as one cause.
@@ -28,12 +29,28 @@ type CrashLog struct {
 	Text string
 }
 
-// crash reports false if there is no log to read. The containers of a pod that is being deleted were only killed.
-func (f *finding) crash(logLines int) (Crash, bool) {
-	if f.ended == nil || len(f.logs) == 0 || logLines == 0 || f.pod.DeletionTimestamp != nil {
-		return Crash{}, false
+// Covers reports whether the log makes it needless to read that of another crash. One that was read as the
+// current run's may have been the next run's already, so it does not stand in for a previous run's.
+func (l CrashLog) Covers(crash Crash, sameRunOnly bool) bool {
+	sameRun := l.Log.Name == crash.Log.Name && l.endedAt == crash.endedAt
+	certain := l.Log.Log.Previous || !crash.Log.Log.Previous
+	return l.SameFault(crash) && certain && (sameRun || !sameRunOnly)
+}
+
+// crashes returns the logs that may show the finding's crash, in order of preference. The containers of a pod
+// that is being deleted were only killed.
+func (f *finding) crashes(logLines int) []Crash {
+	if f.ended == nil || logLines == 0 || f.pod.DeletionTimestamp != nil {
+		return nil
 	}
-	return Crash{Log: f.logQuery(f.logs[0], logLines), exitCode: int(f.ended.ExitCode), endedAt: f.ended.FinishedAt.Unix()}, true
+	var crashes []Crash
+	for _, previous := range f.logs {
+		if previous || f.stopped {
+			crash := Crash{Log: f.logQuery(previous, logLines), exitCode: int(f.ended.ExitCode), endedAt: f.ended.FinishedAt.Unix(), restarts: f.restarts}
+			crashes = append(crashes, crash)
+		}
+	}
+	return crashes
 }
 
 func (f *finding) logQuery(previous bool, lines int) kube.Query {

@@ -139,14 +139,13 @@ func (f *follower) readCrashLog(crashes []diagnose.Crash) {
 
 func (f *follower) wantsLogOf(crash diagnose.Crash) bool {
 	c := &f.early
-	switch {
-	case slices.Contains(c.asked, crash):
+	// Each attempt of a Job may fail in its own way.
+	covered := slices.ContainsFunc(c.logs, func(log diagnose.CrashLog) bool { return log.Covers(crash, f.reading.Batch) })
+	if covered || slices.Contains(c.asked, crash) {
 		return false
-	case f.reading.Batch:
-		return true
 	}
-	known := slices.ContainsFunc(c.logs, func(log diagnose.CrashLog) bool { return log.SameFault(crash) })
-	return f.engine.settings.EarlyCauses && !known && c.reads < maxCrashReads && f.engine.targets.crashReads < maxExplained*maxCrashReads
+	withinLimits := c.reads < maxCrashReads && f.engine.targets.crashReads < maxExplained*maxCrashReads
+	return f.reading.Batch || f.engine.settings.EarlyCauses && withinLimits
 }
 
 // keepCrashLog takes in the answer, if it has come.
