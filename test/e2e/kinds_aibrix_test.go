@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -12,8 +11,10 @@ import (
 )
 
 const (
-	aibrixAPI  = "orchestration.aibrix.ai/v1alpha1"
-	stormReady = `"currentRevision": "b", "updateRevision": "b", "replicas": 1, "readyReplicas": 1, "updatedReplicas": 1, "updatedReadyReplicas": 1,
+	aibrixAPI      = "orchestration.aibrix.ai/v1alpha1"
+	stormPods      = 8
+	stormPodLabels = `"app": "web", "storm-service-name": "web", "role-name": "decode"`
+	stormReady     = `"currentRevision": "b", "updateRevision": "b", "replicas": 1, "readyReplicas": 1, "updatedReplicas": 1, "updatedReadyReplicas": 1,
 		"conditions": [{"type": "Ready", "status": "True"}]`
 )
 
@@ -34,6 +35,7 @@ func stormPodsAreProgress(t *testing.T, ns *testbed.Namespace) {
 		gate.AwaitOutput(fmt.Sprintf("%d of 8 pods ready", ready))
 		gate.RequireRunningFor(kindDeadline / 3)
 	}
+	service.runPods(stormPods, stormPodLabels, "web:v2")
 	service.report(stormReady)
 	assert.Greater(t, gate.Wait().Require(result.Succeeded).Elapsed, kindDeadline)
 }
@@ -46,12 +48,20 @@ func stormOwnDeadline(t *testing.T, ns *testbed.Namespace) {
 
 func stormStaleReady(t *testing.T, ns *testbed.Namespace) {
 	service := applyScripted(ns, aibrixAPI, "StormService", stormSpec(kindPodTemplate("web:v1"))+`, "updateStrategy": {"type": "InPlaceUpdate"}`)
-	ns.ApplyYAML(`{apiVersion: v1, kind: Pod, metadata: {name: old, labels: {storm-service-name: web, role-name: decode}}, spec: {containers: [{name: app, image: "web:v1"}]}}`)
+	service.runPods(stormPods, stormPodLabels, "web:v1")
 	service.edit(stormSpec(kindPodTemplate("web:v2")))
 	service.report(stormReady)
-	gate := ns.StartGate("wait", "stormservice/web", scriptedDeadlineFlag)
-	gate.AwaitOutput("that it stays so")
-	gate.RequireRunningFor(time.Second)
-	service.report(stormUnderway(7))
-	assert.Contains(t, gate.Wait().Require(result.DeadlineExceeded).Result.Message, "7 of 8 pods ready")
+	run := ns.Gate("wait", "stormservice/web", scriptedDeadlineFlag).Require(result.DeadlineExceeded)
+	assert.Contains(t, run.Result.Message, "role decode has 0 of 8 pods updated and ready")
+}
+
+func stormQuota(t *testing.T, ns *testbed.Namespace) {
+	service := applyScripted(ns, aibrixAPI, "StormService", stormSpec(kindPodTemplate("web:v2")))
+	service.report(stormUnderway(0))
+	roleSet := applyScripted(ns, aibrixAPI, "RoleSet", "")
+	ns.Patch(roleSet.Unstructured, `{"metadata": {"labels": {"storm-service-name": "web", "storm-service-revision": "b"}}}`)
+	roleSet.report(`"conditions": [{"type": "ReplicaFailure", "status": "True", "message": "[sync pod error exceeded quota: gpus]"}]`)
+	run := ns.Gate("wait", "stormservice/web", "--fault-grace=1s").Require(result.Failed)
+	assert.Equal(t, result.ReasonFailedCreate, run.Result.Reason)
+	assert.Contains(t, run.Result.Message, "exceeded quota: gpus")
 }

@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -24,7 +26,12 @@ type script struct {
 	underway, shows, done string
 	// pause and partition are patches to the spec. The partition is reached by underway.
 	pause, partition string
+	// pods is how many the finished rollout has, and podLabels are theirs.
+	pods      int
+	podLabels string
 }
+
+const kruisePodLabels = `"app": "web", "controller-revision-hash": "b"`
 
 func kindScripts() []script {
 	template := kindPodTemplate("web:v2")
@@ -35,6 +42,7 @@ func kindScripts() []script {
 			underway: `"currentRevision": "a", "updateRevision": "b", "replicas": 4, "availableReplicas": 4, "updatedReplicas": 1, "updatedAvailableReplicas": 1`,
 			done:     `"currentRevision": "b", "updatedReplicas": 4, "updatedAvailableReplicas": 4`,
 			pause:    fmt.Sprintf(strategy, `"paused": true`), partition: fmt.Sprintf(strategy, `"partition": 3`),
+			pods: 4, podLabels: kruisePodLabels,
 		}
 	}
 	const nested = `"updateStrategy": {"rollingUpdate": {%s}}`
@@ -47,15 +55,18 @@ func kindScripts() []script {
 			underway: `"updateRevision": "b", "desiredNumberScheduled": 4, "currentNumberScheduled": 4, "numberAvailable": 4, "updatedNumberScheduled": 1`,
 			done:     `"updatedNumberScheduled": 4`,
 			pause:    fmt.Sprintf(nested, `"paused": true`), partition: fmt.Sprintf(nested, `"partition": "80%"`),
+			pods: 4, podLabels: kruisePodLabels,
 		},
 		{
 			apiVersion: aibrixAPI, kind: "StormService", target: "stormservice", spec: stormSpec(template), shows: "0 of 1 RoleSets",
 			underway: stormUnderway(1), done: stormReady, pause: `"paused": true`,
+			pods: stormPods, podLabels: stormPodLabels,
 		},
 		{
 			apiVersion: aibrixAPI, kind: "RayClusterFleet", target: "rayclusterfleet", shows: "1 of 2 RayClusters",
 			spec:     `"replicas": 2, "selector": {"matchLabels": {"app": "web"}}, "template": {"spec": {"headGroupSpec": {"template": ` + template + `}}}`,
 			underway: `"replicas": 3, "updatedReplicas": 1, "availableReplicas": 2`, done: `"replicas": 2, "updatedReplicas": 2`, pause: `"paused": true`,
+			pods: 2, podLabels: `"orchestration.aibrix.ai/raycluster-fleet-name": "web"`,
 		},
 		{
 			apiVersion: ocmAPI + "v1", kind: "ManifestWork", target: "manifestwork", spec: ocmWorkSpec("web:v2"), shows: "Progressing is True",
@@ -76,6 +87,7 @@ func TestScriptedKinds(t *testing.T) {
 		{"apps.kruise.io", "StatefulSet", "asts", "v1beta1"},
 		{"apps.kruise.io", "DaemonSet", "ads", "v1beta1"},
 		{"orchestration.aibrix.ai", "StormService", "", "v1alpha1"},
+		{"orchestration.aibrix.ai", "RoleSet", "", "v1alpha1"},
 		{"orchestration.aibrix.ai", "RayClusterFleet", "", "v1alpha1"},
 		{"work.open-cluster-management.io", "ManifestWork", "", "v1"},
 		{"work.open-cluster-management.io", "ManifestWorkReplicaSet", "mwrs", "v1alpha1"},
@@ -87,7 +99,9 @@ func TestScriptedKinds(t *testing.T) {
 	cases := map[string]func(*testing.T, *testbed.Namespace){
 		"StormService counts pods inside a RoleSet":     stormPodsAreProgress,
 		"StormService has its own deadline":             stormOwnDeadline,
-		"StormService is briefly Ready after an edit":   stormStaleReady,
+		"StormService is Ready on its old pods":         stormStaleReady,
+		"StormService whose RoleSet is over quota":      stormQuota,
+		"CloneSet is updated in place a fourth time":    kruiseFourthUpdateInPlace,
 		"CloneSet's own timeout is advisory":            kruiseAdvisoryTimeout,
 		"ManifestWorkReplicaSet":                        ocmReplicaSet,
 		"ManifestWorkReplicaSet that selects nothing":   ocmNoClusters,
@@ -148,6 +162,31 @@ func (o scriptedObject) report(status string) {
 	o.ns.PatchStatus(o.Unstructured, fmt.Sprintf(`{"status": {"observedGeneration": %d, %s}}`, generation, status))
 }
 
+// podManifest describes a pod that the object controls. The spec is JSON fields.
+func (o scriptedObject) podManifest(ordinal int, labels, spec string) string {
+	return fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "spec": {%s}, "metadata": {"name": "web-%d", "labels": {%s},
+		"ownerReferences": [{"apiVersion": %q, "kind": %q, "name": "web", "uid": %q, "controller": true}]}}`,
+		spec, ordinal, labels, o.GetAPIVersion(), o.GetKind(), testbed.Get(o.ns, o.Unstructured).GetUID())
+}
+
+func scriptedContainers(image string) string {
+	return fmt.Sprintf(`"containers": [{"name": "app", "image": %q, "readinessProbe": {"httpGet": {"port": 8080}}}]`, image)
+}
+
+// runPods creates that many pods, and waits until they are ready.
+func (o scriptedObject) runPods(count int, labels, image string) {
+	for ordinal := range count {
+		o.ns.ApplyYAML(o.podManifest(ordinal, labels, scriptedContainers(image)))
+	}
+	o.ns.AwaitPods(count, scriptedPodReady)
+}
+
+func scriptedPodReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
 func (s script) succeedsAndStalls(t *testing.T, ns *testbed.Namespace) {
 	object := applyScripted(ns, s.apiVersion, s.kind, s.spec)
 	object.report(s.underway)
@@ -157,6 +196,7 @@ func (s script) succeedsAndStalls(t *testing.T, ns *testbed.Namespace) {
 
 	gate := ns.StartGate("wait", s.target+"/web")
 	gate.AwaitOutput(s.shows)
+	object.runPods(s.pods, s.podLabels, "web:v2")
 	object.report(s.done)
 	gate.Wait().Require(result.Succeeded)
 }
@@ -179,6 +219,8 @@ func (s script) reachesPartition(t *testing.T, ns *testbed.Namespace) {
 	object := applyScripted(ns, s.apiVersion, s.kind, s.spec+", "+s.partition)
 	gate := ns.StartGate("wait", s.target+"/web")
 	gate.AwaitOutput("waiting for the controller")
+	object.runPods(s.pods-1, `"app": "web", "controller-revision-hash": "a"`, "web:v1")
+	ns.ApplyYAML(object.podManifest(s.pods-1, s.podLabels, scriptedContainers("web:v2")))
 	object.report(s.underway)
 	assert.Equal(t, "PartitionReached", gate.Wait().Require(result.Succeeded).Result.Reason)
 }
@@ -191,6 +233,48 @@ func kruiseAdvisoryTimeout(t *testing.T, ns *testbed.Namespace) {
 	gate.AwaitOutput(s.shows)
 	set.report(`"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]`)
 	gate.AwaitOutput("ProgressDeadlineExceeded")
+	set.runPods(s.pods, s.podLabels, "web:v2")
 	set.report(s.done)
 	assert.Contains(t, gate.Wait().Require(result.Succeeded).Warnings(), "ProgressDeadlineExceeded")
+}
+
+// The test makes the writes that OpenKruise makes, and the stand-in kubelet does the rest.
+func kruiseFourthUpdateInPlace(t *testing.T, ns *testbed.Namespace) {
+	const newImage = "web:v5-pull.4s"
+	set := applyScripted(ns, "apps.kruise.io/v1beta1", "CloneSet",
+		`"replicas": 1, "selector": {"matchLabels": {"app": "web"}}, "template": `+kindPodTemplate(newImage))
+	ns.ApplyYAML(set.podManifest(0, kruisePodLabels, scriptedContainers("web:v1")+`, "readinessGates": [{"conditionType": "InPlaceUpdateReady"}]`))
+	setGate := func(status string) {
+		ns.Kubectl("patch", "pod/web-0", "--subresource=status", "--patch",
+			fmt.Sprintf(`{"status": {"conditions": [{"type": "InPlaceUpdateReady", "status": %q}]}}`, status))
+	}
+	awaitRun := func(image string) *corev1.Pod {
+		return ns.AwaitPods(1, func(pod *corev1.Pod) bool {
+			statuses := pod.Status.ContainerStatuses
+			return len(statuses) == 1 && statuses[0].Image == image && statuses[0].Ready
+		})[0]
+	}
+	awaitRun("web:v1")
+	for _, image := range []string{"web:v2", "web:v3", "web:v4"} {
+		ns.Kubectl("set", "image", "pod/web-0", "app="+image)
+		awaitRun(image)
+	}
+
+	// Timestamps are in whole seconds, and the update must be later than the start of the run that it ends.
+	time.Sleep(time.Second)
+	setGate("False")
+	ns.Kubectl("annotate", "pod/web-0", fmt.Sprintf(`apps.kruise.io/inplace-update-state={"updateTimestamp": %q, `+
+		`"containerBatchesRecord": [{"containers": ["app"]}]}`, time.Now().Format(time.RFC3339)))
+	ns.Kubectl("set", "image", "pod/web-0", "app="+newImage)
+	set.report(`"currentRevision": "b", "updateRevision": "b", "replicas": 1, "updatedReplicas": 1`)
+	gate := ns.StartGate("wait", "clone/web", "--fault-grace=1s")
+	gate.AwaitOutput("1 of 1 updated")
+	restarted := awaitRun(newImage)
+	assert.EqualValues(t, 4, restarted.Status.ContainerStatuses[0].RestartCount)
+	assert.False(t, scriptedPodReady(restarted), "its readiness gate is not met yet")
+
+	setGate("True")
+	set.report(`"readyReplicas": 1, "availableReplicas": 1, "updatedAvailableReplicas": 1`)
+	gate.Wait().Require(result.Succeeded)
+	assert.NotContains(t, gate.Stderr(), result.ReasonCrashLoopBackOff)
 }

@@ -28,6 +28,8 @@ type container struct {
 	status corev1.ContainerStatus
 	// ended is set once it has exited and will not be started again.
 	ended bool
+	// imageChanged holds a signal while an edit of the image has yet to be acted on.
+	imageChanged chan struct{}
 }
 
 // An exit is how a run ends.
@@ -42,7 +44,7 @@ func newContainer(p *pod, spec corev1.Container, isInit bool) *container {
 	if len(p.object.Load().Spec.InitContainers) > 0 {
 		reason = "PodInitializing"
 	}
-	return &container{pod: p, spec: spec, isInit: isInit, status: corev1.ContainerStatus{
+	return &container{pod: p, spec: spec, isInit: isInit, imageChanged: make(chan struct{}, 1), status: corev1.ContainerStatus{
 		Name: spec.Name, Image: spec.Image, Started: new(false),
 		State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}},
 	}}

@@ -27,8 +27,8 @@
 //
 // The rest follows from the pod itself. A container with no readiness or startup probe is ready whenever it runs.
 // A malformed image name, a missing Secret or ConfigMap, and a node selector that no node matches fail as they
-// really do. A readiness gate is never met. Nothing happens on a node that is not ready. Pods of another scheduler
-// are not scheduled.
+// really do. A readiness gate is met once something sets its condition. A main container whose image is changed
+// restarts, and acts out the new tag. Nothing happens on a node that is not ready. Pods of another scheduler are not scheduled.
 package kubelet
 
 import (

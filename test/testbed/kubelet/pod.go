@@ -47,7 +47,7 @@ func newPod(k *Kubelet, object *corev1.Pod, ordinal int32, cancel context.Cancel
 }
 
 func (p *pod) update(object *corev1.Pod) {
-	p.object.Store(object)
+	p.noteImages(p.object.Swap(object), object)
 	select {
 	case p.changed <- struct{}{}:
 	default:
@@ -92,6 +92,7 @@ func (p *pod) runUntilRedirected(ctx context.Context) {
 		if latest.DeletionTimestamp != nil || latest.Annotations[BehaviourAnnotation] != object.Annotations[BehaviourAnnotation] {
 			return
 		}
+		p.followGates(ctx, latest)
 	}
 }
 
@@ -119,8 +120,8 @@ func (p *pod) run(ctx context.Context, object *corev1.Pod) {
 			return
 		}
 	}
-	for _, c := range p.mains {
-		running.Go(func() { c.run(ctx, mainBehaviour(object, &c.spec)) })
+	for i, c := range p.mains {
+		running.Go(func() { c.runEachImage(ctx, i) })
 	}
 }
 

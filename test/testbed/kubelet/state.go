@@ -23,6 +23,7 @@ func (c *container) setRunning() {
 		c.status.RestartCount++
 	}
 	c.status.ContainerID = fmt.Sprintf("containerd://%s-%s-%d", c.pod.object.Load().UID, c.spec.Name, c.status.RestartCount)
+	c.status.Image = c.spec.Image
 	c.status.ImageID = c.spec.Image
 	c.setState(corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}})
 }

@@ -27,13 +27,28 @@ func (p *pod) change(ctx context.Context, edit func()) {
 	}
 	p.published = p.status(phase)
 	object := p.object.Load()
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
+	patch := statusPatch(object.UID, p.published)
+	p.persist(ctx, func() error {
+		return p.kubelet.client.Patch(ctx, object, types.StrategicMergePatchType, patch, "status")
+	})
+}
+
+// statusPatch leaves alone the conditions that others write, such as those of readiness gates.
+func statusPatch(uid types.UID, status corev1.PodStatus) any {
+	// The outer fields hide the embedded ones. They are sent when empty too, which clears the earlier text.
+	type condition struct {
+		corev1.PodCondition
+		Reason  string `json:"reason"`
+		Message string `json:"message"`
 	}
-	patch := []operation{{"test", "/metadata/uid", object.UID}, {"replace", "/status", p.published}}
-	p.persist(ctx, func() error { return p.kubelet.client.Patch(ctx, object, types.JSONPatchType, patch, "status") })
+	patched := struct {
+		corev1.PodStatus
+		Conditions []condition `json:"conditions"`
+	}{PodStatus: status}
+	for _, c := range status.Conditions {
+		patched.Conditions = append(patched.Conditions, condition{c, c.Reason, c.Message})
+	}
+	return map[string]any{"metadata": map[string]any{"uid": uid}, "status": patched}
 }
 
 func finished(phase corev1.PodPhase) bool {
@@ -91,30 +106,33 @@ func (p *pod) status(phase corev1.PodPhase) corev1.PodStatus {
 			unready = append(unready, c.spec.Name)
 		}
 	}
-	status.Conditions = []corev1.PodCondition{
-		p.condition(corev1.PodInitialized, "ContainersNotInitialized", "incomplete", incomplete),
-		p.condition(corev1.PodReady, "ContainersNotReady", "unready", unready),
-		p.condition(corev1.ContainersReady, "ContainersNotReady", "unready", unready),
-		p.condition(corev1.PodScheduled, "", "", nil),
+	ready := heldBy(corev1.PodReady, "ContainersNotReady", "unready", unready)
+	if gate := unmetGate(object); gate != "" && len(unready) == 0 {
+		ready = corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "ReadinessGatesNotReady", Message: gate}
 	}
-	if gates := object.Spec.ReadinessGates; len(gates) > 0 && len(unready) == 0 {
-		status.Conditions[1] = corev1.PodCondition{
-			Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: *status.StartTime, Reason: "ReadinessGatesNotReady",
-			Message: fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gates[0].ConditionType),
-		}
+	status.Conditions = []corev1.PodCondition{
+		p.dated(heldBy(corev1.PodInitialized, "ContainersNotInitialized", "incomplete", incomplete)),
+		p.dated(ready),
+		p.dated(heldBy(corev1.ContainersReady, "ContainersNotReady", "unready", unready)),
+		p.dated(heldBy(corev1.PodScheduled, "", "", nil)),
 	}
 	return status
 }
 
-// condition is true unless some containers hold it up.
-func (p *pod) condition(kind corev1.PodConditionType, reason, adjective string, holding []string) corev1.PodCondition {
-	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
-	if len(holding) > 0 {
-		condition.Status, condition.Reason = corev1.ConditionFalse, reason
-		condition.Message = fmt.Sprintf("containers with %s status: %v", adjective, holding)
+// heldBy returns a condition that is true unless some containers hold it up.
+func heldBy(kind corev1.PodConditionType, reason, adjective string, containers []string) corev1.PodCondition {
+	if len(containers) == 0 {
+		return corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue}
 	}
+	message := fmt.Sprintf("containers with %s status: %v", adjective, containers)
+	return corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message}
+}
+
+// dated gives a condition the time at which its status last changed.
+func (p *pod) dated(condition corev1.PodCondition) corev1.PodCondition {
+	condition.LastTransitionTime = metav1.Now()
 	for _, before := range p.published.Conditions {
-		if before.Type == kind && before.Status == condition.Status {
+		if before.Type == condition.Type && before.Status == condition.Status {
 			condition.LastTransitionTime = before.LastTransitionTime
 		}
 	}
