@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
+	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -101,6 +104,8 @@ func DescribeShape(err error) string {
 	case mismatch.Field == "":
 		return "it cannot be a JSON " + mismatch.Value
 	default:
-		return fmt.Sprintf("%s cannot be a JSON %s", mismatch.Field, mismatch.Value)
+		// The path includes the Go names of embedded structs, which the object does not have.
+		path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(name string) bool { return strings.IndexFunc(name, unicode.IsUpper) == 0 })
+		return fmt.Sprintf("%s cannot be a JSON %s", strings.Join(path, "."), mismatch.Value)
 	}
 }
