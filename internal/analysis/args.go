@@ -9,7 +9,10 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
+	"github.com/rollout-gate/rollout-gate/internal/analysis/compare"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/traffic"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/redact"
 )
@@ -19,12 +22,16 @@ const (
 	argNamespace = "namespace"
 	argName      = "name"
 	argRevision  = "revision"
+	argNewHash = "new-hash"
+	argOldHash = "old-hash"
+	argNewPods = "new-pods"
+	argOldPods = "old-pods"
 )
 
 // argument is a declared argument with its value.
 type argument struct {
 	template.Arg
-	// value is nil for a Secret that has not been read yet, and for the target's revision.
+	// value is nil for a Secret that has not been read yet, and for a default that the target gives.
 	value *string
 	// supplied is true for an argument that --arg set.
 	supplied bool
@@ -36,7 +43,7 @@ func (a argument) needsSecret() bool { return a.Secret() != nil && !a.supplied }
 func (a argument) usesTemplateValue() bool { return a.Value != nil && a.Secret() == nil && !a.supplied }
 
 // targetValue returns what an argument of this name defaults to, or "" if it has no default.
-func (p *Plan) targetValue(name, revision string) string {
+func (p *Plan) targetValue(name string, subject verdict.Subject) string {
 	namespaces := p.env.targetNamespaces()
 	oneTarget := len(p.env.Targets) == 1
 	switch {
@@ -45,7 +52,29 @@ func (p *Plan) targetValue(name, revision string) string {
 	case name == argName && oneTarget:
 		return p.env.Targets[0].Name
 	case name == argRevision && oneTarget:
-		return revision
+		return subject.Revision
+	case p.options.NewPods != "":
+		return map[string]string{argNamespace: p.env.Namespace, argNewPods: p.options.NewPods, argOldPods: p.options.OldPods}[name]
+	case oneTarget && len(subject.Workloads) == 1:
+		return versionValue(name, subject.Workloads[0])
+	default:
+		return ""
+	}
+}
+
+// versionValue gives a first revision old values that match no pod, so that a query for them has no data.
+func versionValue(name string, w verdict.Workload) string {
+	switch {
+	case name == argNewHash:
+		return w.New.Hash
+	case name == argNewPods && (!w.PodsUnread || w.New.ReplicaSet != ""):
+		return compare.Pattern(w.New)
+	case (name == argOldHash || name == argOldPods) && w.First:
+		return traffic.NoPod
+	case name == argOldHash:
+		return w.Old.Hash
+	case name == argOldPods && (!w.PodsUnread || w.Old.ReplicaSet != ""):
+		return compare.Pattern(w.Old)
 	default:
 		return ""
 	}
@@ -90,7 +119,7 @@ func (p *Plan) bindArguments(supplied map[string]string) error {
 			p.redactor.Add(*bound.value)
 		case bound.value != nil:
 			p.redactor.AddVariable(arg.Name, *bound.value)
-		case p.targetValue(arg.Name, exampleTarget.Revision) == "":
+		case p.targetValue(arg.Name, exampleTarget) == "":
 			missing = append(missing, bound)
 		}
 		p.args = append(p.args, bound)
@@ -123,7 +152,7 @@ func (p *Plan) missingArguments(missing []argument) error {
 	switch first.Name {
 	case argNamespace:
 		message += " (it has a default only when the targets share one namespace)"
-	case argName, argRevision:
+	case argName, argRevision, argNewHash, argOldHash, argNewPods, argOldPods:
 		message += " (it has a default only when there is exactly one target)"
 	}
 	var flags []string
@@ -157,10 +186,10 @@ func (p *Plan) checkNamespace() error {
 
 // overriddenDefaults warns of a template's own name or revision that is used in place of the target's.
 // It is no error, because a Service or a metric's label is often named differently from the workload.
-func (p *Plan) overriddenDefaults(revision string) []string {
+func (p *Plan) overriddenDefaults(subject verdict.Subject) []string {
 	var warnings []string
 	for _, arg := range p.args {
-		ofTarget := p.targetValue(arg.Name, revision)
+		ofTarget := p.targetValue(arg.Name, subject)
 		if ofTarget != "" && arg.usesTemplateValue() && *arg.value != ofTarget && p.set.FirstUser(arg.Name) != "" {
 			warning := arg.Errorf("keeps the template's value %q, though the target's is %q; --arg overrides it",
 				*arg.value, ofTarget)
@@ -212,14 +241,14 @@ func (p *Plan) readSecret(ctx context.Context, ref *v1alpha1.SecretKeyRef) (stri
 }
 
 // values returns each argument with its value, secret or not.
-func (p *Plan) values(revision string) ([]v1alpha1.Argument, error) {
+func (p *Plan) values(subject verdict.Subject) ([]v1alpha1.Argument, error) {
 	values := make([]v1alpha1.Argument, len(p.args))
 	for i, arg := range p.args {
 		values[i] = v1alpha1.Argument{Name: arg.Name, Value: arg.value}
 		if arg.value != nil {
 			continue
 		}
-		value := p.targetValue(arg.Name, revision)
+		value := p.targetValue(arg.Name, subject)
 		if value == "" {
 			return nil, arg.Errorf("has no value, and the target has none to give: add --arg %s=VALUE", arg.Name)
 		}

@@ -119,7 +119,7 @@ func (a *oneObjectAPI) analyze(t *testing.T, metric string, options Options) (ou
 		var evaluator verdict.Evaluator
 		began := time.Now()
 		runner := plan.Start(t.Context(), verdict.Subject{}, evaluator.Apply)
-		defer time.AfterFunc(second, runner.RolloutDone).Stop()
+		defer time.AfterFunc(second, func() { runner.RolloutDone(verdict.Subject{}) }).Stop()
 		select {
 		case <-runner.exited:
 		case <-time.After(time.Hour):

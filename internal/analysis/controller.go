@@ -28,12 +28,12 @@ const (
 type controllerRun struct {
 	*Runner
 	metrics  []template.Metric
-	revision string
+	subject verdict.Subject
 	judge    analysisrun.Judge
 }
 
-func newControllerRun(r *Runner, metrics []template.Metric, spec *verdict.Spec, revision string) *controllerRun {
-	c := &controllerRun{Runner: r, metrics: metrics, revision: revision}
+func newControllerRun(r *Runner, metrics []template.Metric, spec *verdict.Spec, subject verdict.Subject) *controllerRun {
+	c := &controllerRun{Runner: r, metrics: metrics, subject: subject}
 	c.judge = analysisrun.Judge{OnNoData: spec.OnNoData, ShowValue: r.plan.showValue, ShowMessage: r.plan.showMessage}
 	if r.plan.secretUnread {
 		c.judge.ShowValue = r.plan.showOnlyNumbers
@@ -99,7 +99,7 @@ func (c *controllerRun) followDuringRollout(ctx context.Context) error {
 
 // follow creates an AnalysisRun, and publishes its changes until there is no more to learn from it.
 func (c *controllerRun) follow(ctx context.Context) (kube.Query, error) {
-	query, manifest, err := c.plan.newRunManifest(c.metrics, c.revision)
+	query, manifest, err := c.plan.newRunManifest(c.metrics, c.subject)
 	if err != nil {
 		return query, err
 	}

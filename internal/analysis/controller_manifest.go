@@ -11,6 +11,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/cluster"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
@@ -30,12 +31,12 @@ type runManifest struct {
 }
 
 // newRunManifest leaves each secret as a reference, for the controller to read.
-func (p *Plan) newRunManifest(metrics []template.Metric, revision string) (kube.Query, *runManifest, error) {
+func (p *Plan) newRunManifest(metrics []template.Metric, subject verdict.Subject) (kube.Query, *runManifest, error) {
 	namespace, err := p.cluster.Namespace()
 	if err != nil {
 		return kube.Query{}, nil, fmt.Errorf("--analysis-mode=cluster needs a cluster: %w", err)
 	}
-	args, err := p.values(revision)
+	args, err := p.values(subject)
 	if err != nil {
 		return kube.Query{}, nil, err
 	}

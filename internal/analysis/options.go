@@ -36,7 +36,25 @@ type Options struct {
 	Duration time.Duration
 	// During starts the analysis alongside the rollout.
 	During bool
+
+	// Compare holds the new pods against the old ones, by the metrics in Prometheus.
+	Compare    bool
+	Prometheus string
+	// WarmUp is nil for the default.
+	WarmUp *time.Duration
+	// MaxErrorIncrease and MaxLatencyIncrease are written as the flags take them, and are empty for the defaults.
+	MaxErrorIncrease   string
+	MaxLatencyIncrease string
+	// NewPods and OldPods are regular expressions, for a run with no targets.
+	NewPods string
+	OldPods string
+	// Since is the start of a comparison in the past, or zero.
+	Since time.Time
+	// ViaCluster reaches each address that names a Service through the API server.
+	ViaCluster bool
 }
+
+func (o Options) wanted() bool { return len(o.Templates) > 0 || o.Compare }
 
 // Env is what an analysis needs from the run that it is part of.
 type Env struct {
@@ -46,6 +64,10 @@ type Env struct {
 	Redactor *redact.Redactor
 	// Targets are the workloads that are analyzed. Their revisions are not known yet.
 	Targets []verdict.Subject
+	// Alone says that the analysis follows no rollout.
+	Alone bool
+	// Namespace holds the pods that Options names.
+	Namespace string
 	// Connect returns the client and its default namespace. It is called only if something needs the cluster.
 	Connect func() (client *apiserver.Client, namespace string, err error)
 	// OutageTimeout is how long the API server may stay unreachable. Zero is no limit.
@@ -85,8 +107,14 @@ func (o Options) validate() error {
 		return errors.New("--analysis-duration must not be negative")
 	case slices.Contains(o.Templates, ""):
 		return errors.New("--analysis is empty; give it a file, analysistemplate/NAME or clusteranalysistemplate/NAME")
-	case len(o.Templates) == 0 && (len(o.Args) > 0 || o.During || o.Duration > 0):
+	case !o.wanted() && (len(o.Args) > 0 || o.During || o.Duration > 0):
 		return errors.New("--arg, --analysis-during and --analysis-duration need a template: add --analysis")
+	case len(o.Templates) == 0 && len(o.Args) > 0:
+		return errors.New("--arg needs a template: add --analysis")
+	case !o.wanted() && o.ViaCluster:
+		return errors.New("--via-cluster has nothing to reach: add --compare or --analysis")
+	case !o.wanted() && (o.tunesComparison() || o.NewPods != "" || o.OldPods != ""):
+		return errors.New(comparisonFlags + ", --new-pods and --old-pods are for a comparison: add --compare")
 	}
-	return nil
+	return o.validateComparison()
 }

@@ -19,7 +19,10 @@ import (
 )
 
 // exampleTarget fills in for what is not known while templates are checked. A real target fits wherever it does.
-var exampleTarget = verdict.Subject{Namespace: "namespace", Name: "name", Revision: "1"}
+var exampleTarget = verdict.Subject{Namespace: "namespace", Name: "name", Revision: "1", Workloads: []verdict.Workload{{
+	New: verdict.Version{Hash: "new", ReplicaSet: "name-new"},
+	Old: verdict.Version{Hash: "old", ReplicaSet: "name-old"},
+}}}
 
 // Plan is an analysis that has been checked and can be started.
 type Plan struct {
@@ -34,6 +37,8 @@ type Plan struct {
 	// secretUnread is true if a controller will use a Secret that the gate may not read, and so cannot mask.
 	secretUnread bool
 	warnings     []string
+	// servers are the providers that have an address.
+	servers []provider.Reacher
 }
 
 func newPlan(options Options, env Env) *Plan {
@@ -47,9 +52,9 @@ func newPlan(options Options, env Env) *Plan {
 }
 
 // Load reads the templates and checks everything that does not depend on the rollout. An error is the
-// input's fault unless it wraps a [kube.Error]. With no templates there is no plan, and no error.
+// input's fault unless it wraps a [kube.Error]. With nothing to measure there is no plan, and no error.
 func Load(ctx context.Context, options Options, env Env) (*Plan, error) {
-	if err := options.validate(); err != nil || len(options.Templates) == 0 {
+	if err := options.validate(); err != nil || !options.wanted() {
 		return nil, err
 	}
 	plan := newPlan(options, env)
@@ -61,7 +66,7 @@ func Load(ctx context.Context, options Options, env Env) (*Plan, error) {
 
 // CheckOffline returns the errors of [Load] that can be found without a cluster. It assumes a single target.
 func CheckOffline(ctx context.Context, options Options, readFile template.ReadFile, redactor *redact.Redactor) error {
-	if err := options.validate(); err != nil || len(options.Templates) == 0 {
+	if err := options.validate(); err != nil || !options.wanted() {
 		return err
 	}
 	plan := newPlan(options, Env{ReadFile: readFile, Redactor: redactor, Targets: []verdict.Subject{exampleTarget}})
@@ -99,10 +104,29 @@ func (p *Plan) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.inCluster() {
-		return p.checkAnalysisRun(ctx, metrics)
+	if err := p.prepareComparisons(ctx, metrics); err != nil {
+		return err
 	}
-	return p.checkProviders(ctx, metrics)
+	if p.inCluster() && len(metrics) > 0 {
+		err = p.checkAnalysisRun(ctx, metrics)
+	} else {
+		err = p.checkProviders(ctx, measured(metrics))
+	}
+	if err != nil {
+		return err
+	}
+	return p.checkProxy()
+}
+
+func (p *Plan) prepareComparisons(ctx context.Context, metrics []template.Metric) error {
+	comparisons, err := p.newComparisons(ctx, metrics)
+	if err != nil {
+		return err
+	}
+	for _, comparison := range comparisons {
+		p.addServer(comparison.Prometheus)
+	}
+	return p.checkComparisons(comparisons, len(measured(metrics)))
 }
 
 // checkOffline stops at a template or a Secret in the cluster, since all that follows may depend on it.
@@ -119,11 +143,14 @@ func (p *Plan) checkOffline(ctx context.Context) error {
 		return err
 	}
 	metrics, err := p.checkMetrics()
+	if err == nil {
+		err = p.prepareComparisons(ctx, metrics)
+	}
 	if err != nil || p.inCluster() {
 		return err
 	}
-	for _, metric := range metrics {
-		if err := provider.CheckOffline(ctx, metric, p.redactor); err != nil {
+	for _, metric := range measured(metrics) {
+		if err := provider.CheckOffline(ctx, metric, p.providerEnv(nil)); err != nil {
 			return metric.Errorf("%w", err)
 		}
 	}
@@ -147,8 +174,8 @@ func (p *Plan) fetchTemplate(ctx context.Context, ref template.Ref) (json.RawMes
 }
 
 // resolve returns the metrics with their arguments filled in, and tells the redactor of their credentials.
-func (p *Plan) resolve(revision string) ([]template.Metric, error) {
-	values, err := p.values(revision)
+func (p *Plan) resolve(subject verdict.Subject) ([]template.Metric, error) {
+	values, err := p.values(subject)
 	if err != nil {
 		return nil, err
 	}
@@ -166,12 +193,12 @@ func (p *Plan) resolve(revision string) ([]template.Metric, error) {
 
 // checkMetrics refuses a metric that would never end, and warns of each setting that has no effect.
 func (p *Plan) checkMetrics() ([]template.Metric, error) {
-	metrics, err := p.resolve(exampleTarget.Revision)
+	metrics, err := p.resolve(exampleTarget)
 	if err != nil {
 		return nil, err
 	}
-	anyEndless := false
-	for _, metric := range metrics {
+	anyEndless := p.options.Compare || slices.ContainsFunc(metrics, isComparison)
+	for _, metric := range measured(metrics) {
 		limits := metric.Limits
 		anyEndless = anyEndless || limits.Endless()
 		if limits.Endless() && p.options.Duration == 0 && !p.options.During {
@@ -192,16 +219,21 @@ func (p *Plan) checkMetrics() ([]template.Metric, error) {
 	return metrics, nil
 }
 
-func (p *Plan) newProviders(
-	ctx context.Context, metrics []template.Metric, warn func(string),
-) ([]provider.Provider, error) {
-	env := provider.Env{
+func (p *Plan) providerEnv(warn func(string)) provider.Env {
+	return provider.Env{
+		ViaCluster: p.options.ViaCluster,
 		Cluster:      p.cluster,
 		Redactor:     p.redactor,
 		FollowJob:    p.env.FollowJob,
 		Warn:         warn,
 		LargeReplies: provider.NewReplyQueue(),
 	}
+}
+
+func (p *Plan) newProviders(
+	ctx context.Context, metrics []template.Metric, warn func(string),
+) ([]provider.Provider, error) {
+	env := p.providerEnv(warn)
 	var providers []provider.Provider
 	for _, metric := range metrics {
 		created, err := p.newProvider(ctx, metric, env)
@@ -219,6 +251,7 @@ func (p *Plan) checkProviders(ctx context.Context, metrics []template.Metric) er
 		return err
 	}
 	for i, candidate := range providers {
+		p.addServer(candidate)
 		if checker, ok := candidate.(provider.Checker); ok {
 			if err := checker.Check(ctx); err != nil {
 				return metrics[i].Errorf("%w", err)

@@ -101,7 +101,7 @@ func (c scenario) run(t *testing.T) (evaluator *verdict.Evaluator, warnings []st
 			assert.NoError(t, errors.Join(err, json.Unmarshal(line, &recorded)))
 			evaluator.Apply(recorded)
 		})
-		defer time.AfterFunc(c.rollout, runner.RolloutDone).Stop()
+		defer time.AfterFunc(c.rollout, func() { runner.RolloutDone(verdict.Subject{}) }).Stop()
 		<-runner.exited
 		assert.Equal(t, c.ends, time.Since(began))
 		warnings = runner.Close()

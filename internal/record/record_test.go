@@ -86,7 +86,7 @@ func TestAllTextIsMasked(t *testing.T) {
 	// These fields hold names and constants. Any other string must be masked.
 	names := strings.Fields(`Kind Namespace Name Group Version Plural Container Pods Labels Fields Context Kubeconfig
 		Server Type Class Outcome Reason Phase Provider Metric Restarted OnNoData OnPause OnSuperseded MinAvailable
-		ExpectImages ManifestImages Revision AfterRevision`)
+		ExpectImages ManifestImages Revision AfterRevision Baseline Unit`)
 	stringAt := func(path string) string {
 		if slices.Contains(names, path[strings.LastIndex(path, ".")+1:]) {
 			return "name"

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
@@ -57,6 +58,15 @@ func (c *Client) do(ctx context.Context, request func(*apiserver.Client) error) 
 		return err
 	}
 	return connected.api.Retry(ctx, c.outageTimeout, func() error { return request(connected.api) })
+}
+
+// Forward sends a provider's request to a path of the API server, once.
+func (c *Client) Forward(request *http.Request, escapedPath string) (*http.Response, error) {
+	connected, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	return connected.api.Forward(request, escapedPath)
 }
 
 // Get returns the object that q names, read as a T.

@@ -29,6 +29,8 @@ type service struct {
 	timeout      time.Duration
 	client       *http.Client
 	largeReplies ReplyQueue
+	// proxy is nil unless the requests go through the API server.
+	proxy *serviceProxy
 	// authorize, if set, adds credentials to a request that is otherwise complete.
 	authorize func(request *http.Request, body []byte) error
 }
@@ -42,6 +44,7 @@ type endpoint struct {
 	insecure bool
 	headers  []v1alpha1.WebMetricHeader
 	oauth2   v1alpha1.OAuth2Config
+	sigv4    v1alpha1.Sigv4Config
 }
 
 func newService(env Env, settings endpoint) (*service, error) {
@@ -63,6 +66,13 @@ func newService(env Env, settings endpoint) (*service, error) {
 		timeout:      settings.timeout,
 		client:       &http.Client{CheckRedirect: checkRedirect, Transport: transport},
 		largeReplies: env.LargeReplies,
+	}
+	if proxy := newServiceProxy(env.Cluster, address); proxy != nil && env.ViaCluster {
+		if err := proxy.check(settings); err != nil {
+			return nil, err
+		}
+		s.client.Transport = proxy
+		s.proxy = proxy
 	}
 	if err := s.setHeaders(settings.headers); err != nil {
 		return nil, err
@@ -133,7 +143,7 @@ func (s *service) query(ctx context.Context, c call, read func(reply) (Sample, e
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return Sample{}, s.describeError(ctx, err)
+		return Sample{}, s.describeError(ctx, err, s.timeout)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, largeReplyBytes))
@@ -142,14 +152,14 @@ func (s *service) query(ctx context.Context, c call, read func(reply) (Sample, e
 		timer.Stop()
 		timeLeft := s.timeout - time.Since(started)
 		if err := s.largeReplies.enter(ctx); err != nil {
-			return Sample{}, s.describeError(ctx, err)
+			return Sample{}, s.describeError(ctx, err, s.timeout)
 		}
 		defer s.largeReplies.leave()
 		timer.Reset(timeLeft)
 		body, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(body), response.Body), maxReplyBytes+1))
 	}
 	if err != nil {
-		return Sample{}, s.describeError(ctx, err)
+		return Sample{}, s.describeError(ctx, err, s.timeout)
 	}
 	if len(body) > maxReplyBytes {
 		return Sample{}, fmt.Errorf("the reply from %s is larger than the limit of %d MiB", s.address.Host, maxReplyBytes>>20)
@@ -184,15 +194,15 @@ func (s *service) request(ctx context.Context, c call) (*http.Request, error) {
 	return request, err
 }
 
-func (s *service) describeError(ctx context.Context, err error) error {
+func (s *service) describeError(ctx context.Context, err error, timeout time.Duration) error {
 	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
-		return fmt.Errorf("%s did not answer within %s", s.address.Host, s.timeout)
+		return fmt.Errorf("%s did not answer within %s", s.address.Host, timeout)
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && looksLikeService(lookup.Name) {
-		err = fmt.Errorf("%w (a Service's name resolves only inside its cluster)", err)
+		err = fmt.Errorf("%w (a Service's name resolves only inside its cluster; --via-cluster reaches it from outside)", err)
 	}
 	//nolint:errorlint // A dial error inside another error says which step failed, and stays.
 	if dial, ok := err.(*net.OpError); ok && dial.Op == "dial" {

@@ -36,12 +36,21 @@ type prometheus struct {
 
 func newPrometheus(ctx context.Context, metric template.Metric, env Env) (Provider, error) {
 	settings := metric.Spec.Provider.Prometheus
-	address := cmp.Or(settings.Address, os.Getenv(prometheusAddressVariable))
-	if address == "" {
-		return nil, errors.New("prometheus.address is missing, and " + prometheusAddressVariable + " is not set")
+	p, err := connectPrometheus(ctx, "prometheus.address", settings, env)
+	if err != nil {
+		return nil, err
 	}
 	if strings.TrimSpace(settings.Query) == "" {
 		return nil, errors.New("prometheus.query is missing")
+	}
+	_, _, err = p.queryForm()
+	return p, err
+}
+
+func connectPrometheus(ctx context.Context, field string, settings *v1alpha1.PrometheusMetric, env Env) (*prometheus, error) {
+	address := cmp.Or(settings.Address, os.Getenv(prometheusAddressVariable))
+	if address == "" {
+		return nil, errors.New(field + " is missing, and " + prometheusAddressVariable + " is not set")
 	}
 	timeout := prometheusTimeout
 	if settings.Timeout != nil {
@@ -51,20 +60,18 @@ func newPrometheus(ctx context.Context, metric template.Metric, env Env) (Provid
 		timeout = seconds(*settings.Timeout)
 	}
 	service, err := newService(env, endpoint{
-		field:    "prometheus.address",
+		field:    field,
 		address:  address,
 		timeout:  timeout,
 		insecure: settings.Insecure,
 		headers:  settings.Headers,
 		oauth2:   settings.Authentication.OAuth2,
+		sigv4: settings.Authentication.Sigv4,
 	})
 	if err != nil {
 		return nil, err
 	}
 	p := &prometheus{service: service, settings: settings}
-	if _, _, err := p.queryForm(); err != nil {
-		return nil, err
-	}
 	return p, p.useSigV4(ctx, settings.Authentication.Sigv4, env.Redactor)
 }
 
@@ -85,7 +92,7 @@ func (p *prometheus) queryForm() (path string, form url.Values, err error) {
 			return "", nil, fmt.Errorf("rangeQuery.%s `%s` must give a time, as `now() - duration(\"5m\")` does: %w",
 				bound.name, bound.expression, err)
 		}
-		form.Set(bound.name, strconv.FormatFloat(float64(moment.UnixMilli())/1e3, 'f', -1, 64))
+		form.Set(bound.name, toUnix(moment))
 	}
 	step, err := template.Duration("rangeQuery.step", window.Step, 0)
 	if err != nil || step == 0 {
@@ -100,6 +107,15 @@ func (p *prometheus) Measure(ctx context.Context) (Sample, error) {
 	if err != nil {
 		return Sample{}, err
 	}
+	return p.ask(ctx, path, form, readPrometheus)
+}
+
+func (p *prometheus) ask(ctx context.Context, path string, form url.Values, read func(reply) (Sample, error)) (Sample, error) {
+	get := call{method: http.MethodGet, path: path, query: form}
+	if p.proxy != nil {
+		// A POST would need the permission to create services/proxy, where a GET needs only get.
+		return p.query(ctx, get, read)
+	}
 	post := call{
 		method:      http.MethodPost,
 		path:        path,
@@ -109,29 +125,40 @@ func (p *prometheus) Measure(ctx context.Context) (Sample, error) {
 	postRefused := false
 	sample, err := p.query(ctx, post, func(answer reply) (Sample, error) {
 		postRefused = slices.Contains(readOnlyProxyStatuses, answer.status)
-		return readPrometheus(answer)
+		return read(answer)
 	})
 	if postRefused {
-		return p.query(ctx, call{method: http.MethodGet, path: path, query: form}, readPrometheus)
+		return p.query(ctx, get, read)
 	}
 	return sample, err
 }
 
-func readPrometheus(answer reply) (Sample, error) {
-	var body struct {
-		Status, Error string
-		Warnings      []string
-		Data          struct {
-			ResultType string
-			Result     json.RawMessage
-		}
+type prometheusReply struct {
+	Status   string
+	Error    string
+	Warnings []string
+	Data     struct {
+		ResultType string
+		Result     json.RawMessage
 	}
+}
+
+func decodePrometheus(answer reply) (prometheusReply, error) {
+	var body prometheusReply
 	err := json.Unmarshal(answer.body, &body)
 	if err == nil && body.Status == "error" {
-		return Sample{}, fmt.Errorf("the query failed in Prometheus: %s", excerpt(body.Error))
+		return body, fmt.Errorf("the query failed in Prometheus: %s", excerpt(body.Error))
 	}
 	if err != nil || body.Status != "success" || !answer.ok() {
-		return Sample{}, answer.unexpected("Prometheus")
+		return body, answer.unexpected("Prometheus")
+	}
+	return body, nil
+}
+
+func readPrometheus(answer reply) (Sample, error) {
+	body, err := decodePrometheus(answer)
+	if err != nil {
+		return Sample{}, err
 	}
 	sample, err := readSamples(body.Data.ResultType, body.Data.Result)
 	if len(body.Warnings) > 0 {

@@ -49,6 +49,8 @@ type Env struct {
 	Redactor     *redact.Redactor
 	FollowJob    FollowJob
 	LargeReplies ReplyQueue
+	// ViaCluster reaches each address that names a Service through the API server.
+	ViaCluster bool
 	// Warn adds a warning to the result. Only Measure calls it.
 	Warn func(string)
 }

@@ -91,11 +91,11 @@ func New(ctx context.Context, metric template.Metric, env Env) (Provider, error)
 }
 
 // CheckOffline returns the errors of [New] that can be found without a cluster.
-func CheckOffline(ctx context.Context, metric template.Metric, redactor *redact.Redactor) error {
+func CheckOffline(ctx context.Context, metric template.Metric, env Env) error {
 	if check := definitions[metric.Provider].checkOffline; check != nil && metric.Unknown == nil {
 		return check(metric.Spec.Provider)
 	}
-	_, err := New(ctx, metric, Env{Redactor: redactor})
+	_, err := New(ctx, metric, env)
 	return err
 }
 

@@ -54,6 +54,9 @@ type Decision struct {
 	Message string
 }
 
+// Stopped ends a metric that had no verdict when another one decided the analysis.
+var Stopped = Decision{result.PhaseInconclusive, result.ReasonStopped, "stopped before it had a verdict"}
+
 // ApplyTo writes the decision into a metric's report.
 func (d Decision) ApplyTo(metric *result.Metric) {
 	metric.Phase = d.Phase

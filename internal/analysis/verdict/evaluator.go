@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -59,7 +60,7 @@ func (e *Evaluator) stop() {
 	e.stopped = true
 	for _, metric := range e.metrics {
 		if !metric.finished() {
-			Decision{result.PhaseInconclusive, result.ReasonStopped, "stopped before it had a verdict"}.ApplyTo(&metric.report)
+			Stopped.ApplyTo(&metric.report)
 		}
 	}
 }
@@ -141,7 +142,8 @@ func metricVerdict(metric *result.Metric) result.Verdict {
 		verdict = result.Verdict{Outcome: result.Inconclusive, Reason: result.ReasonMetricInconclusive}
 		what = "is inconclusive"
 	}
-	if metric.Reason == result.ReasonNoData || metric.Reason == result.ReasonNotEvaluated {
+	switch metric.Reason {
+	case result.ReasonNoData, result.ReasonNotEvaluated, result.ReasonNotEnoughTraffic, result.ReasonTooCloseToCall:
 		verdict.Reason = metric.Reason
 	}
 	verdict.Message = fmt.Sprintf("metric %s %s: %s", metric.Name, what, metric.Message)
@@ -149,20 +151,32 @@ func metricVerdict(metric *result.Metric) result.Verdict {
 }
 
 func (e *Evaluator) passMessage() string {
-	var passed []string
+	const maxSkipsNamed = 3
+	var passed, skips []string
 	for _, metric := range e.metrics {
-		if !metric.spec.DryRun {
+		switch {
+		case metric.spec.DryRun:
+		case metric.report.Reason != result.ReasonSkipped:
 			passed = append(passed, metric.spec.Name)
+		case !slices.Contains(skips, metric.report.Message):
+			skips = append(skips, metric.report.Message)
 		}
 	}
-	switch len(passed) {
-	case 0:
+	var message string
+	switch {
+	case len(passed) == 0 && len(skips) == 0:
 		return "every metric is a dry run, so none was judged"
-	case 1:
-		return "metric " + passed[0] + " passed"
+	case len(passed) == 0:
+		return "the comparison was skipped: " + phrase.Some(skips, maxSkipsNamed)
+	case len(passed) == 1:
+		message = "metric " + passed[0] + " passed"
 	default:
-		return fmt.Sprintf("all %d metrics passed", len(passed))
+		message = fmt.Sprintf("all %d metrics passed", len(passed))
 	}
+	if len(skips) > 0 {
+		message += "; a comparison was skipped: " + phrase.Some(skips, maxSkipsNamed)
+	}
+	return message
 }
 
 // Report returns the state of the analysis. Later events do not change what it returned.

@@ -2,13 +2,6 @@ package verdict
 
 import "github.com/rollout-gate/rollout-gate/pkg/result"
 
-// Subject is the workload that is analyzed.
-type Subject struct {
-	Namespace string
-	Name      string
-	Revision  string
-}
-
 // Event is one thing that happened in an analysis. One field is set, and none holds a secret.
 type Event struct {
 	// Started comes first.
@@ -16,7 +9,7 @@ type Event struct {
 	Measured *Measured `json:"measured,omitempty"`
 	// Restarted names a metric that ran alongside the rollout, and from now on measures the finished one.
 	Restarted string `json:"restarted,omitempty"`
-	// Reported is the whole state of a metric that a controller measures.
+	// Reported is the whole state of a metric that a controller measures, or that compares new pods with old.
 	Reported *result.Metric `json:"reported,omitempty"`
 	// Aborted ends an analysis that cannot go on.
 	Aborted *result.Verdict `json:"aborted,omitempty"`

@@ -1,0 +1,69 @@
+package words
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// Comparison says in one sentence what a comparison found.
+func Comparison(c *result.Comparison) string {
+	return fmt.Sprintf("%s against %s %s: %s, where %s is allowed",
+		Amount(c.New, c.Unit), Amount(c.Old, c.Unit), Baseline(c), Increase(c), Allowed(c))
+}
+
+// Baseline says when the old pods were measured.
+func Baseline(c *result.Comparison) string {
+	if c.Baseline == result.BaselineAlongside {
+		return "on the old pods alongside"
+	}
+	return "before the rollout"
+}
+
+// Increase is the difference with its interval, such as "+3.9 points (+3.1 to +4.2)".
+func Increase(c *result.Comparison) string {
+	return fmt.Sprintf("%s (%s to %s)", increase(c.Increase.Estimate, c.Unit), signed(c.Increase.Low), signed(c.Increase.High))
+}
+
+// Allowed is the largest increase that passes.
+func Allowed(c *result.Comparison) string { return increase(c.Allowed, c.Unit) }
+
+func increase(value float64, unit result.Unit) string {
+	if unit == result.UnitPercent {
+		return signed(value) + " points"
+	}
+	return signed(value) + "%"
+}
+
+// Amount is a share or a duration, such as "0.12%" or "48ms".
+func Amount(value float64, unit result.Unit) string {
+	switch {
+	case unit == result.UnitPercent:
+		return short(value) + "%"
+	case value < 1:
+		return short(value*1000) + "ms"
+	default:
+		return short(value) + "s"
+	}
+}
+
+func signed(value float64) string {
+	if value < 0 && short(-value) != "0" {
+		return short(value)
+	}
+	return "+" + short(math.Abs(value))
+}
+
+// short keeps about three digits, and at most two decimals.
+func short(value float64) string {
+	scale := 100.0
+	switch size := math.Abs(value); {
+	case size >= 100:
+		scale = 1
+	case size >= 10:
+		scale = 10
+	}
+	return strconv.FormatFloat(math.Round(value*scale)/scale, 'f', -1, 64)
+}
