@@ -22,10 +22,10 @@ const (
 	argNamespace = "namespace"
 	argName      = "name"
 	argRevision  = "revision"
-	argNewHash = "new-hash"
-	argOldHash = "old-hash"
-	argNewPods = "new-pods"
-	argOldPods = "old-pods"
+	argNewHash   = "new-hash"
+	argOldHash   = "old-hash"
+	argNewPods   = "new-pods"
+	argOldPods   = "old-pods"
 )
 
 // argument is a declared argument with its value.

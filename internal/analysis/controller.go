@@ -27,9 +27,9 @@ const (
 // controllerRun has the Argo Rollouts controller measure, and follows its AnalysisRun.
 type controllerRun struct {
 	*Runner
-	metrics  []template.Metric
+	metrics []template.Metric
 	subject verdict.Subject
-	judge    analysisrun.Judge
+	judge   analysisrun.Judge
 }
 
 func newControllerRun(r *Runner, metrics []template.Metric, spec *verdict.Spec, subject verdict.Subject) *controllerRun {

@@ -77,7 +77,7 @@ func (p *Plan) checkAnalysisRun(ctx context.Context, metrics []template.Metric) 
 				metric.Origin, metric.WrittenName)
 		}
 	}
-	query, run, err := p.newRunManifest(metrics, exampleTarget.Revision)
+	query, run, err := p.newRunManifest(metrics, exampleTarget)
 	if err != nil {
 		return err
 	}

@@ -221,7 +221,7 @@ func (p *Plan) checkMetrics() ([]template.Metric, error) {
 
 func (p *Plan) providerEnv(warn func(string)) provider.Env {
 	return provider.Env{
-		ViaCluster: p.options.ViaCluster,
+		ViaCluster:   p.options.ViaCluster,
 		Cluster:      p.cluster,
 		Redactor:     p.redactor,
 		FollowJob:    p.env.FollowJob,

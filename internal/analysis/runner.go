@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
+	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/shutdown"
@@ -24,33 +24,33 @@ type Runner struct {
 	cleanUp func() []string
 	// rolloutDone is closed once rolledOut holds the subject as the rollout left it.
 	rolloutDone   chan struct{}
-	rolledOut verdict.Subject
+	rolledOut     verdict.Subject
 	finishRollout sync.Once
 	exited        chan struct{}
 
 	// evaluator gets the events of the templates, and belongs to the goroutine that measures them. It tells that at
 	// once when a metric is decided.
 	evaluator verdict.Evaluator
-	emitting sync.Mutex
+	emitting  sync.Mutex
 
 	// mu guards the fields below.
 	mu sync.Mutex
 	// whole gets the same events as the listener.
-	whole verdict.Evaluator
-	warnings  []string
+	whole    verdict.Evaluator
+	warnings []string
 }
 
 // Start begins to measure. It calls emit with one event at a time, until the verdict is certain or ctx ends.
 func (p *Plan) Start(ctx context.Context, subject verdict.Subject, emit func(verdict.Event)) *Runner {
 	measuring, cancel := context.WithCancel(ctx)
 	r := &Runner{
-		plan:          p,
-		emit:          emit,
-		cancel:        cancel,
-		cleanUp:       func() []string { return p.cluster.CleanUp(ctx) },
+		plan:        p,
+		emit:        emit,
+		cancel:      cancel,
+		cleanUp:     func() []string { return p.cluster.CleanUp(ctx) },
 		rolloutDone: make(chan struct{}),
-		exited:        make(chan struct{}),
-		warnings:      slices.Concat(p.warnings, p.overriddenDefaults(subject)),
+		exited:      make(chan struct{}),
+		warnings:    slices.Concat(p.warnings, p.overriddenDefaults(subject)),
 	}
 	go func() {
 		defer close(r.exited)

@@ -56,7 +56,7 @@ func (g *gateFlags) options(in *invocation) gate.Options {
 	options.Record = in.outputs.Recording()
 	options.OnUpdate = in.outputs.Update
 	options.Logger = slog.New(slog.NewTextHandler(in.outputs.Writer(""), &slog.HandlerOptions{Level: slog.LevelError}))
-	if len(options.Analysis.Templates) == 0 && !in.asStep && !slices.ContainsFunc(in.settings, isTypedAnalysisSetting) {
+	if !options.Analysis.Wanted() && !in.asStep && !slices.ContainsFunc(in.settings, isTypedAnalysisSetting) {
 		// Variables such as ROLLOUT_GATE_ARG are then meant for another step of the pipeline.
 		options.Analysis = gate.DefaultOptions().Analysis
 	}
@@ -215,8 +215,10 @@ func bindAnalysisFlags(flags *pflag.FlagSet, a *gate.Analysis) {
 			"Measure in this process, or through the cluster's Argo Rollouts controller", "local", "cluster")
 		choice(f, &a.OnNoData, "on-no-data", "",
 			"What a query that keeps returning nothing or NaN counts as", "inconclusive", "pass", "fail")
-		f.Var(duration(&a.Duration), "analysis-duration", "How long to measure a metric that has an interval and no count")
+		f.Var(duration(&a.Duration), "analysis-duration",
+			"How long to compare (10m if unset), and to measure a metric that has an interval and no count")
 		mark(f, inputAnnotation, "analysis")
 		mark(f, secretAnnotation, "arg")
 	})
+	bindCompareFlags(flags, a)
 }

@@ -36,6 +36,9 @@ Progress goes to standard error and the summary to standard output. Nothing is r
   # After a GitOps push, so that the old version cannot pass for the new one
   rollout-gate wait deploy/web --expect-image shop/web:1.4.2
 
+  # Fail if the new version has more errors or is slower than the old one
+  rollout-gate wait deploy/web --compare --prometheus http://prometheus.monitoring:9090 --via-cluster
+
   # Check the error rate once the rollout is complete
   rollout-gate wait deploy/web --analysis error-rate.yaml --arg address=http://prometheus:9090`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
@@ -45,8 +48,8 @@ Progress goes to standard error and the summary to standard output. Nothing is r
 			switch {
 			case *watch:
 				return g.runOnCluster(ctx, in, gate.Wait)
-			case len(g.parsed.Analysis.Templates) > 0:
-				return invalid(errors.New("--watch=false judges once and runs no analysis: drop it or --analysis"))
+			case g.parsed.Analysis.Wanted():
+				return invalid(errors.New("--watch=false judges once and runs no analysis: drop it, or --analysis and --compare"))
 			default:
 				return g.runOnCluster(ctx, in, gate.Status)
 			}
@@ -80,20 +83,25 @@ To wait for it, as kubectl rollout status does, use wait.`,
 var analyzeCommand = command{
 	name:    "analyze",
 	records: true,
-	short:   "Run Argo Rollouts AnalysisTemplates with no rollout",
-	long: `Measure the metrics of Argo Rollouts AnalysisTemplates and judge them. No controller is needed, and no
-cluster unless a template lives in one, reads a Secret or runs a Job.`,
+	short:   "Run an analysis or a comparison with no rollout",
+	long: `Measure the metrics of Argo Rollouts AnalysisTemplates and judge them, or compare two sets of pods. No
+controller is needed, and no cluster unless a template lives in one, reads a Secret or runs a Job.`,
 	example: `  # A template from a file
   rollout-gate analyze --analysis health-check.yaml --arg url=http://web.shop/healthz
 
   # One from the cluster, whose metrics have an interval and no count
-  rollout-gate analyze --analysis analysistemplate/latency -n shop --analysis-duration 10m`,
+  rollout-gate analyze --analysis analysistemplate/latency -n shop --analysis-duration 10m
+
+  # Would a comparison have caught last week's incident?
+  rollout-gate analyze --compare --prometheus "$URL" -n shop \
+    --new-pods 'web-7c9f-.*' --old-pods 'web-5d4b-.*' --since 2026-12-18T14:05:00Z`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
 		g := &gateFlags{parsed: gate.DefaultOptions()}
 		flags.Var(duration(&g.parsed.Timeout), "timeout", "Limit on the whole run; 0 or unset is none")
 		flags.Var(duration(&g.parsed.OutageTimeout), "outage-timeout", outageUsage)
 		bindLogLinesFlag(flags, &g.parsed)
 		bindAnalysisFlags(flags, &g.parsed.Analysis)
+		bindNamedPodFlags(flags, &g.parsed.Analysis)
 		g.connection.bind(flags)
 		return func(ctx context.Context, in *invocation) result.Result {
 			if len(in.args) > 0 {

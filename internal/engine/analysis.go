@@ -34,7 +34,7 @@ func (e *Engine) enterAnalysis() {
 	if !e.analysisStarted(e.plan.index) {
 		e.startAnalysis(e.plan.index)
 	}
-	e.requests.RolloutDone = true
+	e.requests.RolloutDone = e.analysisSubject()
 	e.reach(result.MilestoneAnalysisStarted)
 }
 
@@ -44,11 +44,7 @@ func (e *Engine) analysisStarted(stage int) bool {
 
 func (e *Engine) startAnalysis(stage int) {
 	e.analysis = analysisState{evaluator: &verdict.Evaluator{}, stage: stage}
-	subject := &verdict.Subject{}
-	if f := e.targets.only(); f != nil {
-		subject = &verdict.Subject{Namespace: f.target.Namespace, Name: f.target.Name, Revision: f.status.Revision}
-	}
-	e.requests.StartAnalysis = subject
+	e.requests.StartAnalysis = e.analysisSubject()
 }
 
 func (e *Engine) measured(event verdict.Event) {

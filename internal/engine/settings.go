@@ -76,8 +76,8 @@ type Requests struct {
 	FindTargets bool
 	// StartAnalysis ends any earlier analysis, and starts one.
 	StartAnalysis *verdict.Subject
-	// RolloutDone is to be passed on to the analysis.
-	RolloutDone bool
+	// RolloutDone is to be passed on to the analysis. It describes the targets as the rollout has left them.
+	RolloutDone *verdict.Subject
 }
 
 // Variable is an environment variable of a workload's container.

@@ -216,6 +216,7 @@ func convertMetric(c converter, wire *wireMetric, own *result.Metric) {
 	plain(c, &wire.Inconclusive, &own.Inconclusive)
 	plain(c, &wire.Errors, &own.Errors)
 	list(c, &wire.Measurements, &own.Measurements, convertMeasurement)
+	optional(c, &wire.Comparison, &own.Comparison, convertComparison)
 	list(c, &wire.Causes, &own.Causes, convertCause)
 }
 

@@ -226,6 +226,7 @@ type wireMetric struct {
 	Errors           int               `json:"errors"`
 	Measurements     []wireMeasurement `json:"measurements"`
 	Causes           []wireCause       `json:"causes,omitempty"`
+	Comparison       *wireComparison   `json:"comparison,omitempty"`
 }
 
 type wireCause struct {

@@ -20,6 +20,8 @@ type Revision struct {
 	Number string
 	// PodRevision is the [progress.Pod] Revision of its pods.
 	PodRevision string
+	// IsReplicaSet says that PodRevision names a ReplicaSet, after which its pods are named.
+	IsReplicaSet bool
 	// Available is how many of its replicas are available by a status of its own. It counts where pods cannot be read.
 	Available int
 	CreatedAt time.Time
@@ -33,12 +35,14 @@ type Rollback struct {
 	Served bool
 }
 
-// ChooseRollback sets Rollback and PreviousTemplate. Call it after the pods have been read. The earlier revisions
+// ChooseRollback sets Rollback, Current and Previous. Call it after the pods have been read. The earlier revisions
 // come in order of preference, which is usually the newest first.
 func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.Time) {
+	r.Current = current
 	if len(earlier) == 0 {
 		return
 	}
+	r.Previous = earlier[0]
 	r.PreviousTemplate = earlier[0].Template
 	broughtBack := current.CreatedAt.Before(earlier[0].CreatedAt)
 	r.JustReleased = now.Sub(current.CreatedAt) < releaseWindow || broughtBack && now.Sub(earlier[0].CreatedAt) < releaseWindow

@@ -43,6 +43,9 @@ type Reading struct {
 	Step string
 	// Rollback is the way back to an earlier revision, or nil if there is none to offer.
 	Rollback *Rollback
+	// Current and Previous are the awaited revision and the one before. They are zero where the history is not known.
+	Current  Revision
+	Previous Revision
 	// JustReleased says that the template was changed lately, so that the user may expect a rollback.
 	JustReleased bool
 	// ResumeBeforeRollback says that a pause would make a rollback fail.

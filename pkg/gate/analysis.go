@@ -7,17 +7,21 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 func (r *run) loadAnalysis(ctx context.Context, targets []workload.Target) error {
 	plan, err := analysis.Load(ctx, analysis.Options(r.Analysis), analysis.Env{
-		ReadFile: r.readFile,
-		Redactor: r.redactor,
-		Targets:  analysisTargets(targets),
+		ReadFile:  r.readFile,
+		Redactor:  r.redactor,
+		Targets:   analysisTargets(targets),
+		Alone:     r.mode == analyzing,
+		Namespace: r.Namespace,
 		Connect: func() (*apiserver.Client, string, error) {
 			client, err := r.connect()
 			return client, r.Namespace, err
@@ -27,6 +31,23 @@ func (r *run) loadAnalysis(ctx context.Context, targets []workload.Target) error
 	})
 	r.plan.Store(plan)
 	return err
+}
+
+// tryProviders warns of a provider that does not answer while there is still time to see to it. It is no error, since
+// the rollout may be what brings the provider up.
+func (l *live) tryProviders(ctx context.Context) {
+	plan := l.plan.Load()
+	if plan == nil || l.providersTried || l.mode != waiting {
+		return
+	}
+	l.providersTried = true
+	l.searching.Go(func() {
+		defer recovery.Catch(ctx)
+		for _, failure := range plan.Unreachable(ctx) {
+			notice := kube.Observation{Type: kube.Notice, Message: "at the start, a provider of the analysis did not answer: " + failure}
+			l.send(engine.Input{Observed: &notice})
+		}
+	})
 }
 
 // checkAnalysisOffline goes as far as the templates can be checked without the cluster.

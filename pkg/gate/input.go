@@ -24,13 +24,15 @@ func (r *run) checkInput() error {
 	if err := r.validate(); err != nil {
 		return err
 	}
-	switch analyses := len(r.Analysis.Templates) > 0; {
+	switch analyses := r.Analysis.Wanted(); {
 	case r.mode == analyzing && !analyses:
-		return errors.New("there is nothing to analyze: name a template with --analysis")
+		return errors.New("there is nothing to analyze: name a template with --analysis, or add --compare")
 	case r.mode == judgingOnce && (analyses || r.Soak > 0):
 		return errors.New("an analysis takes time, so it cannot be part of a single look: use wait or analyze")
 	case r.mode == analyzing:
 		return nil
+	case r.Analysis.NewPods != "" || r.Analysis.OldPods != "" || !r.Analysis.Since.IsZero():
+		return errors.New("--new-pods, --old-pods and --since are for analyze: a rollout's own pods are compared as it ends")
 	}
 	var err error
 	r.rules, err = rules.LoadFrom(r.RuleFiles, r.readFile)

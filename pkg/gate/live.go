@@ -31,7 +31,8 @@ type live struct {
 	batch    requestBatch
 	lag      lagMeter
 
-	runner *analysis.Runner
+	runner         *analysis.Runner
+	providersTried bool
 	// inputs come from the goroutines of an analysis and of a search for targets.
 	inputs    chan engine.Input
 	done      chan struct{}
@@ -57,6 +58,7 @@ func (r *run) follow(ctx context.Context) result.Result {
 	// Deferred too, so that a panic leaves no watch running and no Job behind.
 	stop := sync.OnceFunc(func() { l.stop(cancel) })
 	defer stop()
+	l.tryProviders(ctx)
 	l.carryOut(ctx, header.At)
 	l.supplyObjects(ctx, r.resolution.Targets)
 	l.loop(ctx)
@@ -149,6 +151,7 @@ func (l *live) handleOwn(ctx context.Context, input engine.Input) {
 	}
 	l.handle(ctx, input)
 	if input.Found != nil {
+		l.tryProviders(ctx)
 		l.supplyObjects(ctx, input.Found.Targets)
 	}
 }
@@ -184,8 +187,8 @@ func (l *live) carryOut(ctx context.Context, now time.Duration) {
 	if requests.StartAnalysis != nil {
 		l.startAnalysis(ctx, *requests.StartAnalysis)
 	}
-	if requests.RolloutDone && l.runner != nil {
-		l.runner.RolloutDone()
+	if requests.RolloutDone != nil && l.runner != nil {
+		l.runner.RolloutDone(*requests.RolloutDone)
 	}
 }
 

@@ -31,7 +31,7 @@ type Options struct {
 	RuleFiles []string
 	// Policy says what counts as complete, and how long to wait for it.
 	Policy Policy
-	// Analysis runs once the rollout is complete, if it names any template.
+	// Analysis runs once the rollout is complete, if it names any template or asks for a comparison.
 	Analysis Analysis
 	// Files holds rules and analysis templates in memory, as YAML or JSON. Unless it is nil, the file names in
 	// RuleFiles and Analysis.Templates are its keys, and are never looked up on disk.
@@ -85,7 +85,7 @@ type Targets struct {
 	AllowEmpty bool
 }
 
-// Analysis says which Argo Rollouts AnalysisTemplates to run, and how.
+// Analysis says which Argo Rollouts AnalysisTemplates to run, whether to compare new pods with old ones, and how.
 type Analysis struct {
 	// Templates are file names, "analysistemplate/NAME" or "clusteranalysistemplate/NAME".
 	Templates []string
@@ -96,11 +96,33 @@ type Analysis struct {
 	// OnNoData is what a query that keeps returning nothing counts as: "inconclusive", "pass" or "fail". Empty
 	// means "inconclusive".
 	OnNoData string
-	// Duration ends the metrics that have an interval and no count.
+	// Duration ends the metrics that have an interval and no count. It is also the length of a comparison, for which
+	// zero means ten minutes.
 	Duration time.Duration
 	// During also measures while the rollout is under way, and ends it early on failure.
 	During bool
+
+	// Compare judges the new pods' errors and latency against the old pods'.
+	Compare bool
+	// Prometheus is the URL of the server that Compare reads.
+	Prometheus string
+	// WarmUp is how much of a pod's start a comparison leaves out. Nil means a minute.
+	WarmUp *time.Duration
+	// MaxErrorIncrease is the allowed rise of the error rate in percentage points. Empty means "0.5".
+	MaxErrorIncrease string
+	// MaxLatencyIncrease is the allowed slowdown. Empty means "25%".
+	MaxLatencyIncrease string
+	// NewPods and OldPods are regular expressions on the names of the pods in Options.Namespace that [Analyze] compares.
+	NewPods string
+	OldPods string
+	// Since makes [Analyze] compare as a run that started then would have, without waiting.
+	Since time.Time
+	// ViaCluster reaches each provider whose address names a Service through the API server.
+	ViaCluster bool
 }
+
+// Wanted reports whether there is anything to analyze.
+func (a Analysis) Wanted() bool { return len(a.Templates) > 0 || a.Compare }
 
 // DefaultOptions returns the command line's defaults, with no targets.
 func DefaultOptions() Options {

@@ -34,7 +34,7 @@ func (r *run) header() record.Header {
 }
 
 func (r *run) stages() []engine.Stage {
-	stages := engine.Plan(len(r.Analysis.Templates) > 0, r.Analysis.During, r.Soak)
+	stages := engine.Plan(r.Analysis.Wanted(), r.Analysis.During, r.Soak)
 	if r.awaitsTargets() {
 		return slices.Insert(stages, 0, engine.Stage{Kind: engine.FindTargets, Duration: r.PollInterval})
 	}

@@ -40,6 +40,8 @@ type Metric struct {
 	Inconclusive int           `json:"inconclusive"`
 	Errors       int           `json:"errors"`
 	Measurements []Measurement `json:"measurements"`
+	// Comparison is set for a metric that holds new pods against old ones, once both have served requests.
+	Comparison *Comparison `json:"comparison,omitempty"`
 	// Causes say why the metric's last Job did not succeed.
 	Causes []Cause `json:"causes,omitempty"`
 }

@@ -66,7 +66,7 @@ func connectPrometheus(ctx context.Context, field string, settings *v1alpha1.Pro
 		insecure: settings.Insecure,
 		headers:  settings.Headers,
 		oauth2:   settings.Authentication.OAuth2,
-		sigv4: settings.Authentication.Sigv4,
+		sigv4:    settings.Authentication.Sigv4,
 	})
 	if err != nil {
 		return nil, err

@@ -82,7 +82,9 @@ func toUnix(moment time.Time) string {
 	return strconv.FormatFloat(float64(moment.UnixMilli())/1e3, 'f', -1, 64)
 }
 
-func fromUnix(seconds float64) time.Time { return time.UnixMilli(int64(math.Round(seconds * 1e3))).UTC() }
+func fromUnix(seconds float64) time.Time {
+	return time.UnixMilli(int64(math.Round(seconds * 1e3))).UTC()
+}
 
 // dated is something that Prometheus writes as [time, value].
 type dated[T any] struct {
@@ -90,7 +92,9 @@ type dated[T any] struct {
 	value T
 }
 
-func (d *dated[T]) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &[]any{&d.at, &d.value}) }
+func (d *dated[T]) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(data, &[]any{&d.at, &d.value})
+}
 
 // quoted is a number in a string, which may be NaN or infinite.
 type quoted float64

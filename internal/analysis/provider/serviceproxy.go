@@ -120,4 +120,3 @@ func (p *serviceProxy) readFailure(request *http.Request, response *http.Respons
 	}
 	return nil, fmt.Errorf("the API server's service proxy answered %d: %s", response.StatusCode, status.Message)
 }
-
