@@ -178,7 +178,7 @@ func TestTemplatesAreMergedAndArgumentsFilledIn(t *testing.T) {
 		metrics: [{name: m, count: "{{args.limit}}", interval: 1s, successCondition: "result == {{args.word}}", `+anyWeb+`}]`)[4:]+"]}",
 		Options{Args: []string{`word="a=b"`}})
 	require.NoError(t, err)
-	metrics, err := plan.resolve("7")
+	metrics, err := plan.resolve(verdict.Subject{Revision: "7"})
 	require.NoError(t, err)
 	specs := plan.spec(metrics).Metrics
 	require.Len(t, specs, 2)
@@ -187,7 +187,7 @@ func TestTemplatesAreMergedAndArgumentsFilledIn(t *testing.T) {
 	assert.Equal(t, []any{false, 3, 2}, []any{specs[1].DryRun, specs[1].Retention, specs[1].Limits.Count})
 	assert.Equal(t, `result == "a=b"`, specs[1].SuccessCondition)
 	assert.Contains(t, strings.Join(plan.warnings, "\n"), "skipped Secret s")
-	assert.Contains(t, strings.Join(plan.overriddenDefaults("7"), "\n"), `argument "name" keeps the template's value "own"`)
+	assert.Contains(t, strings.Join(plan.overriddenDefaults(verdict.Subject{Revision: "7"}), "\n"), `argument "name" keeps the template's value "own"`)
 }
 
 func TestDryRunReachesOnlyItsOwnAnalysis(t *testing.T) {
@@ -256,7 +256,7 @@ func TestTheNamespaceArgument(t *testing.T) {
 			continue
 		}
 		require.NoError(t, err, name)
-		metrics, err := plan.resolve("")
+		metrics, err := plan.resolve(verdict.Subject{})
 		require.NoError(t, err, name)
 		assert.Equal(t, "http://service.invalid/"+c.want, metrics[0].Spec.Provider.Web.URL, name)
 	}

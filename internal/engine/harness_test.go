@@ -202,7 +202,7 @@ func (r *run) note(requests engine.Requests) {
 	if subject := requests.StartAnalysis; subject != nil {
 		r.requests = append(r.requests, strings.TrimSpace("analyze "+subject.Name))
 	}
-	if requests.RolloutDone {
+	if requests.RolloutDone != nil {
 		r.requests = append(r.requests, "rollout done")
 	}
 }
