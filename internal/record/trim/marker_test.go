@@ -175,7 +175,7 @@ const names = `name namespace uid kind apiVersion group resource resourceVersion
 	lastTransitionTime lastUpdateTime`
 
 // groupsOfNames hold only labels and amounts, at any depth.
-const groupsOfNames = `labels matchLabels nodeSelector affinity requests limits
+const groupsOfNames = `labels matchLabels nodeSelector affinity topologySpreadConstraints requests limits
 	annotations.deployment.kubernetes annotations.deprecated.daemonset annotations.rollout.argoproj
 	annotations.kubectl.kubernetes`
 
