@@ -59,6 +59,7 @@ type Client struct {
 	clock     serverClock
 	warnings  warningQueue
 	discovery discoveryCache
+	siblings  kube.Siblings
 }
 
 // New prepares a client. It makes no request.

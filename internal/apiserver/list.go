@@ -41,7 +41,7 @@ func (c *Client) List(ctx context.Context, q kube.Query) ([]*kube.Object, string
 // ListWith reads the objects that match q page by page, and decodes each as it arrives.
 func (c *Client) ListWith(ctx context.Context, q kube.Query, options ListOptions) (Listing, error) {
 	r := request{verb: "list", query: q, path: collectionPath(q), params: selectors(q)}
-	list := &listReader{options: options, decoder: kube.NewDecoder(options.Form)}
+	list := &listReader{options: options, decoder: kube.NewDecoder(options.Form, &c.siblings)}
 	for {
 		limit := pageSize
 		if options.Limit > 0 {

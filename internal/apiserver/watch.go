@@ -60,7 +60,7 @@ func (c *Client) Watch(ctx context.Context, q kube.Query, form kube.Form, versio
 		cancel:  cancel,
 		body:    body,
 		reader:  &bodyReader{body: body},
-		decoder: kube.NewDecoder(form),
+		decoder: kube.NewDecoder(form, &c.siblings),
 		version: version,
 	}
 	w.backlog = &backlogReader{source: w.reader}

@@ -19,10 +19,10 @@ type Object struct {
 	// APIVersion is empty on the items of a list of a built-in kind.
 	APIVersion string
 	// Raw is the object as the server sent it, except that managedFields keeps only the two times in [Meta].
-	// It is nil on a pod or node that was found by a selector, which is kept as a [Pod] or [Node] alone.
+	// It is nil on a pod or node that was found by a selector, which is kept as a [Pod] or [Node] alone, and after [Reduce].
 	Raw json.RawMessage
 
-	// part is the *Pod or *Node that is kept in place of Raw.
+	// part is the decoded value that is kept in place of Raw.
 	part    any
 	decoded map[reflect.Type]any
 }
@@ -92,6 +92,18 @@ func Decode[T any](o *Object) (*T, error) {
 		o.decoded = map[reflect.Type]any{}
 	}
 	o.decoded[kind] = value
+	return value, nil
+}
+
+// Reduce is [Decode] for an object that is never read as anything but a T. It lets go of the object's JSON.
+func Reduce[T any](o *Object) (*T, error) {
+	value, err := Decode[T](o)
+	if err != nil {
+		return nil, err
+	}
+	o.part = value
+	o.Raw = nil
+	o.decoded = nil
 	return value, nil
 }
 

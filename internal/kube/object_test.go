@@ -36,7 +36,7 @@ func TestManagedFieldsDateTheLastEditAndStatusWrite(t *testing.T) {
 		"a status in a manifest": {entries: entry(1, "", spec+","+status), edited: at(1)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			decoder := kube.NewDecoder(kube.Whole)
+			decoder := kube.NewDecoder(kube.Whole, new(kube.Siblings))
 			object := next(t, decoder, `{"metadata":{"managedFields":[`+c.entries+`]},"spec":{"size":1}}`)
 			stored, err := json.Marshal(object)
 			require.NoError(t, err)
@@ -53,7 +53,7 @@ func TestManagedFieldsDateTheLastEditAndStatusWrite(t *testing.T) {
 func TestPodsAreDecodedOnceAndShareTheirTemplate(t *testing.T) {
 	const text = `{"metadata":{"name":"p","ownerReferences":[{"uid":"set","controller":true}]},
 		"spec":{"dnsPolicy":"None","containers":[{"name":"app","image":%q}]},"status":{"phase":"Running"}}`
-	decoder := kube.NewDecoder(kube.PodFields)
+	decoder := kube.NewDecoder(kube.PodFields, new(kube.Siblings))
 	before := kube.Decodes()
 	var pods []*kube.Pod
 	var object *kube.Object
@@ -71,13 +71,13 @@ func TestPodsAreDecodedOnceAndShareTheirTemplate(t *testing.T) {
 	stored, err := json.Marshal(object)
 	require.NoError(t, err)
 	assert.NotContains(t, string(stored), "dnsPolicy")
-	replayed, err := next(t, kube.NewDecoder(kube.Whole), string(stored)).Pod()
+	replayed, err := next(t, kube.NewDecoder(kube.Whole, new(kube.Siblings)), string(stored)).Pod()
 	require.NoError(t, err)
 	assert.Equal(t, pods[2], replayed)
 }
 
 func TestANodeKeepsItsLabelsTaintsAndConditions(t *testing.T) {
-	object := next(t, kube.NewDecoder(kube.NodeFields), `{"metadata":{"labels":{"pool":"a"},"annotations":{"a":"b"}},
+	object := next(t, kube.NewDecoder(kube.NodeFields, new(kube.Siblings)), `{"metadata":{"labels":{"pool":"a"},"annotations":{"a":"b"}},
 		"spec":{"taints":[{"key":"gpu"}]},"status":{"conditions":[{"type":"Ready"}],"images":[{"names":["web"]}]}}`)
 	node, err := kube.Decode[corev1.Node](object)
 	require.NoError(t, err)
@@ -86,4 +86,19 @@ func TestANodeKeepsItsLabelsTaintsAndConditions(t *testing.T) {
 	want.Spec.Taints = []corev1.Taint{{Key: "gpu"}}
 	want.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady}}
 	assert.Equal(t, want, node)
+}
+
+func TestReduceKeepsOnlyTheDecodedPart(t *testing.T) {
+	type used struct {
+		Kept string `json:"kept"`
+	}
+	object := next(t, kube.NewDecoder(kube.Whole, nil), `{"metadata":{"name":"web"},"kept":"yes","other":"no"}`)
+	first, err := kube.Reduce[used](object)
+	require.NoError(t, err)
+	again, err := kube.Reduce[used](object)
+	require.NoError(t, err)
+	assert.Same(t, first, again)
+	assert.Equal(t, "yes", first.Kept)
+	assert.Equal(t, "web", object.Name)
+	assert.Nil(t, object.Raw)
 }

@@ -77,6 +77,10 @@ func (o *Observer) Delivering() bool { return len(o.events) > 0 || o.busy.Load()
 // broken watch is being replaced. It can turn false without a further event, so a caller that waits for that
 // must ask again every few milliseconds.
 func (o *Observer) Behind() bool {
+	// The reply to a fetch shows one moment, however long the caller takes over it.
+	if len(o.followed) == 0 {
+		return false
+	}
 	behind := o.Delivering()
 	o.watches.Range(func(key, _ any) bool {
 		watch, _ := key.(*apiserver.Watch)

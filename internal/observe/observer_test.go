@@ -238,6 +238,16 @@ func TestBehindLastsUntilABurstIsTaken(t *testing.T) {
 	})
 }
 
+func TestQueuedRepliesAreNoBacklogWhileNothingIsFollowed(t *testing.T) {
+	observing(t, collection(20), func(t *testing.T, s *server) {
+		s.Fetch(named(kube.Deployments, 20))
+		<-s.Events()
+		time.Sleep(time.Second)
+		assert.True(t, s.Delivering())
+		assert.False(t, s.Behind())
+	})
+}
+
 func TestBehindCoversANewListUntilItFails(t *testing.T) {
 	started := false
 	slowThenDown := func(w http.ResponseWriter, r *http.Request) {

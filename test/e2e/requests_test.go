@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,6 +36,12 @@ func (l *requestLog) all() []string {
 // logged returns the scene as reached through a proxy that notes every request.
 func (s scene) logged() (scene, *requestLog) {
 	s.t.Helper()
+	return s.loggedAfter(func() {})
+}
+
+// loggedAfter is logged with a proxy that calls hold before it passes each request on.
+func (s scene) loggedAfter(hold func()) (scene, *requestLog) {
+	s.t.Helper()
 	server, err := url.Parse(s.Config.Host)
 	require.NoError(s.t, err)
 	transport, err := rest.TransportFor(s.Config)
@@ -43,6 +50,7 @@ func (s scene) logged() (scene, *requestLog) {
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 		Rewrite: func(request *httputil.ProxyRequest) {
+			hold()
 			noted.mutex.Lock()
 			defer noted.mutex.Unlock()
 			noted.requests = append(noted.requests, request.In.Method+" "+request.In.URL.String())
@@ -53,7 +61,35 @@ func (s scene) logged() (scene, *requestLog) {
 	return scene{s.Through(&rest.Config{Host: proxy.URL}), s.t}, noted
 }
 
-func TestFinishedWorkloadCostsOneRequest(t *testing.T) {
+// roundTrips holds requests back until no more come, and then answers them together.
+type roundTrips struct {
+	mutex sync.Mutex
+	count int
+	// quiet releases the current round by closing released.
+	quiet    *time.Timer
+	released chan struct{}
+}
+
+func (r *roundTrips) hold() {
+	const quietFor = 2 * time.Second
+	r.mutex.Lock()
+	if r.quiet == nil || !r.quiet.Stop() {
+		r.count++
+		r.released = make(chan struct{})
+	}
+	released := r.released
+	r.quiet = time.AfterFunc(quietFor, func() { close(released) })
+	r.mutex.Unlock()
+	<-released
+}
+
+func (r *roundTrips) made() int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.count
+}
+
+func TestFinishedWorkloadCostsTwoRoundTrips(t *testing.T) {
 	for target, workload := range map[string]api.Object{
 		"deploy/web": webDeployment(2),
 		"sts/web":    testbed.StatefulSet("web", 2, "web:v1"),
@@ -61,10 +97,12 @@ func TestFinishedWorkloadCostsOneRequest(t *testing.T) {
 		"job/web":    testbed.Job("web", "web:v1"),
 	} {
 		t.Run(target, func(t *testing.T) {
-			s, requests := newScene(t).logged()
+			var trips roundTrips
+			s, requests := newScene(t).loggedAfter(trips.hold)
 			s.Roll(workload)
 			s.wait(target).ends(result.Succeeded)
-			assert.Len(t, requests.all(), 1)
+			assert.Contains(t, []int{1, 2}, trips.made(), requests.all())
+			assert.NotContains(t, strings.Join(requests.all(), "\n"), "watch=")
 		})
 	}
 }

@@ -35,7 +35,7 @@ func ReadReplicaSets(view workload.View, owner *kube.Object, selector, revisionA
 		if object.Controller().UID != owner.UID {
 			continue
 		}
-		set, err := kube.Decode[ReplicaSet](object)
+		set, err := kube.Reduce[ReplicaSet](object)
 		if err != nil {
 			return nil, false, err
 		}

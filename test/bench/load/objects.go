@@ -1,7 +1,6 @@
 package load
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -70,24 +69,15 @@ var managedFields = sync.OnceValue(func() []metav1.ManagedFieldsEntry {
 	return []metav1.ManagedFieldsEntry{entry("", "f:spec"), entry("status", "f:status")}
 })
 
-var lastApplied = sync.OnceValue(func() string {
-	text, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": template(newRevision, nil)}})
-	return string(text)
-})
-
-// podSpecs are shared by all pods, by revision.
-var podSpecs = sync.OnceValue(func() map[int]corev1.PodSpec {
-	return map[int]corev1.PodSpec{oldRevision: newPodSpec(oldRevision), newRevision: newPodSpec(newRevision)}
-})
-
-func newPodSpec(revision int) corev1.PodSpec {
+// newPodSpec differs between workloads, so that a client cannot save memory by sharing it among them.
+func newPodSpec(name string, revision int) corev1.PodSpec {
 	size := corev1.ResourceList{"cpu": resource.MustParse("250m"), "memory": resource.MustParse("256Mi")}
 	check := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(8080)}}
 	probe := &corev1.Probe{ProbeHandler: check, PeriodSeconds: 10, TimeoutSeconds: 1, FailureThreshold: 3}
 	container := corev1.Container{
 		Name:           containerName,
 		Image:          fmt.Sprint("registry.example.com/shop/web:v", revision),
-		Args:           []string{"serve", "--listen=:8080"},
+		Args:           []string{"serve", "--listen=:8080", "--name=" + name},
 		Ports:          []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}},
 		Resources:      corev1.ResourceRequirements{Requests: size, Limits: size},
 		VolumeMounts:   []corev1.VolumeMount{{Name: "data", MountPath: "/var/lib/shop"}},
@@ -116,7 +106,7 @@ func (w *workload) pod(revision, i int, at stage) *corev1.Pod {
 	pod := &corev1.Pod{
 		TypeMeta:   typeOf("v1", "Pod"),
 		ObjectMeta: newMeta(name, born, w.revisionLabels(revision)),
-		Spec:       podSpecs()[revision],
+		Spec:       w.specs[revision],
 		Status:     corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSGuaranteed},
 	}
 	pod.OwnerReferences = ownedBy("ReplicaSet", w.revisionName(revision))

@@ -28,6 +28,7 @@ type workload struct {
 	labelKey string
 	// began is when each revision was made.
 	began map[int]metav1.Time
+	specs map[int]corev1.PodSpec
 
 	// These count pods, as the controller's status would.
 	old, updated, updatedReady int
@@ -40,7 +41,8 @@ func newWorkload(scenario Scenario, store *store, name, labelKey string) *worklo
 	if scenario.Finished {
 		began[newRevision] = metav1.NewTime(time.Now().Add(-time.Hour))
 	}
-	return &workload{scenario: scenario, store: store, name: name, labelKey: labelKey, began: began}
+	specs := map[int]corev1.PodSpec{oldRevision: newPodSpec(name, oldRevision), newRevision: newPodSpec(name, newRevision)}
+	return &workload{scenario: scenario, store: store, name: name, labelKey: labelKey, began: began, specs: specs}
 }
 
 func (w *workload) start() {
@@ -126,15 +128,15 @@ func (w *workload) revisionLabels(revision int) map[string]string {
 	return map[string]string{w.labelKey: w.name, key: hash(revision)}
 }
 
-func template(revision int, labels map[string]string) corev1.PodTemplateSpec {
-	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: podSpecs()[revision]}
+func (w *workload) template(revision int, labels map[string]string) corev1.PodTemplateSpec {
+	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: w.specs[revision]}
 }
 
 // meta is that of a workload that kubectl has applied.
 func (w *workload) meta() metav1.ObjectMeta {
 	meta := newMeta(w.name, w.began[oldRevision], w.selector())
 	meta.Generation = newRevision
-	meta.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: lastApplied()}
+	meta.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: string(w.templatePatch(newRevision))}
 	return meta
 }
 
@@ -144,7 +146,7 @@ func (w *workload) deployment() *appsv1.Deployment {
 	d.Spec = appsv1.DeploymentSpec{
 		Replicas:                new(int32(w.scenario.Pods)),
 		Selector:                &metav1.LabelSelector{MatchLabels: w.selector()},
-		Template:                template(newRevision, w.selector()),
+		Template:                w.template(newRevision, w.selector()),
 		Strategy:                appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType},
 		ProgressDeadlineSeconds: new(int32(600)),
 	}
@@ -196,7 +198,7 @@ func (w *workload) replicaSet(revision int) *appsv1.ReplicaSet {
 	set.Spec = appsv1.ReplicaSetSpec{
 		Replicas: new(set.Status.Replicas),
 		Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: template(revision, labels),
+		Template: w.template(revision, labels),
 	}
 	if revision == newRevision && w.createError != "" {
 		*set.Spec.Replicas++
@@ -215,7 +217,7 @@ func (w *workload) daemonSet() *appsv1.DaemonSet {
 	d.Annotations[appsv1.DeprecatedTemplateGeneration] = strconv.Itoa(newRevision)
 	d.Spec = appsv1.DaemonSetSpec{
 		Selector: &metav1.LabelSelector{MatchLabels: w.selector()},
-		Template: template(newRevision, w.selector()),
+		Template: w.template(newRevision, w.selector()),
 		UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
 			Type:          appsv1.RollingUpdateDaemonSetStrategyType,
 			RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString("25%"))},
@@ -233,12 +235,16 @@ func (w *workload) daemonSet() *appsv1.DaemonSet {
 	return d
 }
 
+func (w *workload) templatePatch(revision int) []byte {
+	patch, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": w.template(revision, w.selector())}})
+	return patch
+}
+
 func (w *workload) controllerRevision(revision int) *appsv1.ControllerRevision {
-	patch, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": template(revision, w.selector())}})
 	stored := &appsv1.ControllerRevision{
 		TypeMeta:   typeOf("apps/v1", "ControllerRevision"),
 		ObjectMeta: newMeta(w.revisionName(revision), w.began[revision], w.revisionLabels(revision)),
-		Data:       runtime.RawExtension{Raw: patch},
+		Data:       runtime.RawExtension{Raw: w.templatePatch(revision)},
 		Revision:   int64(revision),
 	}
 	stored.Annotations = map[string]string{appsv1.DeprecatedTemplateGeneration: strconv.Itoa(revision)}
