@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
@@ -19,6 +20,7 @@ func TestAChangeDecodesOnlyThePodThatChanged(t *testing.T) {
 		}
 		s.start()
 		time.Sleep(10 * time.Second)
+		require.Equal(t, 1, s.count("watch", "pods"))
 
 		before := kube.Decodes()
 		for ordinal := range pods {
@@ -31,6 +33,7 @@ func TestAChangeDecodesOnlyThePodThatChanged(t *testing.T) {
 	})
 }
 
+// showOrdinal puts a pod beyond the set's three, so that the rollout stays unfinished.
 func (s *scenario) showOrdinal(ordinal int) {
-	s.putPod("web", ordinal, time.Now().Add(-time.Hour), 0, false)
+	s.putPod("web", 3+ordinal, time.Now().Add(-time.Hour), 0, false)
 }

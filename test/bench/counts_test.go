@@ -16,8 +16,9 @@ import (
 	"github.com/rollout-gate/rollout-gate/test/testbed"
 )
 
-// finishedRequests is what finished Deployments cost: themselves, their ReplicaSets and their pods.
-const finishedRequests = 3
+// finishedRequests is what finished Deployments cost: themselves, their ReplicaSets, their pods, Flagger's Canaries,
+// and the list of API groups that tells whether Flagger is installed.
+const finishedRequests = 5
 
 func TestFinishedDeploymentsShareTheirRequests(t *testing.T) {
 	t.Parallel()

@@ -37,25 +37,33 @@ type suite struct {
 func BenchmarkBesideKubectl(b *testing.B) {
 	s := &suite{tools: findTools(b)}
 	var finishIdle func(*testing.B)
-	b.Run("idle", func(*testing.B) { finishIdle = s.startIdle(b) })
-	b.Run("image", s.image)
-	b.Run("events", s.events)
-	b.Run("crash", s.crash)
-	b.Run("daemonset", s.daemonSet)
-	b.Run("moving", s.moving)
-	b.Run("crowd", s.crowd)
-	b.Run("causes", s.causes)
-	b.Run("input", s.input)
-	b.Run("scale", s.scale)
-	b.Run("one", s.one)
-	b.Run("exit", s.exit)
-	b.Run("many", s.many)
+	s.run(b, "idle", func(*testing.B) { finishIdle = s.startIdle(b) })
+	s.run(b, "image", s.image)
+	s.run(b, "events", s.events)
+	s.run(b, "crash", s.crash)
+	s.run(b, "daemonset", s.daemonSet)
+	s.run(b, "moving", s.moving)
+	s.run(b, "crowd", s.crowd)
+	s.run(b, "causes", s.causes)
+	s.run(b, "input", s.input)
+	s.run(b, "scale", s.scale)
+	s.run(b, "one", s.one)
+	s.run(b, "exit", s.exit)
+	s.run(b, "many", s.many)
 	if finishIdle != nil {
 		finishIdle(b)
 	}
 	fmt.Printf("\nOn %s/%s with %d cores:\n\n%s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), &s.table)
 	if *shrink > 1 {
 		fmt.Println("With -shrink the work is not what the targets are about, so these figures prove nothing.")
+	}
+}
+
+// run reports a work that breaks off as missed, so that its rows cannot go missing unnoticed.
+func (s *suite) run(b *testing.B, name string, work func(*testing.B)) {
+	b.Helper()
+	if !b.Run(name, work) {
+		s.add(false, "The work `"+name+"`", "broke off", "", "", "runs to its end")
 	}
 }
 
@@ -140,6 +148,7 @@ func (s *suite) startIdle(b *testing.B) func(*testing.B) {
 	gate := s.command(b, cluster.kubeconfig(gateClient), slices.Concat(s.gate, cluster.Targets())...)
 	require.NoError(b, gate.Start())
 	cluster.awaitWatch(gateClient, "pods")
+	time.Sleep(3 * time.Second) // The gate lists events only once a rollout has lasted a second.
 	start := len(cluster.Traffic(gateClient).Requests)
 	var halfway, end float64
 	var requests []load.Request
