@@ -150,3 +150,11 @@ func (c *Client) ListIfServed(ctx context.Context, q kube.Query, options ListOpt
 func (c *Client) notServed(r kube.Resource) error {
 	return c.failure(kube.NotFound, "the cluster does not serve "+r.String()+": its CRD is not installed")
 }
+
+// ForgetDiscovery has the cluster asked again, since a deploy may have installed new kinds.
+func (c *Client) ForgetDiscovery() {
+	c.discovery.mu.Lock()
+	defer c.discovery.mu.Unlock()
+	c.discovery.groups = nil
+	c.discovery.resources = nil
+}

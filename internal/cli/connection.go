@@ -10,12 +10,14 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
 )
 
 // connectionFlags are kubectl's global flags.
 type connectionFlags struct {
-	kubeconfig string
-	overrides  clientcmd.ConfigOverrides
+	kubeconfig         string
+	overrides          clientcmd.ConfigOverrides
+	destinationContext string
 }
 
 func (c *connectionFlags) bind(flags *pflag.FlagSet) {
@@ -26,6 +28,8 @@ func (c *connectionFlags) bind(flags *pflag.FlagSet) {
 		f.StringVarP(&context.Namespace, "namespace", "n", "",
 			"The namespace's `name`; if unset, the context's or the pod's own")
 		f.StringVar(&c.overrides.CurrentContext, "context", "", "The kubeconfig context's `name`")
+		f.StringVar(&c.destinationContext, "destination-context", "",
+			"The `name` of the context for the objects of an Argo CD or Flux release that deploys to another cluster")
 		f.Var(checked(&c.kubeconfig, checkKubeconfigPath), "kubeconfig",
 			"The kubeconfig `file`; if unset, KUBECONFIG, then ~/.kube/config, then the pod's own credentials")
 		f.StringVar(&context.Cluster, "cluster", "", "The kubeconfig cluster's `name`")
@@ -60,6 +64,16 @@ func (c *connectionFlags) setRequestTimeout(timeout time.Duration) error {
 // source reads nothing until it is used.
 func (c *connectionFlags) source() clientcmd.ClientConfig {
 	return kubeconfig.Source(c.kubeconfig, c.overrides)
+}
+
+// destination leaves out the other flags, whose address and credentials are those of the run's own cluster.
+func (c *connectionFlags) destination() gate.Destination {
+	if c.destinationContext == "" {
+		return gate.Destination{}
+	}
+	overrides := clientcmd.ConfigOverrides{CurrentContext: c.destinationContext, Timeout: c.overrides.Timeout}
+	cluster := kubeconfig.Load(kubeconfig.Source(c.kubeconfig, overrides), overrides)
+	return gate.Destination{Config: cluster.Config, Connection: cluster.Connection}
 }
 
 // bindIgnoredFlags takes the flags that only tune kubectl itself, so that scripts need not drop them.

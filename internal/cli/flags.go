@@ -74,6 +74,7 @@ func (g *gateFlags) runOnCluster(ctx context.Context, in *invocation, run gateFu
 	options.Config = cluster.Config
 	options.Namespace = cluster.Namespace
 	options.Connection = cluster.Connection
+	options.Destination = g.connection.destination()
 	return runWithStdinTimeout(ctx, options, run)
 }
 

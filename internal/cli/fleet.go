@@ -101,6 +101,7 @@ var fleetRefusals = []struct {
 		},
 		"each cluster's address and credentials come from its kubeconfig context",
 	},
+	{[]string{"destination-context"}, "each cluster has a destination of its own, so gate the workloads in those clusters"},
 	{[]string{"after-revision"}, "each cluster counts its own revisions, so use --expect-image"},
 	{[]string{"record"}, "each cluster has its own recording, so use --record-dir"},
 	{[]string{"watch"}, "a fleet is always followed to its end"},

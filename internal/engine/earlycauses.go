@@ -101,6 +101,7 @@ func (v *samplingView) LookUp(q kube.Query) ([]*kube.Object, bool) {
 	if !e.settings.EarlyCauses {
 		return nil, false
 	}
+	q = v.follower.aim(q)
 	if e.store.entries[q] == nil {
 		elapsed := e.now - c.startedAt
 		hasTurn := c.sampling || e.targets.sampling < maxExplained
@@ -132,7 +133,7 @@ func (f *follower) readCrashLog(crashes []diagnose.Crash) {
 		e.targets.crashReads++
 		f.revealVariablesOfPod(crashes[i].Log.Name)
 	}
-	v := &view{follower: f, used: []*entry{e.store.entry(c.pending.Log)}}
+	v := &view{follower: f, used: []*entry{e.store.entry(f.aim(c.pending.Log))}}
 	f.subscribe(v)
 	f.fetchUnanswered(v)
 }
@@ -151,17 +152,17 @@ func (f *follower) wantsLogOf(crash diagnose.Crash) bool {
 // keepCrashLog takes in the answer, if it has come.
 func (f *follower) keepCrashLog() {
 	c := &f.early
-	if c.pending == nil || !f.engine.Known(c.pending.Log) {
+	if c.pending == nil || !f.engine.Known(f.aim(c.pending.Log)) {
 		return
 	}
 	crash := *c.pending
 	c.pending = nil
 	c.diagnoseAt = 0
-	if text := f.engine.store.entry(crash.Log).log; text != "" && !kube.LogGone(text) {
+	if text := f.engine.store.entry(f.aim(crash.Log)).log; text != "" && !kube.LogGone(text) {
 		c.logs = remember(c.logs, diagnose.CrashLog{Crash: crash, Text: text})
 	}
 	// After the next restart, the same query means another run.
-	f.unsubscribe(func(s subscription) bool { return s.entry.query == crash.Log })
+	f.unsubscribe(func(s subscription) bool { return s.entry.query == f.aim(crash.Log) })
 }
 
 // remember appends to a list of which only the end is of use.

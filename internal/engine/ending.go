@@ -77,6 +77,10 @@ func (f *follower) windUp(leftover result.Outcome) {
 
 // abandon ends a target that has no verdict of its own when the run ends.
 func (f *follower) abandon() {
+	if f.hold.hook && f.report.uid == "" {
+		f.withdraw()
+		return
+	}
 	f.catchUp()
 	leftover := f.engine.ending.leftover
 	switch {
@@ -106,7 +110,7 @@ func (f *follower) catchUp() {
 	v := f.newView()
 	look := f.look(v)
 	f.subscribe(v)
-	if look.err == nil && v.whole() && !v.blindness().lost {
+	if look.err == nil && v.whole() && !v.blindness().lost && !f.hookIsAbsent(look) {
 		f.observe(look)
 	}
 }
@@ -130,6 +134,7 @@ func (f *follower) conclude() {
 		e.culprit = f
 		e.reach(result.MilestoneTargetFailed, f)
 	}
+	f.leaveChildren()
 	f.streamLogs()
 	f.explain()
 }
@@ -137,6 +142,10 @@ func (f *follower) conclude() {
 // explain finds the causes of a verdict other than success, and finishes once it has them or its time is up.
 func (f *follower) explain() {
 	e := f.engine
+	if !f.explainByChildren() {
+		f.setWake(f.giveUpAt)
+		return
+	}
 	// What is wrong with another revision explains nothing, and a child explains its own failure.
 	if f.status.Outcome != result.Succeeded && f.status.Awaited && f.failedChild() == nil {
 		v := f.newView()
@@ -151,13 +160,14 @@ func (f *follower) explain() {
 	}
 	switch verdict := &f.status.Verdict; {
 	case verdict.Outcome == result.Succeeded:
+	case f.failedChild() != nil, verdict.Reason == reasonOnHold:
 	case len(f.report.causes) == 0:
 		f.report.causes = []result.Cause{{Reason: verdict.Reason, Message: verdict.Message, Count: 1, Pods: []string{}}}
 	default:
 		verdict.Message = withCause(verdict.Message, f.report.causes[0])
 	}
 	if f.status.Awaited {
-		f.report.phases, f.report.pods = diagnose.Phases(f.reading, f.pods.Stopped(), e.store.clusterTime(0), e.store.clusterTime(f.report.endedAt))
+		f.report.phases, f.report.pods = diagnose.Phases(f.reading, f.pods.Stopped(), f.clusterTime(0), f.clusterTime(f.report.endedAt))
 	}
 	f.believePods()
 	f.finish()
@@ -181,11 +191,20 @@ func (f *follower) subject() diagnose.Subject {
 // skip takes a target out of the result.
 func (f *follower) skip(reason string) {
 	e := f.engine
-	f.skipped = true
-	e.targets.skipped++
 	e.settings.Skipped = append(e.settings.Skipped, result.Skipped{Kind: f.target.Kind, Namespace: f.target.Namespace, Name: f.target.Name, Reason: reason})
+	f.withdraw()
+}
+
+// withdraw takes a target out of the result, and out of the live view, without a word.
+func (f *follower) withdraw() {
+	f.skipped = true
+	f.engine.targets.skipped++
 	f.setHeld(false)
+	f.setRunsJob(false)
 	f.finish()
+	if f.report.shown != (shown{}) {
+		f.engine.show(result.Update{Withdrawn: f.ref()})
+	}
 }
 
 // finish lets go of all but what the result needs, since a run may have thousands of targets.

@@ -36,6 +36,12 @@ type Engine struct {
 	plan     plan
 	analysis analysisState
 	streams  logStreams
+	command  commandState
+	// fetches numbers the requests for a fresh read.
+	fetches    int
+	treatments map[treatmentKey]*treatmentEntry
+	// destinationName is what the releases call the cluster that [Settings.Destination] is used for.
+	destinationName string
 	// behindSince is when the driver fell behind the cluster's changes, or never.
 	behindSince time.Duration
 	// clockStopped is what the last milestone about the clock said.
@@ -56,9 +62,13 @@ func New(settings Settings, catalog workload.Catalog, at time.Duration) *Engine 
 		now:         at,
 		store:       newStore(),
 		variables:   map[Variable]bool{},
+		treatments:  map[treatmentKey]*treatmentEntry{},
 		targets:     targets{byQuery: map[kube.Query]*follower{}},
 		plan:        plan{stages: slices.Clone(settings.Stages), shown: result.StageRollout},
 		behindSince: never,
+	}
+	if e.plan.current().Kind == Deploy {
+		e.command.step = readingBefore
 	}
 	e.settings.Targets = nil
 	e.settings.Skipped = nil
@@ -85,6 +95,10 @@ func (e *Engine) Handle(at time.Duration, input Input) {
 		e.observed(input.Observed)
 	case input.Found != nil:
 		e.found(*input.Found)
+	case input.Classified != nil:
+		e.classified(*input.Classified)
+	case input.CommandEnded != nil:
+		e.commandEnded(*input.CommandEnded)
 	case input.Analysis != nil:
 		e.measured(*input.Analysis)
 	case input.Behind != nil:
@@ -164,7 +178,9 @@ func (e *Engine) observed(event *kube.Observation) {
 
 func (e *Engine) fetch(entry *entry) {
 	if !entry.fetching {
+		e.fetches++
 		entry.fetching = true
+		entry.fetchNumber = e.fetches
 		e.requests.Fetch = append(e.requests.Fetch, entry.query)
 	}
 }

@@ -52,6 +52,8 @@ type follower struct {
 	parent     *follower
 	dependents []*follower
 	children   []*follower
+	release    releaseState
+	hold       hold
 
 	phase phase
 	// sighted, runsJob, held and skipped say that it is included in the sum of that kind in [targets].
@@ -92,9 +94,7 @@ func (f *follower) setPhase(phase phase) {
 	f.engine.targets.inPhase[f.phase]--
 	f.engine.targets.inPhase[phase]++
 	f.phase = phase
-	for _, dependent := range f.dependents {
-		dependent.stepSoon()
-	}
+	f.tellParents()
 }
 
 func (f *follower) setWake(at time.Duration) { f.engine.targets.wakes[f.index] = at }
@@ -143,7 +143,7 @@ func (f *follower) judge() {
 	look := f.look(v)
 	f.subscribe(v)
 	f.outdated = false
-	f.judgeFrom = after(e.now, time.Duration(v.objectCount())*pacePerObject)
+	f.judgeFrom = after(e.now, time.Duration(v.objectCount()+len(f.children))*pacePerObject)
 
 	blind := v.blindness()
 	if blind.lost || blind.missed {
@@ -157,6 +157,22 @@ func (f *follower) judge() {
 		f.publish()
 	case !v.whole():
 		f.awaitLookUps(v, look)
+	case !f.awaitsFreshRead(v):
+		f.judgeWhole(v, look)
+	}
+}
+
+// judgeWhole is for a look that had all its answers.
+func (f *follower) judgeWhole(v *view, look look) {
+	if !f.hold.looked {
+		f.hold.looked = true
+		f.tellParents()
+	}
+	switch {
+	case f.hookIsAbsent(look):
+		f.awaitHook(v, look)
+	case f.hold.active:
+		f.judgeOnHold(v, look)
 	case look.err != nil:
 		f.status.Verdict = f.verdictOf(look.err)
 		f.decide(v)
@@ -181,12 +197,8 @@ func (f *follower) observe(look look) {
 	e := f.engine
 	f.object = look.object
 	f.reading = look.reading
-	f.tracker.SetJobRunning(e.targets.runningJobs > 0)
-	if e.settings.Once {
-		f.status = f.tracker.ObserveOnce(e.now, &f.reading.Snapshot)
-	} else {
-		f.status = f.tracker.Observe(e.now, &f.reading.Snapshot)
-	}
+	f.includeChildren()
+	f.track()
 	f.noteReading()
 	for _, warning := range slices.Concat(f.reading.Warnings, f.status.Warnings) {
 		e.warn(f.label() + ": " + warning)
@@ -195,6 +207,7 @@ func (f *follower) observe(look look) {
 	f.setRunsJob(f.reading.Batch && atWork)
 	f.adoptChildren()
 	f.applyChildren()
+	f.applyHold()
 }
 
 // act does what the tracker's answer calls for.
@@ -239,6 +252,9 @@ func (f *follower) decide(v *view) {
 	if staysWatched && f.phase == passing {
 		return
 	}
+	if !f.passed() && f.failedChild() == nil && f.awaitsSightOfChild() {
+		return
+	}
 	if f.needsConfirmation() {
 		if f.phase != confirming {
 			f.confirm(v)
@@ -250,6 +266,8 @@ func (f *follower) decide(v *view) {
 	switch {
 	case f.target.Optional && f.reading.NoReadiness && f.status.Outcome == result.Error:
 		f.skip("it reports no readiness")
+	case f.target.Optional && f.reading.NoReadiness && f.kind.Supporting:
+		f.skip(workload.SkipNothingToAwait)
 	case staysWatched:
 		f.watch(v)
 		f.setPhase(passing)

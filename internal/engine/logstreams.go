@@ -71,7 +71,7 @@ func (f *follower) wantedStreams() []logStream {
 		for _, status := range slices.Concat(pod.Source.Status.InitContainerStatuses, pod.Source.Status.ContainerStatuses) {
 			if status.State.Running != nil || status.State.Terminated != nil || status.RestartCount > 0 {
 				tail := kube.LogTail{Container: status.Name, Lines: f.engine.settings.LogLines}
-				wanted = append(wanted, logStream{follower: f, query: kube.LogOf(pod.Source, tail), podUID: pod.UID, restarts: status.RestartCount})
+				wanted = append(wanted, logStream{follower: f, query: f.aim(kube.LogOf(pod.Source, tail)), podUID: pod.UID, restarts: status.RestartCount})
 			}
 		}
 	}

@@ -45,6 +45,8 @@ func workEnded(reading *workload.Reading) bool {
 func (f *follower) look(v *view) look {
 	own := v.use(f.target.Query())
 	switch {
+	case f.kind.ReadStored != nil:
+		return f.readStored(v)
 	case !own.answered():
 		return missing()
 	case own.refused() && own.failure.Class != kube.NotFound:
@@ -54,7 +56,16 @@ func (f *follower) look(v *view) look {
 	case own.objects[0].DeletionTimestamp != nil:
 		return f.lookAtRemains(v, own.objects[0])
 	}
-	return f.read(v, own.objects[0])
+	return f.checkCluster(f.read(v, own.objects[0]))
+}
+
+func (f *follower) readStored(v *view) look {
+	reading, err := f.kind.ReadStored(v, f.target)
+	if err != nil {
+		return look{err: err}
+	}
+	reading.Now = v.Now()
+	return look{reading: reading}
 }
 
 func (f *follower) read(v *view, object *kube.Object) look {
@@ -70,7 +81,7 @@ func (f *follower) read(v *view, object *kube.Object) look {
 // its end keeps its verdict when it is cleaned away.
 func (f *follower) lookAtRemains(v *view, last *kube.Object) look {
 	// Where the target may yet appear, what was never seen alive may be an earlier run's.
-	mayAppear := f.policy.AppearTimeout > 0
+	mayAppear := f.policy.AppearTimeout > 0 || f.hold.active || f.hold.hook
 	if last != nil {
 		final := f.read(v, last)
 		if final.err == nil && workEnded(final.reading) && (!mayAppear || f.report.uid == final.reading.UID) {
@@ -84,7 +95,7 @@ func (f *follower) lookAtRemains(v *view, last *kube.Object) look {
 	if err != nil {
 		return look{err: err}
 	}
-	runStart := f.engine.store.clusterTime(0).Truncate(time.Second)
+	runStart := f.clusterTime(0).Truncate(time.Second)
 	if reading != nil && (!mayAppear || f.report.uid != "" || !reading.EndedAt.Before(runStart)) {
 		reading.Now = v.Now()
 		reading.Images = f.report.images
@@ -101,7 +112,7 @@ func (f *follower) verdictOf(err error) result.Verdict {
 	switch {
 	case class == "":
 		return result.Verdict{Outcome: result.Error, Reason: result.ReasonCannotJudge, Message: err.Error()}
-	case class == kube.Forbidden && f.target.Optional:
+	case class == kube.Forbidden && (f.target.Optional || f.owningRelease() != nil):
 		return class.Verdict(fmt.Sprintf("%v; to leave it unjudged, pass --exclude %s", err, f.target))
 	}
 	return class.Verdict(err.Error())

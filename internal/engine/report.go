@@ -40,6 +40,10 @@ type report struct {
 	// served is the first earlier revision that was seen to serve. Its pods are gone once the rollout is complete.
 	served *workload.Rollback
 
+	// before and changed compare the target with what it was before the deploy command.
+	before  *result.Before
+	changed bool
+
 	// shown is the last update, to tell whether the next is news.
 	shown shown
 }
@@ -179,6 +183,7 @@ func (f *follower) publish() {
 		r.addEvent(result.Event{ElapsedSeconds: inSeconds(e.now), State: state, Message: now.message})
 	}
 	r.shown = now
+	f.tellParents()
 
 	target := f.describe()
 	if f.phase != finished {
@@ -234,11 +239,14 @@ func (f *follower) ref() *result.TargetRef {
 func (f *follower) result() result.Target {
 	target := f.describe()
 	target.Timeline = append([]result.Event{}, f.report.timeline...)
+	target.Changed = f.changed()
+	target.Before = f.report.before
 	target.Phases = f.report.phases
 	target.Pods = f.report.pods
 	// Undoing a revision that is not the awaited one, or that was not judged, may undo someone else's work.
 	judged := f.status.Outcome != result.Superseded && f.status.Outcome != result.Unreachable && f.status.Outcome != result.Error
-	if judged && f.status.Awaited {
+	// A release's objects go back with the release.
+	if judged && f.status.Awaited && f.owningRelease() == nil {
 		remedy.Offer(&target, remedy.Case{
 			Target:     f.target,
 			Reading:    f.reading,

@@ -33,11 +33,12 @@ func (e *Engine) Result() result.Result {
 	}
 	r.Cluster = e.settings.Connection
 	r.Warnings = e.warnings.list()
-	r.Skipped = e.settings.Skipped
+	r.Skipped = slices.Concat(e.settings.Skipped, e.skippedMembers())
 	r.Analysis = e.analysis.report()
 	for _, f := range e.targets.reported() {
 		r.Targets = append(r.Targets, f.result())
 	}
+	e.describeCommand(&r)
 	return r
 }
 
@@ -58,6 +59,9 @@ func (f *follower) headline() result.Verdict {
 	label := f.qualifiedLabel()
 	if strings.Contains(verdict.Message, "in namespace "+f.target.Namespace) {
 		label = f.target.String()
+	}
+	if release := f.owningRelease(); release != nil {
+		label = release.target.String() + ": " + label
 	}
 	verdict.Message = label + ": " + verdict.Message
 	return verdict
@@ -85,11 +89,15 @@ func (e *Engine) summary() result.Verdict {
 	targets := e.targets.reported()
 	measured, analyzed := e.analysis.verdict()
 	var verdict result.Verdict
+	only := e.targets.only()
 	switch paused := e.mostTelling(result.Paused); {
 	case paused != nil:
 		verdict = paused.headline()
 	case len(targets) == 1:
 		verdict = targets[0].headline()
+	case len(targets) > 1 && only != nil && only.kind.Release:
+		verdict = only.headline()
+		verdict.Message += ", and " + phrase.Count(len(targets)-1, "object") + " passed" + describeEmpty(targets)
 	case len(targets) > 1:
 		verdict = e.summarizeSeveral(targets)
 	case analyzed:
@@ -104,19 +112,25 @@ func (e *Engine) summary() result.Verdict {
 }
 
 func (e *Engine) summarizeSeveral(targets []*follower) result.Verdict {
-	verdict := result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonComplete, Message: "all " + e.describeTargets() + " are complete"}
+	message := "all " + e.describeTargets() + " are complete" + describeEmpty(targets)
+	verdict := result.Verdict{Outcome: result.Succeeded, Reason: result.ReasonScaledToZero, Message: message}
+	if slices.ContainsFunc(targets, func(f *follower) bool { return f.status.Reason != result.ReasonScaledToZero }) {
+		verdict.Reason = result.ReasonComplete
+	}
+	return verdict
+}
+
+// describeEmpty returns a clause about the targets that passed with no pod, or nothing.
+func describeEmpty(targets []*follower) string {
 	var empty []string
 	for _, f := range targets {
 		if f.status.Reason == result.ReasonScaledToZero {
 			empty = append(empty, f.label())
 		}
 	}
+	if len(empty) == 0 {
+		return ""
+	}
 	const maxNamed = 3
-	if len(empty) > 0 {
-		verdict.Message += "; scaled to zero, with no pod of this revision running: " + phrase.Some(empty, maxNamed)
-	}
-	if len(empty) == len(targets) {
-		verdict.Reason = result.ReasonScaledToZero
-	}
-	return verdict
+	return "; scaled to zero, with no pod of this revision running: " + phrase.Some(empty, maxNamed)
 }

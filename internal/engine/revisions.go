@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
-	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // bindRevisions gives each target its own part of --revision and --after-revision. For several targets, either
@@ -92,8 +91,4 @@ func parseRevisionList(list string) (map[string]string, error) {
 		revisions[strings.ToLower(name)] = revision
 	}
 	return revisions, nil
-}
-
-func (f *follower) awaited() workload.Awaited {
-	return workload.Awaited{Revision: f.policy.Revision, After: f.policy.AfterRevision}
 }

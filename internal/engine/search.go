@@ -14,6 +14,9 @@ func (e *Engine) search() {
 }
 
 func (e *Engine) found(found Found) {
+	if e.ending == nil && e.command.step == searchingAfter {
+		e.foundAfterCommand(found)
+	}
 	if e.ending != nil || e.plan.current().Kind != FindTargets {
 		return
 	}

@@ -15,9 +15,11 @@ type Settings struct {
 	StartedAt time.Time
 	// Connection names the cluster. It is nil for a run that needs none.
 	Connection *result.Connection
-	Targets    []workload.Target
-	Skipped    []result.Skipped
-	Warnings   []string
+	// Destination names the cluster in which the members of releases that deploy elsewhere are read, or is nil.
+	Destination *result.Connection
+	Targets     []workload.Target
+	Skipped     []result.Skipped
+	Warnings    []string
 	// NoMatch is the message for a run that turns out to have nothing to follow.
 	NoMatch string
 
@@ -41,8 +43,12 @@ type Settings struct {
 type Input struct {
 	Observed *kube.Observation
 	// Found answers [Requests.FindTargets].
-	Found    *Found
-	Analysis *verdict.Event
+	Found *Found
+	// Classified answers [Requests.Classify].
+	Classified *[]workload.Treatment
+	// CommandEnded follows [Requests.StartCommand].
+	CommandEnded *CommandEnd
+	Analysis     *verdict.Event
 	// Behind says that the driver has been unable to keep up for [LagLimit], or that it has caught up again.
 	Behind *bool
 	// Stop ends the run with this verdict, as a signal does.
@@ -72,6 +78,10 @@ type Requests struct {
 	StopLogs  []kube.Query
 	StartLogs []kube.Query
 
+	// Classify asks what to do with the members of releases. Only the kind and the cluster are set.
+	Classify []workload.Treatment
+	// StartCommand runs the deploy command.
+	StartCommand bool
 	// FindTargets asks for one more search for the targets.
 	FindTargets bool
 	// StartAnalysis ends any earlier analysis, and starts one.

@@ -25,6 +25,8 @@ type StageKind string
 const (
 	// FindTargets waits for a selector to match something.
 	FindTargets StageKind = "FindTargets"
+	// Deploy runs the user's command, while the targets are on hold. It can only be the first stage.
+	Deploy StageKind = "Deploy"
 	// Rollout follows every target until it passes.
 	Rollout StageKind = "Rollout"
 	// Analyze measures while the targets stay watched.
@@ -97,6 +99,8 @@ func rulesFor(kind StageKind) stageRules {
 	switch kind {
 	case FindTargets:
 		return stageRules{enter: (*Engine).awaitSearch, proceed: (*Engine).search, done: (*Engine).searchDone, next: (*Engine).nextSearch}
+	case Deploy:
+		return stageRules{proceed: (*Engine).startCommand, done: (*Engine).commandDone, next: (*Engine).commandWake}
 	case Rollout:
 		return stageRules{enter: (*Engine).enterRollout, proceed: (*Engine).startEarlyAnalysis, done: (*Engine).targetsDone}
 	case Analyze:
@@ -152,8 +156,11 @@ func (e *Engine) enterStage(index int) {
 // failure returns the verdict that ends the run before its plan does, if there is one.
 func (e *Engine) failure() (result.Verdict, bool) {
 	if e.culprit != nil {
-		followsOthers := (e.settings.KeepGoing || e.settings.Once) && e.plan.current().Kind == Rollout
+		followsOthers := (e.settings.KeepGoing || e.settings.Once) && (e.plan.current().Kind == Rollout || e.command.underWay())
 		return e.culprit.status.Verdict, !followsOthers || e.targets.allIn(passing, explaining, finished)
+	}
+	if e.plan.current().Kind == Deploy && !e.commandDone() {
+		return e.commandFailure()
 	}
 	if e.nothingToFollow() {
 		return result.Verdict{Outcome: result.Error, Reason: result.ReasonNoMatch, Message: e.settings.NoMatch}, true

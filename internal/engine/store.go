@@ -17,7 +17,9 @@ type store struct {
 	lost map[*entry]bool
 	// clusterStart is the cluster's time at the start of the run, or zero if no reply has told.
 	clusterStart time.Time
-	contacted    bool
+	// destinationStart is the same for the cluster that releases are deployed to.
+	destinationStart time.Time
+	contacted        bool
 }
 
 // entry is what is known about one query.
@@ -41,8 +43,10 @@ type entry struct {
 	// essential says that a verdict rests on the entry, whatever its resource.
 	essential bool
 	fetching  bool
-	followed  bool
-	readers   []*follower
+	// fetchNumber is that of the latest fetch.
+	fetchNumber int
+	followed    bool
+	readers     []*follower
 }
 
 // gap is a span, found out at its end, in which a connection was open and said nothing.
@@ -68,17 +72,25 @@ func (s *store) forget(en *entry) {
 	*en = entry{query: en.query}
 }
 
-func (s *store) clusterTime(now time.Duration) time.Time {
-	if s.clusterStart.IsZero() {
+func (s *store) startOf(destination bool) *time.Time {
+	if destination {
+		return &s.destinationStart
+	}
+	return &s.clusterStart
+}
+
+func (s *store) clusterTime(now time.Duration, destination bool) time.Time {
+	start := s.startOf(destination)
+	if start.IsZero() {
 		return time.Time{}
 	}
-	return s.clusterStart.Add(now)
+	return start.Add(now)
 }
 
 // apply takes in an observation. It reports false for a routine change, which may be judged together with later ones.
 func (s *store) apply(now time.Duration, event *kube.Observation) (*entry, bool) {
 	if !event.ServerTime.IsZero() {
-		s.clusterStart = event.ServerTime.Add(-now)
+		*s.startOf(event.Query.Destination) = event.ServerTime.Add(-now)
 	}
 	s.contacted = s.contacted || event.Contacted
 	en := s.entry(event.Query)

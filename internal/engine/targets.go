@@ -83,7 +83,7 @@ func (e *Engine) addTargets(found Found) {
 			e.fetch(f.own)
 		}
 	}
-	if err := bindRevisions(e.targets.all, e.settings.Policy); err != nil {
+	if err := e.bindAwaited(); err != nil {
 		invalid := result.Verdict{Outcome: result.Invalid, Reason: result.ReasonInvalidInput, Message: err.Error()}
 		e.stop(invalid, invalid.Outcome, 0)
 	}
@@ -103,6 +103,8 @@ func (e *Engine) join(target workload.Target, policy progress.Policy) *follower 
 		reading:  &workload.Reading{},
 		giveUpAt: never,
 	}
+	f.hold.active = e.commandHolds()
+	f.hold.since = e.command.startedAt
 	f.status.Verdict = result.Verdict{Outcome: result.Progressing, Reason: "NotSeen", Message: "not read yet"}
 	t.all = append(t.all, f)
 	t.wakes = append(t.wakes, never)
@@ -134,18 +136,20 @@ func (e *Engine) beginJudging() {
 	if t.inPhase[sighting] == 0 || t.unread > 0 || e.plan.current().Kind == FindTargets {
 		return
 	}
-	images, known := e.imagesInUse()
+	asked := slices.DeleteFunc(slices.Clone(t.all), func(f *follower) bool { return f.phase != sighting })
+	images, known := e.imagesInUse(asked)
 	if !known {
 		return
 	}
 	everywhere := slices.Concat(images...)
-	asked := slices.Clone(t.all)
+	if slices.ContainsFunc(asked, func(f *follower) bool { return f.kind.Release }) || len(asked) < len(t.all) {
+		// A release may use any repository, so each of the other targets is bound only by those that it uses.
+		everywhere = append(everywhere, e.settings.Policy.ExpectImages...)
+	}
 	for i, f := range asked {
 		f.policy.ExpectImages = f.bindImages(images[i], everywhere)
-		start := progress.Start{Waited: e.now}
-		if f.policy.ExpectManifest && len(f.policy.ExpectImages) == 0 {
-			start.ManifestImages = f.target.ManifestImages
-		}
+		start := f.trackerStart()
+		start.Waited = e.now
 		f.start(start, t.firstSightIsOld)
 	}
 	for _, f := range asked {
@@ -154,14 +158,14 @@ func (e *Engine) beginJudging() {
 }
 
 // imagesInUse returns each target's images, if any is expected. It reports false while some are unknown.
-func (e *Engine) imagesInUse() ([][]string, bool) {
-	images := make([][]string, len(e.targets.all))
-	if len(e.settings.Policy.ExpectImages) == 0 || len(images) == 1 {
+func (e *Engine) imagesInUse(asked []*follower) ([][]string, bool) {
+	images := make([][]string, len(asked))
+	if len(e.settings.Policy.ExpectImages) == 0 || len(e.targets.all) == 1 {
 		return images, true
 	}
 	known := true
 	appearBy := e.settings.Policy.AppearTimeout
-	for i, f := range e.targets.all {
+	for i, f := range asked {
 		v := f.newView()
 		look := f.look(v)
 		f.subscribe(v)
@@ -172,7 +176,7 @@ func (e *Engine) imagesInUse() ([][]string, bool) {
 		case !v.whole():
 			f.fetchUnanswered(v)
 			known = false
-		case look.reading.Missing && e.now < appearBy && !e.settings.Once:
+		case look.reading.Missing && e.now < appearBy && !e.settings.Once && !e.commandHolds():
 			f.watch(v)
 			f.setWake(appearBy)
 			e.targets.firstSightIsOld = true
@@ -184,6 +188,9 @@ func (e *Engine) imagesInUse() ([][]string, bool) {
 
 // bindImages returns the expected images whose repository the target uses, and those that no target uses.
 func (f *follower) bindImages(own, everywhere []string) []string {
+	if f.kind.Release && len(own) == 0 {
+		return f.policy.ExpectImages
+	}
 	if f.target.Optional && len(own) == 0 && len(everywhere) > 0 {
 		return nil
 	}

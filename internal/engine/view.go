@@ -21,12 +21,12 @@ func (f *follower) newView() *view { return &view{follower: f} }
 
 func (v *view) use(q kube.Query) *entry {
 	f := v.follower
-	en := f.engine.store.entry(q)
+	en := f.engine.store.entry(f.aim(q))
 	if slices.Contains(v.used, en) {
 		return en
 	}
 	v.used = append(v.used, en)
-	if en.refused() && en != f.own {
+	if en.refused() && en != f.own && !q.IsHelmRecords() {
 		f.engine.warnOfRefusal(en)
 	}
 	return en
@@ -58,7 +58,17 @@ func (v *view) Awaited() workload.Awaited { return v.follower.awaited() }
 
 func (v *view) Log(q kube.Query) string { return v.use(q).log }
 
-func (v *view) Now() time.Time { return v.follower.engine.store.clusterTime(v.follower.engine.now) }
+func (v *view) Now() time.Time { return v.follower.clusterTime(v.follower.engine.now) }
+
+// aim points a query at the target's own cluster.
+func (f *follower) aim(q kube.Query) kube.Query {
+	q.Destination = f.target.Destination
+	return q
+}
+
+func (f *follower) clusterTime(at time.Duration) time.Time {
+	return f.engine.store.clusterTime(at, f.target.Destination)
+}
 
 // doesWithout reports whether to go on without a look-up. The search for causes has a time limit, so it can wait.
 func (v *view) doesWithout(en *entry) bool {

@@ -85,7 +85,7 @@ func (o *Observer) deliverFetched(g *group, listing apiserver.Listing) {
 
 // fetchLog tries once, since a verdict must not wait for a log.
 func (o *Observer) fetchLog(m *member) {
-	log, err := o.client.Log(o.ctx, m.query)
+	log, err := o.clientFor(m.query).Log(o.ctx, m.query)
 	// Redaction comes first, since a secret that is cut in two would no longer be recognized.
 	event := kube.Observation{Type: kube.Loaded, Log: clipLog(o.options.Redactor.Text(log))}
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 func (o *Observer) load(ctx context.Context, g *group, listsNames bool, read func() error) error {
 	permission := permissionFor(g.members[0].query)
 	_, wasAllowed := o.allowed.Load(permission)
-	err := o.client.RetryWith(ctx, apiserver.RetryOptions{
+	err := o.clientFor(g.query).RetryWith(ctx, apiserver.RetryOptions{
 		// A role that allows get need not allow list, and get is the fallback, so that 403 is believed at once.
 		WasAllowed: wasAllowed && !listsNames,
 		OnRetry:    func(err error) { o.emitToAll(ctx, g, failure(kube.Lost, err)) },
@@ -38,7 +38,7 @@ func failure(kind kube.ObservationType, err error) kube.Observation {
 // versioned returns the group's query, with the cluster's preferred version if it has none.
 func (o *Observer) versioned(ctx context.Context, g *group) (q kube.Query, err error) {
 	q = g.query
-	q.Resource, err = o.client.WithVersion(ctx, q.Resource)
+	q.Resource, err = o.clientFor(q).WithVersion(ctx, q.Resource)
 	return q, err
 }
 
@@ -50,9 +50,9 @@ func (o *Observer) list(ctx context.Context, g *group, limit int) (apiserver.Lis
 	}
 	options := apiserver.ListOptions{Form: g.form(), Keep: g.wants, Limit: limit}
 	if q.Resource.BuiltIn() || g.byName() {
-		return o.client.ListWith(ctx, q, options)
+		return o.clientFor(q).ListWith(ctx, q, options)
 	}
-	return o.client.ListIfServed(ctx, q, options)
+	return o.clientFor(q).ListIfServed(ctx, q, options)
 }
 
 // get reads the object of a group that has one member. An absent object is an empty listing.
@@ -61,7 +61,7 @@ func (o *Observer) get(ctx context.Context, g *group) (apiserver.Listing, error)
 	if err != nil {
 		return apiserver.Listing{}, err
 	}
-	object, err := o.client.Get(ctx, q)
+	object, err := o.clientFor(q).Get(ctx, q)
 	switch kube.ClassOf(err) {
 	case "":
 		return apiserver.Listing{Objects: []*kube.Object{object}, Version: object.ResourceVersion}, nil

@@ -72,7 +72,7 @@ func (s *LogStreams) Stop(queries []kube.Query) {
 }
 
 func (s *LogStreams) follow(ctx context.Context, q kube.Query) {
-	log, err := s.observer.client.StreamLog(ctx, q)
+	log, err := s.observer.clientFor(q).StreamLog(ctx, q)
 	if kube.ClassOf(err) == kube.Forbidden {
 		s.observer.emit(ctx, kube.Observation{Type: kube.Notice, Message: "not allowed to get " + q.Subject() + ", so --logs shows nothing"})
 	}

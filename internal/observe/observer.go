@@ -25,6 +25,8 @@ type Options struct {
 	PollInterval time.Duration
 	// Redactor masks log tails. If it is nil, only what looks like a credential is masked.
 	Redactor *redact.Redactor
+	// Destination answers the queries that ask for it. It may be nil if there are none.
+	Destination *apiserver.Client
 }
 
 // Observer turns queries into events. Its methods must be called from one goroutine.
@@ -97,6 +99,13 @@ func (o *Observer) Close() {
 	o.running.Wait()
 }
 
+func (o *Observer) clientFor(q kube.Query) *apiserver.Client {
+	if q.Destination {
+		return o.options.Destination
+	}
+	return o.client
+}
+
 func (o *Observer) spawn(work func()) {
 	o.running.Go(func() {
 		defer recovery.Catch(o.ctx)
@@ -151,7 +160,7 @@ func (o *Observer) send(ctx context.Context, event kube.Observation) {
 	if ctx.Err() != nil {
 		return
 	}
-	event.ServerTime = o.client.ServerTime()
+	event.ServerTime = o.clientFor(event.Query).ServerTime()
 	event.Contacted = o.client.Contacted()
 	select {
 	case o.events <- event:

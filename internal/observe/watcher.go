@@ -130,7 +130,7 @@ func (w *watcher) fallBackToPolling(ctx context.Context, why string) {
 func (w *watcher) watchFrom(ctx context.Context, version string) {
 	q, _ := w.versioned(ctx, w.group) // The list has just cached the version.
 	for failures := 0; failures < 2 && ctx.Err() == nil; {
-		watch, err := w.client.Watch(ctx, q, w.group.form(), version)
+		watch, err := w.clientFor(q).Watch(ctx, q, w.group.form(), version)
 		if err != nil {
 			w.prepareToRelist(ctx, err)
 			return

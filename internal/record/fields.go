@@ -25,6 +25,7 @@ func convertSettings(c converter, wire *wireSettings, own *engine.Settings) {
 	list(c, &wire.Warnings, &own.Warnings, text)
 	text(c, &wire.NoMatch, &own.NoMatch)
 	optional(c, &wire.Connection, &own.Connection, convertConnection)
+	optional(c, &wire.Destination, &own.Destination, convertConnection)
 	list(c, &wire.Stages, &own.Stages, convertStage)
 	convertPolicy(c, &wire.Policy, &own.Policy)
 	plain(c, &wire.Once, &own.Once)
@@ -82,6 +83,30 @@ func convertTarget(c converter, wire *wireTarget, own *workload.Target) {
 	plain(c, &wire.Name, &own.Name)
 	plain(c, &wire.ManifestImages, &own.ManifestImages)
 	plain(c, &wire.Optional, &own.Optional)
+	plain(c, &wire.Declared, &own.Declared)
+	plain(c, &wire.Destination, &own.Destination)
+}
+
+func convertTreatments(c converter, wire *[]wireTreatment, own *[]workload.Treatment) {
+	list(c, wire, own, convertTreatment)
+}
+
+func convertTreatment(c converter, wire *wireTreatment, own *workload.Treatment) {
+	plain(c, &wire.Group, &own.Kind.Group)
+	plain(c, &wire.Version, &own.Kind.Version)
+	plain(c, &wire.Kind, &own.Kind.Kind)
+	plain(c, &wire.Destination, &own.Destination)
+	convertResource(c, &wire.Resource, &own.Resource)
+	plain(c, &wire.Namespaced, &own.Namespaced)
+	plain(c, &wire.Optional, &own.Optional)
+	list(c, &wire.Excluded, &own.Excluded, text)
+	text(c, &wire.Skip, &own.Skip)
+	text(c, &wire.Problem, &own.Problem)
+	plain(c, &wire.Reason, &own.Reason)
+}
+
+func convertCommandEnd(c converter, wire *wireCommandEnd, own *engine.CommandEnd) {
+	optional(c, &wire.Failure, &own.Failure, convertCause)
 }
 
 func convertSkipped(c converter, wire *wireSkipped, own *result.Skipped) {
@@ -114,6 +139,8 @@ func convertLine(c converter, wire *wireLine, own *Line) {
 	optional(c, &wire.Observed, &own.Observed, convertObservation)
 	optional(c, &wire.Found, &own.Found, convertFound)
 	optional(c, &wire.Analysis, &own.Analysis, convertAnalysis)
+	optional(c, &wire.Classified, &own.Classified, convertTreatments)
+	optional(c, &wire.CommandEnded, &own.CommandEnded, convertCommandEnd)
 	plain(c, &wire.Behind, &own.Behind)
 	optional(c, &wire.Stop, &own.Stop, convertVerdict)
 	list(c, &wire.Fetch, &own.Fetch, convertQuery)
@@ -142,6 +169,7 @@ func convertQuery(c converter, wire *wireQuery, own *kube.Query) {
 	plain(c, &wire.Name, &own.Name)
 	plain(c, &wire.Labels, &own.Labels)
 	plain(c, &wire.Fields, &own.Fields)
+	plain(c, &wire.Destination, &own.Destination)
 	plain(c, &wire.Log.Container, &own.Log.Container)
 	plain(c, &wire.Log.Previous, &own.Log.Previous)
 	plain(c, &wire.Log.Lines, &own.Log.Lines)

@@ -24,6 +24,7 @@ type wireSettings struct {
 	Warnings      []string        `json:"warnings,omitempty"`
 	NoMatch       string          `json:"noMatch,omitempty"`
 	Connection    *wireConnection `json:"connection,omitempty"`
+	Destination   *wireConnection `json:"destination,omitempty"`
 	Stages        []wireStage     `json:"stages"`
 	Policy        wirePolicy      `json:"policy"`
 	Once          bool            `json:"once,omitempty"`
@@ -83,6 +84,26 @@ type wireTarget struct {
 	Name           string       `json:"name"`
 	ManifestImages []string     `json:"manifestImages,omitempty"`
 	Optional       bool         `json:"optional,omitempty"`
+	Declared       bool         `json:"declared,omitempty"`
+	Destination    bool         `json:"destination,omitempty"`
+}
+
+type wireTreatment struct {
+	Group       string       `json:"group,omitempty"`
+	Version     string       `json:"version,omitempty"`
+	Kind        string       `json:"kind"`
+	Destination bool         `json:"destination,omitempty"`
+	Resource    wireResource `json:"resource"`
+	Namespaced  bool         `json:"namespaced,omitempty"`
+	Optional    bool         `json:"optional,omitempty"`
+	Excluded    []string     `json:"excluded,omitempty"`
+	Skip        string       `json:"skip,omitempty"`
+	Problem     string       `json:"problem,omitempty"`
+	Reason      string       `json:"reason,omitempty"`
+}
+
+type wireCommandEnd struct {
+	Failure *wireCause `json:"failure,omitempty"`
 }
 
 type wireSkipped struct {
@@ -111,17 +132,19 @@ type wireVerdict struct {
 }
 
 type wireLine struct {
-	At       time.Duration    `json:"at"`
-	Observed *wireObservation `json:"observed,omitempty"`
-	Found    *wireFound       `json:"found,omitempty"`
-	Analysis *wireAnalysis    `json:"analysis,omitempty"`
-	Behind   *bool            `json:"behind,omitempty"`
-	Stop     *wireVerdict     `json:"stop,omitempty"`
-	Fetch    []wireQuery      `json:"fetch,omitempty"`
-	Follow   []wireQuery      `json:"follow,omitempty"`
-	End      bool             `json:"end,omitempty"`
-	Warnings []string         `json:"warnings,omitempty"`
-	ExitCode int              `json:"exitCode,omitempty"`
+	At           time.Duration    `json:"at"`
+	Observed     *wireObservation `json:"observed,omitempty"`
+	Found        *wireFound       `json:"found,omitempty"`
+	Analysis     *wireAnalysis    `json:"analysis,omitempty"`
+	Classified   *[]wireTreatment `json:"classified,omitempty"`
+	CommandEnded *wireCommandEnd  `json:"commandEnded,omitempty"`
+	Behind       *bool            `json:"behind,omitempty"`
+	Stop         *wireVerdict     `json:"stop,omitempty"`
+	Fetch        []wireQuery      `json:"fetch,omitempty"`
+	Follow       []wireQuery      `json:"follow,omitempty"`
+	End          bool             `json:"end,omitempty"`
+	Warnings     []string         `json:"warnings,omitempty"`
+	ExitCode     int              `json:"exitCode,omitempty"`
 }
 
 type wireObservation struct {
@@ -138,12 +161,13 @@ type wireObservation struct {
 }
 
 type wireQuery struct {
-	Resource  wireResource `json:"resource"`
-	Namespace string       `json:"namespace,omitempty"`
-	Name      string       `json:"name,omitempty"`
-	Labels    string       `json:"labels,omitempty"`
-	Fields    string       `json:"fields,omitempty"`
-	Log       wireLogTail  `json:"log,omitzero"`
+	Resource    wireResource `json:"resource"`
+	Namespace   string       `json:"namespace,omitempty"`
+	Name        string       `json:"name,omitempty"`
+	Labels      string       `json:"labels,omitempty"`
+	Fields      string       `json:"fields,omitempty"`
+	Destination bool         `json:"destination,omitempty"`
+	Log         wireLogTail  `json:"log,omitzero"`
 }
 
 type wireResource struct {

@@ -29,6 +29,7 @@ func (r *resolver) byManifest(ctx context.Context, q *Request) ([]candidate, err
 			prototypes[declared.GroupVersionKind] = c
 		}
 		c.identity = declared.identity
+		c.declared = true
 		c.name = cmp.Or(declared.name, declared.generateName)
 		c.images = declared.images
 		c.skip = cmp.Or(c.skip, declared.skip)

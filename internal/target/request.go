@@ -8,10 +8,12 @@ import (
 	"io"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // MaxTargets is the most objects that one run follows.
-const MaxTargets = 10_000
+const MaxTargets = workload.MaxTargets
 
 // Spec is the input of [Parse]: kubectl's arguments and flags, as the user wrote them.
 // It has the fields of gate.Targets, which documents them and converts to it.

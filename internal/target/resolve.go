@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -51,6 +52,7 @@ type candidate struct {
 	object   *kube.Object
 	images   []string
 	optional bool
+	declared bool
 	// skip says why it is left out.
 	skip string
 	// err ends the run unless the candidate is left out.
@@ -71,18 +73,22 @@ type resolver struct {
 	warnings     []string
 }
 
+func newResolver(client *apiserver.Client, scope Scope) *resolver {
+	return &resolver{
+		Scope:   scope,
+		client:  client,
+		types:   map[typeName]kube.APIResource{},
+		schemas: map[string]openAPIDocument{},
+	}
+}
+
 // Resolve finds the objects to follow. Built-in kinds that are named, or read from manifests, cost no request.
 // An error is an [*Error], or wraps a [*kube.Error].
 func (q *Request) Resolve(ctx context.Context, client *apiserver.Client, scope Scope) (Resolution, error) {
 	if err := checkNamespace(scope.Namespace); err != nil {
 		return Resolution{}, invalid(result.ReasonInvalidNamespace, "%v", err)
 	}
-	r := &resolver{
-		Scope:   scope,
-		client:  client,
-		types:   map[typeName]kube.APIResource{},
-		schemas: map[string]openAPIDocument{},
-	}
+	r := newResolver(client, scope)
 	var candidates []candidate
 	sources := []func(context.Context, *Request) ([]candidate, error){r.byName, r.byManifest, r.byType, r.byEveryKind}
 	for _, source := range sources {
@@ -95,7 +101,7 @@ func (q *Request) Resolve(ctx context.Context, client *apiserver.Client, scope S
 	skipControlled(candidates)
 	for _, excluded := range q.excluded {
 		matched := skipExcluded(candidates, excluded)
-		if !matched {
+		if !matched && !slices.ContainsFunc(candidates, r.isRelease) {
 			// A mistake here leaves more to follow, not less, so it cannot let a broken release pass.
 			r.warn("--exclude %s matches nothing", excluded)
 		}
@@ -106,6 +112,12 @@ func (q *Request) Resolve(ctx context.Context, client *apiserver.Client, scope S
 	resolution, err := choose(candidates)
 	resolution.Warnings = r.warnings
 	return resolution, err
+}
+
+// isRelease reports whether the candidate may bring more objects into the run.
+func (r *resolver) isRelease(c candidate) bool {
+	kind, _ := r.Catalog.Find(c.api.Group, c.api.Kind)
+	return kind.Release
 }
 
 func (r *resolver) warn(format string, args ...any) {
@@ -172,6 +184,7 @@ func choose(candidates []candidate) (Resolution, error) {
 			Namespace: c.namespace,
 			Name:      c.name,
 			Optional:  c.optional,
+			Declared:  c.declared,
 			Object:    c.object,
 		})
 	}

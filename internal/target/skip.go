@@ -15,7 +15,7 @@ const (
 	skipNoConditions = "no rule for this kind, and it has no status conditions"
 	skipHelmHook     = "Helm hook"
 	skipDeleted      = "being deleted"
-	skipExclude      = "excluded by --exclude"
+	skipExclude      = workload.SkipExcluded
 )
 
 // maxOwnerDepth ends the search for a controller where owner references form a loop.

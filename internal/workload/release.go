@@ -6,6 +6,15 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
+const (
+	// MaxTargets is the most objects that one run follows.
+	MaxTargets = 10_000
+	// SkipNothingToAwait is why a Service that has no load balancer is left out.
+	SkipNothingToAwait = "nothing to await"
+	// SkipExcluded is why an object that the user excluded is left out.
+	SkipExcluded = "excluded by --exclude"
+)
+
 // Release is what a deployer says about the objects of one revision. A reading that has one is Complete when
 // the revision has been applied. It passes when the members have passed too.
 type Release struct {
@@ -60,6 +69,8 @@ type Elsewhere struct {
 type Awaited struct {
 	// Revision is the pinned revision, or else the one that the user named. It may be empty.
 	Revision string
+	// Named says that the user named a revision.
+	Named bool
 	// After is the revision that the awaited one must differ from. It may be empty.
 	After string
 	// ReadsElsewhere says that the run has a connection for members in another cluster.

@@ -44,7 +44,7 @@ type live struct {
 func (r *run) follow(ctx context.Context) result.Result {
 	header := r.header()
 	r.showNames(header.Settings.Targets)
-	observer := observe.New(ctx, r.client, observe.Options{Poll: r.Poll, PollInterval: r.PollInterval, Redactor: r.redactor})
+	observer := observe.New(ctx, r.client, observe.Options{Poll: r.Poll, PollInterval: r.PollInterval, Redactor: r.redactor, Destination: r.destination})
 	l := &live{
 		run:      r,
 		engine:   engine.New(header.Settings, r.catalog, header.At),
@@ -182,6 +182,12 @@ func (l *live) carryOut(ctx context.Context, now time.Duration) {
 		l.searching.Go(func() {
 			defer recovery.Catch(ctx)
 			l.send(l.searchAgain(ctx))
+		})
+	}
+	if len(requests.Classify) > 0 {
+		l.searching.Go(func() {
+			defer recovery.Catch(ctx)
+			l.send(l.classify(ctx, requests.Classify))
 		})
 	}
 	if requests.StartAnalysis != nil {

@@ -24,6 +24,8 @@ type Options struct {
 	// Connection names the cluster in the result and in the commands that the result suggests. It plays no part
 	// in connecting. The gate fills in the server, and all of it if Config is nil.
 	Connection result.Connection
+	// Destination reaches the objects of an Argo CD or Flux release that deploys to another cluster.
+	Destination Destination
 
 	// Targets are the workloads to follow.
 	Targets Targets
@@ -63,6 +65,14 @@ type Options struct {
 	OnMilestone func(result.Milestone)
 	// Logger receives what helps to debug the gate itself, such as the stack of a panic. Nil logs nothing.
 	Logger *slog.Logger
+}
+
+// Destination is a second cluster. The zero value is none.
+type Destination struct {
+	// Config reaches the cluster.
+	Config *rest.Config
+	// Connection names it, as in [Options].
+	Connection result.Connection
 }
 
 // Targets say which workloads to follow, in kubectl's terms.

@@ -47,11 +47,12 @@ type run struct {
 	// redactor masks all text that leaves the run. Whatever learns of a secret adds it here.
 	redactor *redact.Redactor
 
-	request    *target.Request
-	rules      rules.Set
-	catalog    workload.Catalog
-	client     *apiserver.Client
-	resolution target.Resolution
+	request     *target.Request
+	rules       rules.Set
+	catalog     workload.Catalog
+	client      *apiserver.Client
+	destination *apiserver.Client
+	resolution  target.Resolution
 	// plan is loaded by whichever goroutine finds the targets.
 	plan atomic.Pointer[analysis.Plan]
 }
@@ -114,6 +115,9 @@ func (r *run) judge(ctx context.Context) result.Result {
 	defer func() {
 		if r.client != nil {
 			r.client.Close()
+		}
+		if r.destination != nil {
+			r.destination.Close()
 		}
 	}()
 	verdict, ended := r.prepare(ctx)

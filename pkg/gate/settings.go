@@ -11,6 +11,7 @@ import (
 func (r *run) header() record.Header {
 	settings := engine.Settings{
 		StartedAt:     r.started.UTC(),
+		Destination:   r.destinationConnection(),
 		Targets:       r.resolution.Targets,
 		Skipped:       r.resolution.Skipped,
 		Warnings:      r.resolution.Warnings,

@@ -16,6 +16,9 @@ func (r *run) findTargets(ctx context.Context) error {
 	if _, err := r.connect(); err != nil {
 		return err
 	}
+	if err := r.connectDestination(); err != nil {
+		return fmt.Errorf("--destination-context: %w", err)
+	}
 	var err error
 	r.resolution, err = r.resolve(ctx)
 	if err != nil || len(r.resolution.Targets) > 0 || r.awaitsTargets() || r.Targets.AllowEmpty {

@@ -23,6 +23,8 @@ type Result struct {
 	Skipped  []Skipped `json:"skipped,omitempty"`
 	Analysis *Analysis `json:"analysis,omitempty"`
 	Clusters []Cluster `json:"clusters,omitempty"`
+	// Command is set where the run started a deploy command. A fleet reports its commands by cluster.
+	Command *Command `json:"command,omitempty"`
 	// Culprit is the target that decided a run that did not pass. It is nil where no target did.
 	Culprit *TargetRef `json:"culprit,omitempty"`
 	// Cluster is the cluster that was judged. It is nil for a fleet, and for a run that needed none.

@@ -35,6 +35,10 @@ type Target struct {
 	Timeline []Event `json:"timeline"`
 	// Parent is the target that named this one as its child.
 	Parent *TargetRef `json:"parent,omitempty"`
+	// Changed says whether the deploy command changed the target. It is nil where the gate ran no command.
+	Changed *bool `json:"changed,omitempty"`
+	// Before is the target before the deploy command. It is nil for a child, and for a target that did not exist.
+	Before *Before `json:"before,omitempty"`
 	// Remedies are the steps, in order, that restore the last revision known to have served. There are none
 	// where this release did not change the template, or where no such revision is known.
 	Remedies []Remedy `json:"remedies,omitempty"`

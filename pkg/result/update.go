@@ -2,7 +2,7 @@ package result
 
 import "time"
 
-// Update is news from a run that is still going. Exactly one of Target, Analysis, Cluster, Warning, Note
+// Update is news from a run that is still going. Exactly one of Target, Withdrawn, Analysis, Cluster, Warning, Note
 // and Log is set.
 type Update struct {
 	// Elapsed counts from the start of the run.
@@ -17,6 +17,9 @@ type Update struct {
 	State State
 	// TimeLeft is how long Target may stay in State before a limit ends it, or zero if none will.
 	TimeLeft time.Duration
+
+	// Withdrawn is a target of earlier updates that turned out to be no part of the run.
+	Withdrawn *TargetRef
 
 	Analysis *Analysis
 	Cluster  *Cluster

@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+)
+
+// currentRevision is the --revision that takes whatever is there.
+const currentRevision = "current"
+
+// bindAwaited gives the revision flags to the releases among the targets, or to all of them if there is none.
+func (e *Engine) bindAwaited() error {
+	policy := e.settings.Policy
+	asked := slices.DeleteFunc(e.targets.reported(), func(f *follower) bool { return f.parent != nil })
+	bound := slices.DeleteFunc(slices.Clone(asked), func(f *follower) bool { return !f.kind.Release })
+	if len(bound) == 0 {
+		bound = asked
+	}
+	for _, f := range asked {
+		f.policy.Revision = ""
+		f.policy.AfterRevision = ""
+		f.policy.FirstRevisionOnly = false
+	}
+	if err := bindRevisions(bound, policy); err != nil {
+		return err
+	}
+	for _, f := range bound {
+		if err := f.checkPinned(); err != nil {
+			return err
+		}
+		if f.policy.Revision == currentRevision {
+			f.policy.Revision = ""
+		}
+	}
+	return nil
+}
+
+// checkPinned refuses a target whose previous revision could pass for the new one.
+func (f *follower) checkPinned() error {
+	p := &f.policy
+	switch {
+	case !f.kind.NeedsRevision || p.Revision != "" || p.AfterRevision != "" || p.FirstRevisionOnly:
+	case len(p.ExpectImages) > 0:
+		// The image may be seen on a child before the release names the revision that brought it.
+		p.OnSuperseded = progress.SupersededFollow
+	case !f.target.Declared && !f.engine.settings.Once:
+		return fmt.Errorf("%s needs --revision, --after-revision or --expect-image, since its previous revision looks healthy after a push; "+
+			"pass the commit as --revision, or --revision=%s to take whatever is there", f.target, currentRevision)
+	}
+	return nil
+}
+
+func (f *follower) awaited() workload.Awaited {
+	awaited := workload.Awaited{
+		Revision:       cmp.Or(f.status.Revision, f.policy.Revision),
+		Named:          f.policy.Revision != "",
+		After:          f.policy.AfterRevision,
+		ReadsElsewhere: f.engine.settings.Destination != nil && !f.target.Destination,
+	}
+	if before := f.report.before; before != nil {
+		awaited.After = cmp.Or(awaited.After, before.Revision)
+	}
+	if f.policy.OnSuperseded == progress.SupersededFollow {
+		awaited.Revision = f.policy.Revision
+	}
+	return awaited
+}

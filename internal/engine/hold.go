@@ -1,0 +1,288 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+)
+
+// A target is on hold while its deployer, a release or the deploy command, may yet change it. It cannot pass.
+// Until the deployer is seen to have touched it, it stands by, and cannot fail either.
+
+const reasonOnHold = "NotApplied"
+
+// hold is how a target stands towards its deployer.
+type hold struct {
+	active bool
+	// standingBy says that the tracker is not being asked.
+	standingBy bool
+	// freshFrom is the number of the first fetch that counts as a fresh read, or zero if none is wanted.
+	freshFrom int
+	// looked says that the target has had a whole reading.
+	looked bool
+
+	// first is what the target was when it was put on hold, or nil until that is known.
+	first *identity
+	// touched says that the deployer has changed it.
+	touched bool
+
+	// These are what its release says of it.
+	hook      bool
+	applied   bool
+	since     time.Time
+	elsewhere *workload.Elsewhere
+}
+
+// identity tells one rollout of a target from the next. The zero value is a target that does not exist.
+type identity struct {
+	exists   bool
+	uid      string
+	template string
+	restart  string
+	revision string
+}
+
+func identityOf(r *workload.Reading) identity {
+	id := identity{exists: !r.Missing, uid: r.UID, template: r.Template, restart: r.Restart.Digest}
+	if r.RevisionIsIdentity || r.Template == "" {
+		id.revision = r.Revision
+	}
+	return id
+}
+
+// putOnHold also takes back a pass.
+func (f *follower) putOnHold() {
+	if f.skipped || f.failed() {
+		return
+	}
+	if !f.hold.active {
+		f.hold.active = true
+		f.hold.first = nil
+		f.hold.touched = false
+	}
+	f.reopen()
+}
+
+// readAgain has a target on hold read afresh, which ends the hold if nothing else keeps it.
+func (f *follower) readAgain() {
+	if f.hold.active && !f.skipped && !f.failed() {
+		f.hold.freshFrom = f.engine.fetches + 1
+		f.reopen()
+	}
+	f.stepSoon()
+}
+
+// reopen makes a target that has come to an end be followed again.
+func (f *follower) reopen() {
+	if f.phase == finished {
+		f.own = f.engine.store.entry(f.target.Query())
+		f.own.essential = true
+		f.subscribe(&view{used: []*entry{f.own}})
+	}
+	if f.phase >= passing {
+		f.giveUpAt = never
+		f.report.causes = nil
+		f.start(f.trackerStart(), true)
+	}
+	f.stepSoon()
+}
+
+// deployer names what the target is on hold for. It is empty once all of them are done.
+func (f *follower) deployer() string {
+	pending := func(parent *follower) bool {
+		return parent.phase < explaining && (parent.release.pending || parent.hold.active)
+	}
+	if parent := workload.Find(f.dependents, pending); parent != nil {
+		return parent.label()
+	}
+	if f.engine.commandHolds() {
+		return "the deploy command"
+	}
+	return ""
+}
+
+// awaitsFreshRead fetches what was read before the deployer finished. It reports false once all of it is new.
+func (f *follower) awaitsFreshRead(v *view) bool {
+	if f.hold.freshFrom == 0 {
+		return false
+	}
+	waiting := false
+	for _, en := range v.used {
+		if v.doesWithout(en) || en.refused() && en != f.own {
+			continue
+		}
+		if en.fetchNumber < f.hold.freshFrom {
+			en.followed = en.followed && !en.refused()
+			f.engine.fetch(en)
+		}
+		waiting = waiting || en.fetching
+	}
+	return waiting
+}
+
+// judgeOnHold takes a whole look at a target on hold.
+func (f *follower) judgeOnHold(v *view, look look) {
+	readAfresh := f.hold.freshFrom > 0
+	f.hold.freshFrom = 0
+	if refusal, refused := f.refuseCommand(look); refused {
+		f.status.Verdict = refusal
+		f.conclude()
+		return
+	}
+	if look.err != nil {
+		f.standBy(look.err.Error())
+	} else {
+		f.observe(look)
+	}
+	if !readAfresh || f.deployer() != "" {
+		f.act(v)
+		return
+	}
+	f.hold.active = false
+	f.waited = true
+	if f.hold.standingBy {
+		f.restartTracker()
+	}
+	for _, child := range f.children {
+		child.readAgain()
+	}
+	f.judge()
+}
+
+// track asks the tracker, where the target is to be judged at all.
+func (f *follower) track() {
+	f.noteTouch()
+	if f.hold.active && (!f.hold.touched || f.reading.Missing) {
+		f.standBy("waiting for " + f.deployerName() + " to apply it")
+		return
+	}
+	if f.hold.standingBy {
+		f.restartTracker()
+	}
+	f.askTracker()
+	// The deployer may change it more than once, and then only the last change counts.
+	if f.hold.active && f.status.Outcome == result.Superseded {
+		f.restartTracker()
+		f.askTracker()
+	}
+}
+
+func (f *follower) askTracker() {
+	e := f.engine
+	f.tracker.SetJobRunning(e.targets.runningJobs > 0)
+	if e.settings.Once {
+		f.status = f.tracker.ObserveOnce(e.now, &f.reading.Snapshot)
+	} else {
+		f.status = f.tracker.Observe(e.now, &f.reading.Snapshot)
+	}
+}
+
+func (f *follower) restartTracker() {
+	f.hold.standingBy = false
+	f.tracker = progress.New(f.policy, f.trackerStart())
+}
+
+func (f *follower) standBy(message string) {
+	f.hold.standingBy = true
+	f.status = progress.Status{State: result.StateWaiting}
+	f.status.Verdict = result.Verdict{Outcome: result.Progressing, Reason: reasonOnHold, Message: message}
+	f.setRunsJob(false)
+}
+
+// applyHold keeps a target on hold from passing, and from ending on what the deployer may yet put right.
+func (f *follower) applyHold() {
+	if !f.hold.active || f.hold.standingBy {
+		return
+	}
+	childrenOnHold := f.status.Reason == reasonAwaitingChildren && !slices.ContainsFunc(f.children, (*follower).atWork)
+	if childrenOnHold {
+		f.status.Message = f.reading.Message
+	}
+	if childrenOnHold || f.passed() || f.status.Outcome == result.Error {
+		message := fmt.Sprintf("%s; waiting for %s to finish", f.status.Message, f.deployerName())
+		f.status.Verdict = result.Verdict{Outcome: result.Progressing, Reason: reasonOnHold, Message: message}
+		f.status.State = result.StateSettling
+	}
+}
+
+func (f *follower) deployerName() string {
+	if name := f.deployer(); name != "" {
+		return name
+	}
+	return "its deployer"
+}
+
+// noteTouch decides whether the target, as it is now, is this deploy's work.
+func (f *follower) noteTouch() {
+	h := &f.hold
+	// A release names no revision while its status is out of date.
+	if f.reading.RevisionIsIdentity && !f.reading.Fresh && h.first != nil {
+		return
+	}
+	now := identityOf(f.reading)
+	if h.first == nil {
+		h.first = &now
+		f.noteBaseline()
+	}
+	h.touched = h.touched || now != *h.first || h.applied || f.editedSince(h.since)
+	f.report.changed = f.report.changed || h.touched
+}
+
+// editedSince reports whether the rollout began at that time or later. An edit may be mere scaling, so pods that
+// are older say that it did not.
+func (f *follower) editedSince(since time.Time) bool {
+	if since.IsZero() || f.object == nil || f.reading.Release != nil {
+		return false
+	}
+	since = since.Truncate(time.Second)
+	edited := !f.object.CreationTimestamp.Time.Before(since) || !f.object.EditedAt.Before(since)
+	older := func(pod *progress.Pod) bool { return pod.Awaited() && pod.Source.CreationTimestamp.Time.Before(since) }
+	podsKnown := f.reading.PodAccess == progress.PodsRead || f.reading.PodAccess == progress.PodsNone
+	return edited && podsKnown && !slices.ContainsFunc(f.reading.Pods.All(), older)
+}
+
+// hookIsAbsent reports whether the look shows no hook of this revision that can be judged.
+func (f *follower) hookIsAbsent(look look) bool {
+	switch {
+	case !f.hold.hook:
+		return false
+	case look.err != nil || look.reading.Missing:
+		return true
+	case look.object == nil:
+		// Events outlive a Job, so those of one that was never seen may be an earlier revision's.
+		return f.report.uid == ""
+	}
+	return look.object.CreationTimestamp.Time.Before(f.hold.since.Truncate(time.Second))
+}
+
+// awaitHook leaves a hook that cannot be seen to the deployer's own word.
+func (f *follower) awaitHook(v *view, look look) {
+	if f.own.refused() {
+		f.engine.warnOfRefusal(f.own)
+	}
+	if f.parent.release.applied {
+		// A deployer applies nothing past a hook that failed.
+		f.withdraw()
+		return
+	}
+	message := "waiting for " + f.parent.label() + " to create it"
+	if f.report.uid != "" || look.err != nil {
+		message = "it cannot be read any more, so " + f.parent.label() + " will say how it ended"
+	}
+	f.standBy(message)
+	f.act(v)
+}
+
+// checkCluster refuses a namesake of a release's member, which shows that the destination is the wrong cluster.
+func (f *follower) checkCluster(look look) look {
+	elsewhere := f.hold.elsewhere
+	if elsewhere == nil || elsewhere.Owns == nil || look.object == nil || elsewhere.Owns(look.object) {
+		return look
+	}
+	look.err = fmt.Errorf("the one in --destination-context does not belong to %s; check that the context leads to %s", f.parent.label(), elsewhere.Name)
+	return look
+}
