@@ -19,6 +19,7 @@ func commands() []command {
 	return []command{
 		waitCommand,
 		statusCommand,
+		runCommand,
 		analyzeCommand,
 		replayCommand,
 		fleetCommand,

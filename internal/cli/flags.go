@@ -147,7 +147,7 @@ func bindSuccessFlags(flags *pflag.FlagSet, p *gate.Policy) {
 		f.StringArrayVar(&p.ExpectImages, "expect-image", p.ExpectImages, "Wait until the pod template has this `image`")
 		invertedBool(f, &p.IgnoreManifestImages, "expect-manifest",
 			"With -f, wait until the live images agree with the manifest's")
-		f.Var(revision(p), "revision", "Wait for this `revision`; 0 is the current one")
+		f.Var(revision(p), "revision", "Wait for this `revision`, which for a release is Helm's number, a commit or a chart version; current takes whatever is there")
 		f.Var(afterRevision(p), "after-revision",
 			"Wait for any `revision` but this one, as status gave it before the deploy; if empty, only a first one passes")
 		choice(f, &p.OnSuperseded, "on-superseded", "", "What to do when another revision takes over", "fail", "follow")
@@ -163,7 +163,7 @@ func revision(p *gate.Policy) pflag.Value {
 	return funcValue{kind: "string", set: func(text string) error {
 		switch text {
 		case "":
-			return errors.New("must name a revision, or be 0 for the current one")
+			return errors.New("must name a revision, or be current")
 		case "0": // To kubectl, 0 is the latest.
 			p.Revision = ""
 		default:

@@ -10,8 +10,9 @@ import (
 var stepCommand = command{
 	name:  "step",
 	short: "What the pipeline wrappers run: the command that the variables describe",
-	long: `Run the command that ROLLOUT_GATE_COMMAND names: wait, status, analyze or fleet. If it is empty, run
-fleet when there is a plan or a deploy command, and wait otherwise. That command's flags apply.
+	long: `Run the command that ROLLOUT_GATE_COMMAND names: wait, status, run, analyze or fleet. If it is empty, run
+fleet when there is a plan, run when there is only a deploy command, and wait otherwise.
+That command's flags apply.
 
 This lets a container step with no shell be set up by variables alone. Since all of them are then
 meant for this one run, targets, templates or a plan that the command would not use are refused.
@@ -22,18 +23,21 @@ ROLLOUT_GATE_DEFAULT_TIMEOUT is the timeout when no other is given.`,
 func routeStep(process Process) (*invocation, error) {
 	env := newEnvironment(process.Environ)
 	implied := waitCommand.name
-	if env.get(variableFor("plan")) != "" || env.get(deployCommandVariable) != "" {
+	switch {
+	case env.get(variableFor("plan")) != "":
 		implied = fleetCommand.name
+	case env.get(deployCommandVariable) != "":
+		implied = runCommand.name
 	}
 	name := cmp.Or(env.get(commandVariable), implied)
-	for _, c := range []command{waitCommand, statusCommand, analyzeCommand, fleetCommand} {
+	for _, c := range []command{waitCommand, statusCommand, runCommand, analyzeCommand, fleetCommand} {
 		if c.name == name {
 			in := newInvocation(c, process)
 			in.asStep = true
 			return in, cmp.Or(in.keepResultsDir(), in.checkNothingIsIgnored())
 		}
 	}
-	err := fmt.Errorf("%s must be wait, status, analyze or fleet, got %s", commandVariable, quote(name))
+	err := fmt.Errorf("%s must be wait, status, run, analyze or fleet, got %s", commandVariable, quote(name))
 	return newInvocation(waitCommand, process), err
 }
 

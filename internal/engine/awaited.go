@@ -9,14 +9,17 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
-// currentRevision is the --revision that takes whatever is there.
-const currentRevision = "current"
+// CurrentRevision is the --revision that takes whatever is there.
+const CurrentRevision = "current"
 
 // bindAwaited gives the revision flags to the releases among the targets, or to all of them if there is none.
 func (e *Engine) bindAwaited() error {
 	policy := e.settings.Policy
 	asked := slices.DeleteFunc(e.targets.reported(), func(f *follower) bool { return f.parent != nil })
 	bound := slices.DeleteFunc(slices.Clone(asked), func(f *follower) bool { return !f.kind.Release })
+	if len(bound) == 0 {
+		bound = slices.DeleteFunc(slices.Clone(asked), func(f *follower) bool { return f.kind.Supporting })
+	}
 	if len(bound) == 0 {
 		bound = asked
 	}
@@ -32,7 +35,7 @@ func (e *Engine) bindAwaited() error {
 		if err := f.checkPinned(); err != nil {
 			return err
 		}
-		if f.policy.Revision == currentRevision {
+		if f.policy.Revision == CurrentRevision {
 			f.policy.Revision = ""
 		}
 	}
@@ -49,7 +52,7 @@ func (f *follower) checkPinned() error {
 		p.OnSuperseded = progress.SupersededFollow
 	case !f.target.Declared && !f.engine.settings.Once:
 		return fmt.Errorf("%s needs --revision, --after-revision or --expect-image, since its previous revision looks healthy after a push; "+
-			"pass the commit as --revision, or --revision=%s to take whatever is there", f.target, currentRevision)
+			"pass the commit as --revision, or --revision=%s to take whatever is there", f.target, CurrentRevision)
 	}
 	return nil
 }

@@ -162,6 +162,12 @@ func (e *Engine) describeCommand(r *result.Result) {
 			r.Message += "; " + withCause(f.qualifiedLabel(), f.report.causes[0])
 		}
 	}
+	// Pipelines retry an Unreachable run as it is, which would deploy a second time.
+	if r.Outcome == result.Unreachable {
+		r.Outcome = result.Error
+		r.ExitCode = r.Outcome.ExitCode()
+		r.Message += "; the deploy command had started, so check the rollout with `wait` before running it again"
+	}
 	changed := func(target result.Target) bool { return *target.Changed }
 	if r.Passed() && len(r.Targets) > 0 && !slices.ContainsFunc(r.Targets, changed) {
 		r.Message += "; the command changed no target"

@@ -158,6 +158,9 @@ func (f *follower) explain() {
 			return
 		}
 	}
+	if f.hold.active && len(f.report.causes) == 0 && !f.status.Awaited {
+		f.report.causes = f.hold.causes
+	}
 	switch verdict := &f.status.Verdict; {
 	case verdict.Outcome == result.Succeeded:
 	case f.failedChild() != nil, verdict.Reason == reasonOnHold:

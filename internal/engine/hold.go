@@ -13,7 +13,7 @@ import (
 // A target is on hold while its deployer, a release or the deploy command, may yet change it. It cannot pass.
 // Until the deployer is seen to have touched it, it stands by, and cannot fail either.
 
-const reasonOnHold = "NotApplied"
+const reasonOnHold = result.ReasonNotApplied
 
 // hold is how a target stands towards its deployer.
 type hold struct {
@@ -29,6 +29,8 @@ type hold struct {
 	first *identity
 	// touched says that the deployer has changed it.
 	touched bool
+	// causes are the last that it showed, since a deployer that gives up may undo the change at once.
+	causes []result.Cause
 
 	// These are what its release says of it.
 	hook      bool
@@ -156,6 +158,9 @@ func (f *follower) judgeOnHold(v *view, look look) {
 // track asks the tracker, where the target is to be judged at all.
 func (f *follower) track() {
 	f.noteTouch()
+	if f.hold.active && len(f.early.causes) > 0 {
+		f.hold.causes = f.early.causes
+	}
 	if f.hold.active && (!f.hold.touched || f.reading.Missing) {
 		f.standBy("waiting for " + f.deployerName() + " to apply it")
 		return

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds/helm"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -72,6 +73,10 @@ func (f *follower) read(v *view, object *kube.Object) look {
 	reading, err := f.kind.Read(v, object)
 	if err != nil {
 		return look{err: err}
+	}
+	// Under the gate's own command, what Helm did before is of no concern.
+	if f.target.Declared && f.engine.command.step == noCommand && !f.kind.Supporting {
+		helm.CheckOwner(v, object, reading)
 	}
 	reading.Now = v.Now()
 	return look{object: object, reading: reading}

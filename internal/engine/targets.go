@@ -62,7 +62,7 @@ func (t *targets) reported() []*follower {
 func (t *targets) only() *follower {
 	meant := slices.DeleteFunc(t.reported(), func(f *follower) bool { return f.parent != nil })
 	if len(meant) > 1 {
-		meant = slices.DeleteFunc(meant, func(f *follower) bool { return f.target.Optional })
+		meant = slices.DeleteFunc(meant, func(f *follower) bool { return f.target.Optional || f.kind.Supporting })
 	}
 	if len(meant) != 1 {
 		return nil
@@ -191,7 +191,7 @@ func (f *follower) bindImages(own, everywhere []string) []string {
 	if f.kind.Release && len(own) == 0 {
 		return f.policy.ExpectImages
 	}
-	if f.target.Optional && len(own) == 0 && len(everywhere) > 0 {
+	if (f.target.Optional || f.kind.Supporting) && len(own) == 0 && len(everywhere) > 0 {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(f.policy.ExpectImages), func(expected string) bool {

@@ -15,7 +15,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/rollout-gate/rollout-gate/internal/fleet/deploy"
+	"github.com/rollout-gate/rollout-gate/internal/deploy"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"

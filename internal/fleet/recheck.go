@@ -156,7 +156,7 @@ func (f *Fleet) recheckOptions(cluster Member, passed []Revision) gate.Options {
 	options.StreamLogs = false
 	options.Policy.AppearTimeout = 0
 	options.Policy.WaitOldPods = false
-	options.Policy.Revision = ""
+	options.Policy.Revision = gate.CurrentRevision
 	options.Policy.ExpectImages = nil
 	options.Policy.IgnoreManifestImages = true
 	if stableFor := options.Policy.StableFor; stableFor != nil && *stableFor > 0 {

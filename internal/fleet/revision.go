@@ -18,6 +18,10 @@ type Revision struct {
 func revisionsOf(targets []result.Target) []Revision {
 	var revisions []Revision
 	for _, target := range targets {
+		// A release's pod is a hook as a rule, and gone by the next look.
+		if target.Parent != nil && target.Kind == "Pod" {
+			continue
+		}
 		revisions = append(revisions, Revision{
 			Kind:      target.Kind,
 			Namespace: target.Namespace,

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/fleet/deploy"
+	"github.com/rollout-gate/rollout-gate/internal/deploy"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -59,10 +59,17 @@ func resultOf(verdict result.Verdict) result.Result {
 
 func (r *run) output(c *cluster) io.WriteCloser { return r.options.Output("[" + c.Name + "] ") }
 
+func (r *run) deploy(ctx context.Context, c *cluster, output io.Writer) *result.Cause {
+	config, err := r.contexts.connect(c.Name).Export()
+	if err != nil {
+		return r.command.NotStarted(err)
+	}
+	return r.command.Run(ctx, deploy.Cluster{Name: c.Name, Group: c.Group, Kubeconfig: config}, output)
+}
+
 func (r *run) deployAndGate(ctx context.Context, c *cluster) result.Result {
 	output := r.output(c)
-	destination := deploy.Cluster{Name: c.Name, Group: c.Group, Kubeconfig: r.contexts.only(c.Name)}
-	failure := r.command.Run(ctx, destination, output)
+	failure := r.deploy(ctx, c, output)
 	_ = output.Close() // A log that cannot be written changes no verdict.
 	switch {
 	case failure == nil:

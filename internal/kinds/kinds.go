@@ -11,10 +11,12 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kinds/conventions"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/flagger"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/flux"
+	"github.com/rollout-gate/rollout-gate/internal/kinds/helm"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/knative"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/kruise"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/kueue"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/ocm"
+	"github.com/rollout-gate/rollout-gate/internal/kinds/supporting"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
@@ -28,6 +30,12 @@ func Catalog(supplied ...workload.Kind) workload.Catalog {
 		{APIResource: names(kube.Jobs, "Job"), Read: builtin.ReadJob, ReadRemoved: builtin.ReadRemovedJob},
 		{APIResource: names(kube.Pods, "Pod", "po"), Read: builtin.ReadPod, NotBySelector: true},
 		{APIResource: names(kube.StatefulSets, "StatefulSet", "sts"), Read: builtin.ReadStatefulSet},
+
+		supportingKind(names(supporting.Claims, "PersistentVolumeClaim", "pvc"), supporting.ReadClaim),
+		supportingKind(names(supporting.Services, "Service", "svc"), supporting.ReadService),
+		{APIResource: names(supporting.Ingresses, "Ingress", "ing"), Read: supporting.ReadIngress, Supporting: true, NotBySelector: true, NamedOnly: true},
+		supportingKind(clusterScoped(names(supporting.Definitions, "CustomResourceDefinition", "crd", "crds")), supporting.ReadDefinition),
+		{APIResource: names(kube.HelmReleases, "Helm"), ReadStored: helm.Read, Release: true, NotBySelector: true},
 
 		custom("orchestration.aibrix.ai", "RayClusterFleet", aibrix.ReadRayClusterFleet),
 		custom("orchestration.aibrix.ai", "StormService", aibrix.ReadStormService),
@@ -87,4 +95,13 @@ func gitOps(group, kind string, read workload.Reader, shortNames ...string) work
 	release.NeedsRevision = true
 	release.NotBySelector = true
 	return release
+}
+
+func supportingKind(api kube.APIResource, read workload.Reader) workload.Kind {
+	return workload.Kind{APIResource: api, Read: read, Supporting: true, NotBySelector: true}
+}
+
+func clusterScoped(api kube.APIResource) kube.APIResource {
+	api.Namespaced = false
+	return api
 }

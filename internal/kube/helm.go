@@ -6,7 +6,7 @@ var (
 	// ConfigMaps are read only for the records that Helm may keep in them.
 	ConfigMaps = Resource{"", "v1", "configmaps"}
 	// HelmReleases is served by no cluster. It stands for the releases that Helm's records describe.
-	HelmReleases = Resource{"helm.sh", "v3", "releases"}
+	HelmReleases = Resource{"helm.sh", "v3", "helms"}
 )
 
 const helmSelector = "owner=helm,name="

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/helmrecord"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/redact"
@@ -147,6 +148,9 @@ func (o *Observer) emitToAll(ctx context.Context, g *group, event kube.Observati
 func (o *Observer) emitTo(ctx context.Context, m *member, event kube.Observation) {
 	if !m.dropped.Load() {
 		event.Query = m.query
+		if m.query.IsHelmRecords() {
+			event.Objects = helmrecord.Summarize(m.query.Resource, event.Objects)
+		}
 		o.emit(ctx, event)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -35,6 +36,8 @@ func command(remedy result.Remedy, target workload.Target, connection *result.Co
 func undoWords(target workload.Target, revision string) []string {
 	toRevision := "--to-revision=" + revision
 	switch target.Resource.Group {
+	case kube.HelmReleases.Group:
+		return []string{"helm", "rollback", target.Name, revision}
 	case "argoproj.io":
 		return []string{"kubectl", "argo", "rollouts", "undo", target.Name, toRevision}
 	case "apps.kruise.io":
@@ -51,12 +54,16 @@ func connectionFlags(program string, connection *result.Connection) []string {
 	if connection.Kubeconfig != "" {
 		flags = append(flags, "--kubeconfig", connection.Kubeconfig)
 	}
+	contextFlag, serverFlag := "--context", "--server"
+	if program == "helm" {
+		contextFlag, serverFlag = "--kube-context", "--kube-apiserver"
+	}
 	if connection.Context != "" {
-		flags = append(flags, "--context", connection.Context)
+		flags = append(flags, contextFlag, connection.Context)
 	}
 	// Knative's client has no such flag.
 	if connection.ServerOverridden && connection.Server != "" && program != "kn" {
-		flags = append(flags, "--server", connection.Server)
+		flags = append(flags, serverFlag, connection.Server)
 	}
 	return flags
 }

@@ -54,7 +54,13 @@ func (r *resolver) classify(ctx context.Context, first declaration) (candidate, 
 		return !isFromRule(known) && sameKind(groupKindOf(known.APIResource), kind)
 	})
 	hasReader := entry >= 0
+	if hasReader && r.Catalog[entry].NamedOnly {
+		c.api = r.Catalog[entry].APIResource
+		c.skip = skipNamedOnly
+		return c, nil
+	}
 	if hasReader {
+		c.optional = r.Catalog[entry].Supporting
 		c.api = r.Catalog[entry].APIResource
 		kind = groupKindOf(c.api)
 	} else if isKubernetesKind(kind) && !r.Catalog.Has(kind.Group, kind.Kind) {

@@ -7,6 +7,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/recovery"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // listing is the answer to one kind's list request.
@@ -34,6 +35,9 @@ func (r *resolver) byType(ctx context.Context, q *Request) ([]candidate, error) 
 		api, err := r.findType(ctx, kind)
 		if err != nil {
 			return nil, err
+		}
+		if api.Resource == kube.HelmReleases {
+			return nil, invalid(result.ReasonInvalidInput, "a Helm release cannot be selected: name it, as in helm/shop")
 		}
 		kinds = append(kinds, api)
 	}

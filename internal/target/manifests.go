@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
 
@@ -191,12 +192,16 @@ func (m *manifestReader) addObject(document yamldoc.Document, typeMeta metav1.Ty
 		OwnerReferences: written.OwnerReferences,
 	}
 	kind := version.WithKind(typeMeta.Kind)
+	skip := notPartOfRollout(kind.Kind, meta)
+	if kind.Group == "" && kind.Kind == "Service" && !isLoadBalancer(object.Spec) {
+		skip = cmp.Or(skip, workload.SkipNothingToAwait)
+	}
 	m.declared = append(m.declared, declaration{
 		GroupVersionKind: kind,
 		identity:         identityOf(meta),
 		generateName:     written.GenerateName,
 		images:           expectedImages(kind.GroupKind(), object.Spec),
-		skip:             notPartOfRollout(kind.Kind, meta),
+		skip:             skip,
 		place:            document.String(),
 	})
 	return nil
@@ -211,4 +216,10 @@ func asText(values map[string]any) map[string]string {
 		text[key] = fmt.Sprint(value)
 	}
 	return text
+}
+
+func isLoadBalancer(spec any) bool {
+	fields, _ := spec.(map[string]any)
+	serviceType, _ := fields["type"].(string)
+	return serviceType == "LoadBalancer"
 }

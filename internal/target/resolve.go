@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/kinds/helm"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -141,6 +142,11 @@ func (r *resolver) byName(ctx context.Context, q *Request) ([]candidate, error) 
 		api, err := r.findType(ctx, named.kind)
 		if err != nil {
 			return nil, err
+		}
+		if api.Resource == kube.HelmReleases {
+			if err := helm.CheckName(named.name); err != nil {
+				return nil, invalid(result.ReasonInvalidInput, "%v", err)
+			}
 		}
 		candidates[i] = candidate{api: api, identity: identity{namespace: r.namespaceOf(api, ""), name: named.name}}
 	}

@@ -14,6 +14,7 @@ const (
 	skipNoReader     = "no reader or rule for this kind"
 	skipNoConditions = "no rule for this kind, and it has no status conditions"
 	skipHelmHook     = "Helm hook"
+	skipNamedOnly    = "awaited only when named"
 	skipDeleted      = "being deleted"
 	skipExclude      = workload.SkipExcluded
 )

@@ -34,6 +34,11 @@ func (r *run) checkInput() error {
 	case r.Analysis.NewPods != "" || r.Analysis.OldPods != "" || !r.Analysis.Since.IsZero():
 		return errors.New("--new-pods, --old-pods and --since are for analyze: a rollout's own pods are compared as it ends")
 	}
+	if r.command != nil {
+		if err := r.checkCommand(); err != nil {
+			return err
+		}
+	}
 	var err error
 	r.rules, err = rules.LoadFrom(r.RuleFiles, r.readFile)
 	if err != nil {

@@ -31,6 +31,10 @@ type live struct {
 	batch    requestBatch
 	lag      lagMeter
 
+	// caller is the context that the run was given.
+	caller  context.Context
+	running *runningCommand
+
 	runner         *analysis.Runner
 	providersTried bool
 	// inputs come from the goroutines of an analysis and of a search for targets.
@@ -47,6 +51,7 @@ func (r *run) follow(ctx context.Context) result.Result {
 	observer := observe.New(ctx, r.client, observe.Options{Poll: r.Poll, PollInterval: r.PollInterval, Redactor: r.redactor, Destination: r.destination})
 	l := &live{
 		run:      r,
+		caller:   ctx,
 		engine:   engine.New(header.Settings, r.catalog, header.At),
 		observer: observer,
 		logs:     observer.NewLogStreams(),
@@ -184,6 +189,9 @@ func (l *live) carryOut(ctx context.Context, now time.Duration) {
 			l.send(l.searchAgain(ctx))
 		})
 	}
+	if requests.StartCommand {
+		l.startCommand(ctx)
+	}
 	if len(requests.Classify) > 0 {
 		l.searching.Go(func() {
 			defer recovery.Catch(ctx)
@@ -253,13 +261,14 @@ func (l *live) drainLogs(ctx context.Context) {
 	}
 }
 
-// stop ends the watches, the analysis and any search.
+// stop ends the watches, the analysis and any search or command.
 func (l *live) stop(cancelSearch context.CancelFunc) {
 	close(l.done)
 	l.observer.Close()
 	l.closeAnalysis()
 	cancelSearch()
 	l.searching.Wait()
+	l.stopCommand()
 }
 
 func (l *live) finish(cancelledExitCode int) result.Result {

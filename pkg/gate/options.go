@@ -7,9 +7,13 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
+
+// CurrentRevision is the [Policy] Revision that takes whatever is there, even of an Argo CD or Flux release.
+const CurrentRevision = engine.CurrentRevision
 
 const defaultPollInterval = 2 * time.Second
 

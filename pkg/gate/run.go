@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
+	"github.com/rollout-gate/rollout-gate/internal/deploy"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
@@ -53,6 +55,9 @@ type run struct {
 	client      *apiserver.Client
 	destination *apiserver.Client
 	resolution  target.Resolution
+	// command is nil unless the run deploys.
+	command       *deploy.Command
+	commandOutput io.Writer
 	// plan is loaded by whichever goroutine finds the targets.
 	plan atomic.Pointer[analysis.Plan]
 }
@@ -160,7 +165,7 @@ func (r *run) prepare(ctx context.Context) (result.Verdict, bool) {
 	}
 	switch {
 	case err != nil:
-	case r.awaitsTargets():
+	case r.awaitsTargets(), r.command != nil && len(r.resolution.Targets) == 0:
 		err = r.checkAnalysisOffline(limited)
 	default:
 		err = r.loadAnalysis(limited, r.resolution.Targets)

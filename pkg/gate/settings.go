@@ -36,6 +36,9 @@ func (r *run) header() record.Header {
 
 func (r *run) stages() []engine.Stage {
 	stages := engine.Plan(r.Analysis.Wanted(), r.Analysis.During, r.Soak)
+	if r.command != nil {
+		return slices.Insert(stages, 0, engine.Stage{Kind: engine.Deploy})
+	}
 	if r.awaitsTargets() {
 		return slices.Insert(stages, 0, engine.Stage{Kind: engine.FindTargets, Duration: r.PollInterval})
 	}

@@ -21,7 +21,10 @@ func (r *run) findTargets(ctx context.Context) error {
 	}
 	var err error
 	r.resolution, err = r.resolve(ctx)
-	if err != nil || len(r.resolution.Targets) > 0 || r.awaitsTargets() || r.Targets.AllowEmpty {
+	if r.command != nil && err != nil && verdictOf(err).Reason == result.ReasonCRDNotInstalled {
+		return nil // The command may install it, and the targets are searched for again after that.
+	}
+	if err != nil || len(r.resolution.Targets) > 0 || r.awaitsTargets() || r.command != nil || r.Targets.AllowEmpty {
 		return err
 	}
 	return &target.Error{Verdict: result.Verdict{Outcome: result.Error, Reason: result.ReasonNoMatch, Message: r.noMatch()}}
@@ -33,13 +36,22 @@ func (r *run) resolve(ctx context.Context) (target.Resolution, error) {
 
 // awaitsTargets reports whether a selector that matches nothing gets time. What manifests hold does not change.
 func (r *run) awaitsTargets() bool {
-	return r.mode == waiting && len(r.resolution.Targets) == 0 && r.Policy.AppearTimeout > 0 && len(r.Targets.Filenames) == 0
+	return r.mode == waiting && r.command == nil && len(r.resolution.Targets) == 0 && r.Policy.AppearTimeout > 0 && len(r.Targets.Filenames) == 0
 }
 
 // searchAgain answers the engine's request for another search.
 func (r *run) searchAgain(ctx context.Context) engine.Input {
+	if r.command != nil {
+		r.client.ForgetDiscovery()
+	}
 	resolution, err := r.resolve(ctx)
-	if err == nil && len(resolution.Targets) > 0 {
+	if r.command != nil {
+		// The engine reads them afresh, and its watches may be ahead of this search.
+		for i := range resolution.Targets {
+			resolution.Targets[i].Object = nil
+		}
+	}
+	if err == nil && len(resolution.Targets) > 0 && r.plan.Load() == nil {
 		// The defaults of an analysis's arguments come from the targets.
 		err = r.loadAnalysis(ctx, resolution.Targets)
 	}

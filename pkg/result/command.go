@@ -1,5 +1,8 @@
 package result
 
+// ReasonNotApplied is the reason of a target whose release or deploy command had not finished.
+const ReasonNotApplied = "NotApplied"
+
 // Command describes the deploy command of a run that started one. Such a run is not safe to repeat as it is.
 type Command struct {
 	// Failure says how the command failed, with the end of its output. It is nil if the command succeeded, or

@@ -2,6 +2,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -28,9 +29,13 @@ var bundles = map[string]bundle{
 	"actionlint":              {"actionlint", []string{"actionlint=1.7.12"}},
 	"golangci-lint":           {"golangci-lint", []string{"golangci-lint=2.12.2"}},
 	"helm":                    {"helm", []string{"kubernetes-helm=4.2.0"}},
+	"helm3":                   {"helm", []string{"kubernetes-helm=3.19.0"}},
 	"jq":                      {"jq", []string{"jq=1.8.2"}},
 	"shellcheck":              {"shellcheck", []string{"shellcheck=0.11.0"}},
 }
+
+// installedAs holds the file names of the programs that are known here by another.
+var installedAs = map[string]string{"helm3": "helm"}
 
 // Path returns where a program is, installing it first if need be. A program in the folder that TESTBED_TOOLS
 // names is used as it is. Without micromamba, the control plane is built from source.
@@ -46,7 +51,7 @@ func Path(ctx context.Context, program string) (string, error) {
 		return buildFromSource(ctx, program)
 	}
 	folder, err := Ensure(wanted.name+"-"+wanted.versions(), func(folder string) error { return wanted.install(ctx, folder) })
-	return filepath.Join(folder, "bin", program), err
+	return filepath.Join(folder, "bin", cmp.Or(installedAs[program], program)), err
 }
 
 func (b bundle) versions() string {

@@ -26,8 +26,10 @@ var usedAnnotations = []string{
 	"kubectl.kubernetes.io/default-container",
 	"kubectl.kubernetes.io/restartedAt",
 	"kueue.x-k8s.io/",
+	"meta.helm.sh/",
 	"rollout.argoproj.io/",
 	"serving.knative.dev/progress-deadline",
+	"volume.kubernetes.io/selected-node",
 }
 
 // kruiseUpdateAnnotation says when a pod was updated in place. It can also hold the values of other annotations.
@@ -58,13 +60,20 @@ var allowlists = sync.OnceValue(func() map[string]filter {
 	object := fields{"metadata": metadata(drop)}.plus(keep, "apiVersion kind")
 	withStatus := object.plus(status(), "status")
 	pod := withStatus.plus(metadata(digest), "metadata")
+	address := only(fields{"ingress": only(fields{}.plus(keep, "ip hostname"))})
+	addressed := only(object.plus(only(fields{"type": keep}), "spec").plus(only(fields{"loadBalancer": address}), "status"))
 	lists := map[string]filter{
 		anyWorkload:                     only(withStatus.plus(workloadSpec(), "spec")),
-		"secrets":                       only(object),
-		"configmaps":                    only(object),
+		"secrets":                       only(object.plus(helmSummary(), "helmSummary")),
+		"configmaps":                    only(object.plus(helmSummary(), "helmSummary")),
 		"pods":                          only(pod.plus(podSpec(), "spec")),
 		"revisions.serving.knative.dev": only(withStatus.plus(podSpec(), "spec")),
 		"controllerrevisions.apps":      only(object.plus(keep, "revision").plus(template(), "data")),
+		"services":                      addressed,
+		"ingresses.networking.k8s.io":   addressed,
+		"persistentvolumeclaims":        only(withStatus.plus(only(fields{}.plus(keep, "storageClassName volumeName")), "spec")),
+		"storageclasses.storage.k8s.io": only(object.plus(keep, "volumeBindingMode")),
+		"customresourcedefinitions.apiextensions.k8s.io": only(withStatus),
 		"events": only(object.
 			plus(text, "reason message").
 			plus(keep, "type count firstTimestamp lastTimestamp eventTime").
@@ -245,4 +254,12 @@ func manifestWorkSpec() fields {
 		"deleteOption":    digest,
 		"executor":        digest,
 	}
+}
+
+// helmSummary is what stands in for the data of Helm's record, which never gets this far.
+func helmSummary() filter {
+	member := only(fields{}.plus(keep, "group version kind namespace name images hook skip"))
+	return only(fields{"members": member}.
+		plus(text, "description problem").
+		plus(keep, "chart rollsBackTo startedAt writtenAt failedHook"))
 }

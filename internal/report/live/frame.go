@@ -52,14 +52,12 @@ func (v *View) frame() []string {
 	}
 	width, height := v.terminal.Size()
 	room := max(1, height-3)
-	rows := make([]row, len(v.entries))
-	for i, e := range v.entries {
-		rows[i] = e.row
+	entries := slices.Clone(v.entries)
+	if len(entries) > room {
+		slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(a.row.tone, b.row.tone) })
+		entries = entries[:room-1]
 	}
-	if len(rows) > room {
-		slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.tone, b.tone) })
-		rows = rows[:room-1]
-	}
+	rows := asTree(entries)
 	lines := []string{words.Fit(v.heading(), width)}
 	table := layOut(rows, width, v.terminal.Palette)
 	withCause := 0
@@ -172,3 +170,19 @@ func (t table) picture(r row) string {
 }
 
 func pad(text string, width int) string { return words.Pad(words.Fit(text, width), width) }
+
+// asTree sets a release's objects under it.
+func asTree(entries []*entry) []row {
+	var keys, parents []string
+	for _, e := range entries {
+		keys = append(keys, e.key)
+		parents = append(parents, e.row.parent)
+	}
+	var rows []row
+	for _, branch := range words.Tree(keys, parents) {
+		r := entries[branch.Index].row
+		r.name = branch.Prefix + r.name
+		rows = append(rows, r)
+	}
+	return rows
+}

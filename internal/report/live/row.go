@@ -20,7 +20,9 @@ const (
 
 // row is the latest state of one target, metric or cluster. Its text is visible.
 type row struct {
-	name   string
+	name string
+	// parent is the key of the row that this one stands under, if any.
+	parent string
 	status string
 	detail string
 	// cause is the top cause, with its reason.
@@ -66,6 +68,9 @@ func targetRow(name string, update result.Update, outage bool) row {
 	message := strings.TrimPrefix(target.Message, strings.ToLower(status)+": ")
 	r := newRow(name, status, phrase.Join("; ", target.Step, cmp.Or(message, words.Replicas(target.Replicas))), tone)
 	r.step = target.Step
+	if target.Parent != nil {
+		r.parent = refKey(*target.Parent)
+	}
 	r.fillBar([]result.Target{*target})
 	r.addFault(target.Causes, outage)
 	if update.TimeLeft > 0 && target.Outcome == result.Progressing {

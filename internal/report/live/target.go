@@ -45,6 +45,10 @@ func (v *View) updateTarget(update result.Update) {
 	if target.Namespace == *v.namespace {
 		name = words.Name(target)
 	}
+	// A log has no table to show the tree in.
+	if parent := target.Parent; parent != nil && v.terminal == nil {
+		name = words.Name(&result.Target{Kind: parent.Kind, Name: parent.Name}) + " > " + name
+	}
 	key := targetKey(target)
 	h := v.historyOf(key)
 	outage := h.observeServing(target) && update.State != result.StateUnseen
@@ -77,8 +81,10 @@ func (v *View) updateAnalysis(analysis *result.Analysis) {
 	}
 }
 
-func targetKey(target *result.Target) string {
-	return target.APIVersion + " " + words.QualifiedName(target)
+func targetKey(target *result.Target) string { return refKey(target.Ref()) }
+
+func refKey(ref result.TargetRef) string {
+	return strings.Join([]string{ref.APIVersion, ref.Kind, ref.Namespace, ref.Name}, " ")
 }
 
 // observeServing reports an outage: a workload that was serving has no available replica. One with an earlier

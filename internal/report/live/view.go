@@ -4,6 +4,7 @@ package live
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -60,6 +61,7 @@ type View struct {
 
 // entry is one row of the table.
 type entry struct {
+	key     string
 	row     row
 	limiter *lineLimiter
 }
@@ -98,6 +100,8 @@ func (v *View) Update(update result.Update) {
 	switch {
 	case update.Target != nil:
 		v.updateTarget(update)
+	case update.Withdrawn != nil:
+		v.remove(refKey(*update.Withdrawn))
 	case update.Analysis != nil:
 		v.updateAnalysis(update.Analysis)
 	case update.Cluster != nil:
@@ -140,7 +144,7 @@ func (v *View) palette() words.Palette { return v.terminal != nil && v.terminal.
 func (v *View) set(key string, r row) {
 	e := v.byKey[key]
 	if e == nil {
-		e = &entry{limiter: newLineLimiter()}
+		e = &entry{key: key, limiter: newLineLimiter()}
 		v.byKey[key] = e
 		v.entries = append(v.entries, e)
 	}
@@ -150,6 +154,11 @@ func (v *View) set(key string, r row) {
 	} else {
 		v.logChange(e)
 	}
+}
+
+func (v *View) remove(key string) {
+	delete(v.byKey, key)
+	v.entries = slices.DeleteFunc(v.entries, func(e *entry) bool { return e.key == key })
 }
 
 func (v *View) logChange(e *entry) {

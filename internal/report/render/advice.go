@@ -77,7 +77,7 @@ func reasonAdvice(reason string) string {
 		return "The volume is still attached to another node, usually for the old pod. " +
 			"Use the Recreate strategy, a StatefulSet or a ReadWriteMany volume."
 	case result.ReasonUnboundClaim:
-		return "The pod waits for its PersistentVolumeClaim. " +
+		return "A PersistentVolumeClaim is not bound. " +
 			"Check that the claim and its storage class exist, and that the provisioner is running."
 	case result.ReasonUnschedulable, "FailedScheduling":
 		return "Add capacity, or relax the pod's requests, node selector, affinity or tolerations."
@@ -134,7 +134,7 @@ func reasonAdvice(reason string) string {
 	case result.ReasonNoMatch:
 		return "Check the selector or the manifests, the namespace and the context."
 	case result.ReasonCommandFailed:
-		return "Find out from its output why the deploy command failed, then run the fleet again."
+		return "Find out from its output why the deploy command failed, then deploy again."
 	case result.ReasonNoData:
 		return "Run the query by hand: check its labels, and that the new version gets traffic."
 	case result.ReasonMetricError:

@@ -18,10 +18,14 @@ func (t namedTarget) status() string {
 	if len(findings) > 0 && (t.Outcome == result.Progressing || restates(reason, t.Outcome)) {
 		reason = findings[0].Reason
 	}
-	if restates(reason, t.Outcome) {
-		return string(t.Outcome)
+	status := string(t.Outcome)
+	if !restates(reason, t.Outcome) {
+		status = fmt.Sprintf("%s (%s)", t.Outcome, reason)
 	}
-	return fmt.Sprintf("%s (%s)", t.Outcome, reason)
+	if t.Changed != nil && !*t.Changed {
+		status += ", unchanged"
+	}
+	return status
 }
 
 // replicasCell is a target's counts and step.

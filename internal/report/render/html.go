@@ -157,14 +157,14 @@ func newPage(s summary) page {
 	if len(hidden) > 0 {
 		p.MoreClusters = andMore(hidden)
 	}
-	workloads := filter(s.targets, func(t namedTarget) bool { return !t.wholeCluster })
+	workloads := s.tableRows()
 	targets, more := first(workloads, fullDetail.rows)
-	p.Targets = mapped(targets, targetPageRow)
+	p.Targets = mapped(asTree(targets), targetPageRow)
 	if more > 0 {
 		p.MoreTargets = andMore(outcomes(workloads[len(targets):]))
 	}
 
-	several := len(s.affected()) > 1
+	several := len(s.affectedWorkloads()) > 1
 	targets, p.MoreDetails = first(filter(s.targets, namedTarget.hasDetail), fullDetail.sections)
 	for _, t := range targets {
 		if t.affected() {
@@ -208,7 +208,7 @@ func clusterPageRow(cluster *result.Cluster) pageRow {
 
 func targetPageRow(t namedTarget) pageRow {
 	return pageRow{
-		Name:   t.label,
+		Name:   t.branch + t.label,
 		Tone:   t.tone(),
 		Status: t.status(),
 		Cells:  []string{t.Namespace, t.Revision, replicasCell(t.Target), servingCell(t.Target), timeCell(t.Target)},

@@ -122,10 +122,10 @@ func (w *markdownWriter) leftOut(count int, noun string) {
 }
 
 func (w *markdownWriter) targetTable() {
-	shown, more := first(w.targets, w.rows)
-	rows := mapped(shown, func(t namedTarget) []string {
+	shown, more := first(w.tableRows(), w.rows)
+	rows := mapped(asTree(shown), func(t namedTarget) []string {
 		return []string{
-			code(words.Name(t.Target)),
+			t.branch + code(words.Name(t.Target)),
 			w.escape(t.Namespace),
 			t.tone().Emoji() + " " + w.escape(t.status()),
 			w.escape(t.Revision),
@@ -136,7 +136,7 @@ func (w *markdownWriter) targetTable() {
 	})
 	w.table([]string{"Target", "Namespace", "Outcome", "Revision", "Replicas", "Serving", "Time"}, rows)
 	if more > 0 {
-		w.add("…" + w.escape(andMore(outcomes(w.targets[len(shown):]))) + ".")
+		w.add("…" + w.escape(andMore(outcomes(w.tableRows()[len(shown):]))) + ".")
 	}
 }
 
@@ -158,10 +158,10 @@ func (w *markdownWriter) clusterTable() {
 }
 
 func (w *markdownWriter) affectedTargets() {
-	several := len(w.affected()) > 1
-	shown, more := first(filter(w.targets, namedTarget.needsExplaining), w.sections)
+	several := len(w.affectedWorkloads()) > 1
+	shown, more := first(w.explained(), w.sections)
 	for _, t := range shown {
-		w.add("### What happened to " + code(t.label))
+		w.add("### What happened to " + code(t.heading()))
 		w.add(w.escape(t.lead()))
 		if several {
 			w.addServing(servingOf(t.Target))

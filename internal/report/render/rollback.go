@@ -60,10 +60,15 @@ func noRollbackNote(label string, target *result.Target) string {
 
 // rollbackRevision is what a rollback of the culprit, or of the only target, would restore.
 func (s summary) rollbackRevision() string {
-	if s.culprit() == nil && len(s.targets) != 1 {
+	subject := s.culprit()
+	// A release's objects go back with the release.
+	if asked := filter(s.targets, func(t namedTarget) bool { return t.Parent == nil }); len(asked) == 1 && (subject == nil || len(subject.Remedies) == 0) {
+		subject = &asked[0]
+	}
+	if subject == nil {
 		return ""
 	}
-	for _, remedy := range s.targets[0].Remedies {
+	for _, remedy := range subject.Remedies {
 		if remedy.Action == result.RemedyRollback {
 			return remedy.ToRevision
 		}

@@ -57,7 +57,7 @@ func servingOf(target *result.Target) serving {
 func (s summary) serving() serving {
 	concerned := filter(s.targets, func(t namedTarget) bool {
 		unfinished := s.Outcome == result.Progressing && t.Outcome == result.Progressing
-		return words.Serves(t.Target) && (t.affected() || t.analysisFailed || unfinished)
+		return words.Serves(t.Target) && !s.standsForChild(t) && (t.affected() || t.analysisFailed || unfinished)
 	})
 	down := filter(concerned, func(t namedTarget) bool { return !t.Serving })
 	switch {

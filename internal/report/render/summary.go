@@ -15,13 +15,18 @@ type summary struct {
 	// targets are all targets, those of a fleet's clusters included.
 	targets []namedTarget
 	metrics []namedMetric
+	// parents holds the targets that have children.
+	parents map[result.TargetRef]bool
 }
 
 // namedTarget is a target under a name that is unique in its run.
 type namedTarget struct {
 	*result.Target
 	label string
-	// wholeCluster marks a stand-in that carries the causes of a fleet's cluster, such as a failed command.
+	// cluster is set in a fleet, and branch in a row of a tree.
+	cluster string
+	branch  string
+	// wholeCluster marks a stand-in that carries the causes of no one target, such as a failed command.
 	wholeCluster bool
 	// culprit says that this target decided the run, so the run's message is about it.
 	culprit bool
@@ -36,8 +41,18 @@ type namedMetric struct {
 }
 
 func summarize(r *result.Result) summary {
-	s := summary{Result: r}
+	s := summary{Result: r, parents: map[result.TargetRef]bool{}}
 	s.add("", r.Outcome, r.Targets, r.Analysis)
+	if r.Command != nil && r.Command.Failure != nil {
+		failure := *r.Command.Failure
+		verdict := result.Verdict{Outcome: result.Failed, Reason: failure.Reason, Message: failure.Message}
+		s.targets = append(s.targets, namedTarget{
+			Target:       &result.Target{Verdict: verdict, Causes: []result.Cause{failure}},
+			label:        "the deploy command",
+			wholeCluster: true,
+			culprit:      r.Culprit == nil && r.Reason == failure.Reason,
+		})
+	}
 	// Where no target decided a fleet's run, the cluster that did has the run's outcome and reason.
 	deciding := slices.IndexFunc(r.Clusters, func(cluster result.Cluster) bool {
 		return r.Culprit == nil && cluster.Outcome == r.Outcome && cluster.Reason == r.Reason
@@ -70,9 +85,13 @@ func (s *summary) add(cluster string, outcome result.Outcome, targets []result.T
 	for i := range targets {
 		ref := targets[i].Ref()
 		ref.Cluster = cluster
+		if parent := targets[i].Parent; parent != nil {
+			s.parents[namedTarget{cluster: cluster}.inCluster(*parent)] = true
+		}
 		s.targets = append(s.targets, namedTarget{
 			Target:         &targets[i],
 			label:          phrase.Join(" in ", name(&targets[i]), cluster),
+			cluster:        cluster,
 			culprit:        s.Culprit != nil && *s.Culprit == ref,
 			analysisFailed: outcome == result.AnalysisFailed || outcome == result.Inconclusive,
 		})
@@ -113,7 +132,9 @@ func (t namedTarget) tone() words.Tone { return words.OutcomeTone(t.Outcome) }
 // affected says that the target needs more than its row in the table, whether or not it decided the run.
 func (t namedTarget) affected() bool { return t.tone() <= words.Warning || len(t.Causes) > 0 }
 
-func (s summary) affected() []namedTarget { return filter(s.targets, namedTarget.affected) }
+func (s summary) affectedWorkloads() []namedTarget {
+	return filter(s.targets, func(t namedTarget) bool { return t.affected() && !s.standsForChild(t) })
+}
 
 // findings are the causes that add to the verdict. Where nothing more is known, the engine repeats the verdict as
 // the only cause.
@@ -132,7 +153,7 @@ func (t namedTarget) findings() []result.Cause {
 func (t namedTarget) lead() string {
 	findings := t.findings()
 	switch {
-	case t.culprit:
+	case t.culprit, t.Reason == result.ReasonNotApplied && len(findings) == 0:
 		return ""
 	case len(findings) > 0 && (t.Outcome == result.Progressing || t.Reason == findings[0].Reason):
 		return ""
@@ -148,6 +169,16 @@ func (t namedTarget) needsExplaining() bool {
 
 // hasRelease says that the target's images, changes or phases are known.
 func (t namedTarget) hasRelease() bool { return len(t.Images)+len(t.Changes)+len(t.Phases) > 0 }
+
+// tableRows are the targets that a table lists.
+func (s summary) tableRows() []namedTarget {
+	return filter(s.targets, func(t namedTarget) bool { return !t.wholeCluster })
+}
+
+// explained are the targets that get a section. A parent that only repeats its child's verdict gets none.
+func (s summary) explained() []namedTarget {
+	return filter(s.targets, func(t namedTarget) bool { return t.needsExplaining() && (len(t.Causes) > 0 || !s.standsForChild(t)) })
+}
 
 // culprit is the target that decided the run, or nil.
 func (s summary) culprit() *namedTarget {

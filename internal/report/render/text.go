@@ -125,13 +125,13 @@ func (w *textWriter) table(header []string, rows [][]string, optional ...string)
 }
 
 func (w *textWriter) targetTable() {
-	shown, more := first(w.targets, w.rows)
-	rows := mapped(shown, func(t namedTarget) []string {
-		return []string{t.label, t.status(), t.Revision, replicasCell(t.Target), timeCell(t.Target)}
+	shown, more := first(w.tableRows(), w.rows)
+	rows := mapped(asTree(shown), func(t namedTarget) []string {
+		return []string{t.branch + t.label, t.status(), t.Revision, replicasCell(t.Target), timeCell(t.Target)}
 	})
 	w.table([]string{"TARGET", "OUTCOME", "REVISION", "REPLICAS", "TIME"}, rows, "TIME", "REVISION", "REPLICAS")
 	if more > 0 {
-		w.add("", andMore(outcomes(w.targets[len(shown):])))
+		w.add("", andMore(outcomes(w.tableRows()[len(shown):])))
 	}
 }
 
@@ -148,7 +148,7 @@ func (w *textWriter) clusterTable() {
 
 // targetSections puts the targets with causes last, where they stay on the screen.
 func (w *textWriter) targetSections() {
-	others := filter(w.targets, func(t namedTarget) bool { return t.hasRelease() && !t.needsExplaining() })
+	others := filter(w.targets, func(t namedTarget) bool { return t.hasRelease() && !t.needsExplaining() && !w.standsForChild(t) })
 	others, _ = first(others, maxReleasesInText)
 	for _, t := range others {
 		w.gap()
@@ -156,11 +156,11 @@ func (w *textWriter) targetSections() {
 		w.release(t)
 	}
 
-	several := len(w.affected()) > 1
-	shown, more := first(filter(w.targets, namedTarget.needsExplaining), w.sections)
+	several := len(w.affectedWorkloads()) > 1
+	shown, more := first(w.explained(), w.sections)
 	for _, t := range shown {
 		w.gap()
-		w.add("", phrase.Join(": ", t.label, t.lead()))
+		w.add("", phrase.Join(": ", t.heading(), t.lead()))
 		w.release(t)
 		if several {
 			w.add("  ", servingOf(t.Target).sentence())

@@ -71,8 +71,8 @@ func rollbackRevision(r *result.Result) string {
 
 // revisions is the revision of a lone target, and a list of NAME=REVISION for several.
 func revisions(r *result.Result, limit int) string {
-	if len(r.Targets) == 1 && len(r.Clusters) == 0 {
-		return small(r.Targets[0].Revision, limit)
+	if asked := askedFor(r.Targets); len(asked) == 1 && len(r.Clusters) == 0 {
+		return small(asked[0].Revision, limit)
 	}
 	var pairs []string
 	collect := func(cluster string, targets []result.Target) {
@@ -83,9 +83,9 @@ func revisions(r *result.Result, limit int) string {
 			}
 		}
 	}
-	collect("", r.Targets)
+	collect("", askedFor(r.Targets))
 	for i := range r.Clusters {
-		collect(r.Clusters[i].Name, r.Clusters[i].Targets)
+		collect(r.Clusters[i].Name, askedFor(r.Clusters[i].Targets))
 	}
 	size := 0
 	for i, pair := range pairs {

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,7 +18,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/rollout-gate/rollout-gate/internal/shutdown"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -30,12 +28,18 @@ type Command struct {
 	Environ []string
 	// Stdin is given anew to each run.
 	Stdin []byte
+	// StdinFile, if set, takes the place of Stdin.
+	StdinFile *os.File
+	// Interrupt, once closed, asks the command to stop. It is then awaited, with all that it started, until the
+	// run's context ends.
+	Interrupt <-chan struct{}
 	// TailLines is how much output a failure keeps.
 	TailLines int
 }
 
 // Cluster is where a command runs.
 type Cluster struct {
+	// Name and Group are set in a fleet.
 	Name  string
 	Group string
 	// Kubeconfig holds only this cluster's context.
@@ -67,7 +71,7 @@ func (c Command) Check() error {
 func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *result.Cause {
 	kubeconfig, err := writeKubeconfig(cluster.Kubeconfig)
 	if err != nil {
-		return c.failure(fmt.Errorf("writing its kubeconfig: %w", err), "")
+		return c.NotStarted(err)
 	}
 	// The folder also takes the lock file that "kubectl config" makes.
 	defer os.RemoveAll(filepath.Dir(kubeconfig))
@@ -75,15 +79,15 @@ func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *resul
 	tail := &tailWriter{out: out, limit: c.TailLines}
 	output := c.redactor(cluster).Writer(tail)
 	process := exec.CommandContext(ctx, c.Words[0], c.Words[1:]...)
-	process.Env = append(slices.DeleteFunc(slices.Clone(c.Environ), isGateSetting),
-		"KUBECONFIG="+kubeconfig,
-		"ROLLOUT_GATE_FLEET_CLUSTER="+cluster.Name,
-		"ROLLOUT_GATE_FLEET_GROUP="+cluster.Group,
-	)
+	process.Env = append(slices.DeleteFunc(slices.Clone(c.Environ), isGateSetting), "KUBECONFIG="+kubeconfig)
+	if cluster.Name != "" {
+		process.Env = append(process.Env, "ROLLOUT_GATE_FLEET_CLUSTER="+cluster.Name, "ROLLOUT_GATE_FLEET_GROUP="+cluster.Group)
+	}
 	process.Stdin = bytes.NewReader(c.Stdin)
-	process.Stdout = output
-	process.Stderr = output
-	err = runToEnd(ctx, process)
+	if c.StdinFile != nil {
+		process.Stdin = c.StdinFile
+	}
+	err = runToEnd(ctx, process, c.Interrupt, output)
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOEXEC) {
 		// Check found the file, so what is missing is its interpreter.
 		err = fmt.Errorf("%w; a script needs Unix line endings, and a #! line that names an installed program", err)
@@ -95,22 +99,9 @@ func (c Command) Run(ctx context.Context, cluster Cluster, out io.Writer) *resul
 	return c.failure(err, tail.String())
 }
 
-func runToEnd(ctx context.Context, process *exec.Cmd) error {
-	process.SysProcAttr = ownProcessGroup()
-	process.Cancel = func() error { return askGroupToStop(process.Process) }
-	process.WaitDelay = shutdown.StopCommand
-	// Linux sends the parent-death signal when the thread that started the command ends.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	err := process.Run()
-	if ctx.Err() != nil && process.Process != nil {
-		killGroup(process.Process)
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		// The command succeeded, and left something in the background that holds its output open.
-		return nil
-	}
-	return err
+// NotStarted is the failure of a command whose connection could not be described.
+func (c Command) NotStarted(err error) *result.Cause {
+	return c.failure(fmt.Errorf("writing its kubeconfig: %w", err), "")
 }
 
 // isGateSetting picks the variables that would make a nested gate write this run's files or use its kubeconfig.

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/rollout-gate/rollout-gate/internal/fleet/deploy"
+	"github.com/rollout-gate/rollout-gate/internal/deploy"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 

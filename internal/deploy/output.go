@@ -14,6 +14,12 @@ const maxTailLineBytes = 1 << 10
 func (c Command) redactor(cluster Cluster) *redact.Redactor {
 	redactor := redact.New()
 	kubeauth.AddKubeconfig(redactor, cluster.Kubeconfig)
+	c.AddSecrets(redactor)
+	return redactor
+}
+
+// AddSecrets tells a redactor of the credentials in the command's variables and arguments.
+func (c Command) AddSecrets(redactor *redact.Redactor) {
 	redactor.AddEnviron(c.Environ)
 	for i, word := range c.Words {
 		// This covers "--token=VALUE" and each part of "--set=db.password=VALUE,tag=2".
@@ -27,7 +33,6 @@ func (c Command) redactor(cluster Cluster) *redact.Redactor {
 			redactor.AddVariable(word, c.Words[i+1])
 		}
 	}
-	return redactor
 }
 
 // tailWriter passes on the lines that a [redact.Writer] gives it, and keeps the last few.

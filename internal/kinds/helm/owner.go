@@ -1,0 +1,51 @@
+package helm
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+)
+
+// CheckOwner amends the reading of an object from a manifest, if Helm manages it. After an upgrade that failed
+// before it was applied, `helm get manifest` lists objects that are healthy and old.
+func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) {
+	release := object.Annotations["meta.helm.sh/release-name"]
+	if CheckName(release) != nil {
+		return
+	}
+	records, unread, err := readHistory(view, cmp.Or(object.Annotations["meta.helm.sh/release-namespace"], object.Namespace), release)
+	if err != nil || len(records) == 0 {
+		if unread != nil && view.Refusal(*unread) == kube.Forbidden {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("without the permission to %s, the gate cannot tell whether the upgrade of helm/%s failed",
+				workload.Permission(*unread), release))
+		}
+		return
+	}
+	owner, err := records.read(records[0], view.Now())
+	if err != nil {
+		return
+	}
+	if failed := records.undoneFailure(); failed != nil {
+		records.blameRollback(owner, failed)
+		owner.Message = fmt.Sprintf("revision %d failed and was rolled back", failed.number())
+	}
+	// An edit after Helm's last word is somebody else's deploy.
+	editedSince := object.EditedAt.After(records[0].summary().WrittenAt)
+	recent := view.Now().Sub(records[0].summary().WrittenAt) < recentRelease
+	message := "in its release helm/" + release + ", " + owner.Message
+	switch {
+	case owner.Phase == progress.Failed && recent && !editedSince:
+		r.Fresh = true
+		r.Images = nil // The manifest's are not coming.
+		r.Rollback = nil
+		r.JustReleased = false
+		r.NoReadiness = false
+		r.Enter(progress.Failed, owner.Reason, message)
+	case owner.Phase == progress.Rolling && recent && r.Phase == progress.Complete:
+		r.Counts = nil
+		r.Enter(progress.Rolling, owner.Reason, message)
+	}
+}
