@@ -220,7 +220,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"ROLLOUT_GATE_EXTRA_ARGS: --timeout must be a duration":        process("wait", "EXTRA_ARGS=--timeout soon"),
 		"--poll and --keep-going share a line":                         process("wait", "EXTRA_ARGS=--poll --keep-going"),
 		"--help would let the step pass":                               process("wait", "EXTRA_ARGS=-h"),
-		"ROLLOUT_GATE_COMMAND must be wait, status, analyze or fleet":  process("step", "COMMAND=replay"),
+		"ROLLOUT_GATE_COMMAND must be wait, status, run, analyze or fleet":  process("step", "COMMAND=replay"),
 		"ROLLOUT_GATE_PLAN is set, but wait would ignore it":           process("step", "COMMAND=wait", "PLAN=p.yaml"),
 		"ROLLOUT_GATE_DEPLOY_COMMAND is set, but status":               process("step", "COMMAND=status", "DEPLOY_COMMAND=helm"),
 		"ROLLOUT_GATE_TARGETS is set, but analyze":                     process("step", "COMMAND=analyze", "TARGETS=deploy/web"),
