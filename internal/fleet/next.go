@@ -49,6 +49,9 @@ func (p *Plan) Next(state State, release string, now time.Time) (Advice, error) 
 	if err := p.checkTimes(state); err != nil {
 		return Advice{}, err
 	}
+	if err := p.checkSkipMarks(state.skipMarks(release)); err != nil {
+		return Advice{}, err
+	}
 	decision := p.Decide(state.statuses(), now)
 	advice := Advice{
 		Version:  adviceVersion,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -163,4 +164,21 @@ func (s State) statuses() map[string]Status {
 		statuses[status.Name] = status
 	}
 	return statuses
+}
+
+// checkSkipMarks refuses a mark that misses a cluster only by case or white space, since that cluster would be deployed.
+func (p *Plan) checkSkipMarks(marks map[string]Status) error {
+	strays := map[string]string{}
+	for _, name := range p.notInPlan(marks) {
+		strays[strings.ToLower(strings.TrimSpace(name))] = name
+	}
+	if len(strays) == 0 {
+		return nil
+	}
+	for _, planned := range slices.Sorted(maps.Keys(p.groupOf)) {
+		if stray, found := strays[strings.ToLower(planned)]; found {
+			return fmt.Errorf("cluster %q is marked Skip but is not in the plan; did you mean %q?", stray, planned)
+		}
+	}
+	return nil
 }

@@ -159,3 +159,14 @@ func FuzzState(f *testing.F) {
 		}
 	})
 }
+
+func TestAMisspelledSkipMarkIsRefused(t *testing.T) {
+	text := planText(all, "ab", "")
+	for _, name := range []string{"B", "b "} {
+		_, err := planOf(t, text).Next(State{Clusters: []Status{{Name: name, Status: result.ClusterSkip}}}, "", noon)
+		require.ErrorContains(t, err, `did you mean "b"?`)
+
+		_, err = New(t.Context(), withState(t, text, `clusters: [{name: "`+name+`", status: Skip}]`))
+		require.ErrorContains(t, err, `did you mean "b"?`)
+	}
+}

@@ -139,6 +139,9 @@ func (s *stateFile) load() error {
 		return fmt.Errorf("--state: %w", err)
 	}
 	s.skipMarks = state.skipMarks(s.release)
+	if err := s.plan.checkSkipMarks(s.skipMarks); err != nil {
+		return fmt.Errorf("--state %s: %w", s.path, err)
+	}
 	s.earlier = maps.Clone(s.skipMarks)
 	s.warnings = nil
 

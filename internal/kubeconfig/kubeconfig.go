@@ -102,7 +102,7 @@ func load(source clientcmd.ClientConfig, overrides clientcmd.ConfigOverrides) (C
 	}
 	config, err := source.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return Cluster{}, whyEmpty(raw, source.ConfigAccess())
+		return Cluster{}, whyEmpty(raw, cmp.Or(overrides.CurrentContext, raw.CurrentContext), source.ConfigAccess())
 	}
 	if err != nil {
 		return Cluster{}, apiserver.ConfigError(err)
@@ -125,13 +125,15 @@ func load(source clientcmd.ClientConfig, overrides clientcmd.ConfigOverrides) (C
 	return Cluster{Config: config, Namespace: namespace, Connection: describe(raw, overrides, config)}, err
 }
 
-func whyEmpty(raw clientcmdapi.Config, files clientcmd.ConfigAccess) error {
+func whyEmpty(raw clientcmdapi.Config, context string, files clientcmd.ConfigAccess) error {
 	named := os.Getenv(clientcmd.RecommendedConfigPathEnvVar)
 	if files != nil && files.IsExplicitFile() {
 		named = files.GetExplicitFile()
 	}
 	switch {
-	case len(raw.Contexts) > 0 && raw.CurrentContext == "":
+	case raw.Contexts[context] != nil && raw.Clusters[raw.Contexts[context].Cluster] == nil:
+		return fmt.Errorf("kubeconfig: context %q uses cluster %q, which is not defined", context, raw.Contexts[context].Cluster)
+	case len(raw.Contexts) > 0 && context == "":
 		return errors.New("kubeconfig: no context is current: choose one with --context")
 	case IsContent(named):
 		return errors.New("kubeconfig: KUBECONFIG must be the path of a file, not its content")

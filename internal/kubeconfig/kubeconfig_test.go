@@ -92,8 +92,9 @@ func TestOverridesReachTheConfig(t *testing.T) {
 func TestAConfigThatCannotBeLoadedSaysWhy(t *testing.T) {
 	for content, want := range map[string]string{
 		"": "is missing, empty or names no server",
-		"contexts: [{name: a, context: {cluster: a}}]": "choose one with --context",
-		"users: [{user: {token: hunter2}":              "cannot be read",
+		"contexts: [{name: a, context: {cluster: a}}]":                       "choose one with --context",
+		"{current-context: a, contexts: [{name: a, context: {cluster: b}}]}": `cluster "b", which is not defined`,
+		"users: [{user: {token: hunter2}":                                    "cannot be read",
 	} {
 		err := kubeconfig.Check(load(write(t, content), clientcmd.ConfigOverrides{}).Config)
 		require.ErrorContains(t, err, want)

@@ -32,6 +32,21 @@ func (g *github) isJobSummary(path string) bool {
 	return g != nil && path != "" && path == g.summaryFile
 }
 
+// spareInputs refuses each of the step's files that the run also reads.
+func (g *github) spareInputs(inputs []string, refused *failures) {
+	if g == nil {
+		return
+	}
+	spare := func(variable string, path *string) {
+		if *path != "" && slices.ContainsFunc(inputs, func(input string) bool { return sink.SameFile(*path, input) }) {
+			refused.add(&output{flag: variable, path: *path}, errIsInput)
+			*path = ""
+		}
+	}
+	spare("$GITHUB_OUTPUT", &g.outputFile)
+	spare("$GITHUB_STEP_SUMMARY", &g.summaryFile)
+}
+
 // publish appends to the step's files and returns its annotations. Nobody asked for these files, and a
 // container may not reach them, so a failure is only a warning.
 func (g *github) publish(r *result.Result) []byte {

@@ -43,6 +43,8 @@ func (o *Outputs) accept(requested []*output, to Destinations) {
 	}
 }
 
+var errIsInput = errors.New("it is also an input of this run")
+
 // locate finds the stream or the file behind an output's path.
 func (o *Outputs) locate(out *output, earlier []*output, to Destinations) error {
 	var err error
@@ -56,7 +58,7 @@ func (o *Outputs) locate(out *output, earlier []*output, to Destinations) error 
 	}
 	isInput := func(input string) bool { return sink.SameFile(cmp.Or(out.file.Path, out.path), input) }
 	if out.path != "-" && slices.ContainsFunc(to.Inputs, isInput) {
-		return errors.New("it is also an input of this run")
+		return errIsInput
 	}
 	if err != nil || !out.isFile() {
 		return err

@@ -104,6 +104,11 @@ func TestAnInputIsNeverWrittenOrRemoved(t *testing.T) {
 		"a hard link":        func(r *run) { r.JUnitFile = "hard" },
 		"a folder to make":   func(r *run) { r.JUnitFile = "in/new/../message" },
 		"the results folder": func(r *run) { r.ResultsDir = "in" },
+		"GitHub's step outputs": func(r *run) {
+			r.Getenv = func(name string) string {
+				return map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_OUTPUT": input}[name]
+			}
+		},
 		"a linked input": func(r *run) {
 			r.Inputs = []string{"symbolic"}
 			r.JUnitFile = input

@@ -77,6 +77,7 @@ func Open(to Destinations) (*Outputs, error) {
 	}
 	o.view = live.New(o.stderr, progressScreen)
 	o.accept(o.requested(to), to)
+	o.github.spareInputs(to.Inputs, &o.refused)
 	if len(o.refused) > 0 {
 		return o, o.refused
 	}

@@ -69,6 +69,10 @@ func (d Document) decodeError(err error) error {
 		subject = "the document"
 	}
 	found, _, _ := strings.Cut(mismatch.Value, " ")
+	if found == "number" && mismatch.Value != found {
+		// The decoder gives the number only if it is of the wrong sort, as 1.5 is for a count.
+		return d.Errorf("%s must be %s, not %s", subject, expectedShape(mismatch.Type), strings.TrimPrefix(mismatch.Value, "number "))
+	}
 	hint := ""
 	if mismatch.Type.Kind() == reflect.String && (found == "number" || found == "bool") {
 		hint = ": put it in quotes"
@@ -87,7 +91,7 @@ func foundShape(jsonType string) string {
 	case "bool":
 		return "true or false"
 	default:
-		return "this number"
+		return "a number"
 	}
 }
 

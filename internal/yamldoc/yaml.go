@@ -29,7 +29,7 @@ func (p *parser) convert(part section) ([]Document, error) {
 			break
 		}
 		if err != nil {
-			return documents, explainYAML(errorInFile(part))
+			return documents, explainYAML(errorInFile(part), part.text)
 		}
 		document, err := p.encode(content)
 		if err != nil {
@@ -51,11 +51,17 @@ func errorInFile(part section) error {
 	}
 }
 
-func explainYAML(err error) error {
+func explainYAML(err error, source []byte) error {
 	text := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
 	case strings.HasPrefix(text, "invalid map key"): // The rest of this message quotes the document.
 		text = "a value starts with {{ or a key is not text; render a template first, or put the value in quotes"
+	case bytes.HasPrefix(bytes.TrimSpace(source), []byte("```")):
+		text += " (remove the ``` lines of the Markdown code block)"
+	case bytes.Contains(source, []byte(":\u00a0")), bytes.Contains(source, []byte("\n\u00a0")):
+		text += " (it has no-break spaces, as text that is copied from a web page often does; replace them with plain ones)"
+	case bytes.HasPrefix(bytes.TrimSpace(source), []byte("//")):
+		text += " (a comment starts with #, not with //)"
 	case strings.HasSuffix(text, "cannot start any token"), strings.Contains(text, "tab character"):
 		text += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
 	}
