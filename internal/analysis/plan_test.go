@@ -121,7 +121,7 @@ func TestBadTemplatesAreRefused(t *testing.T) {
 		{templateOf("t", metrics+", dryRun: [{metricName: '('}]"), "error parsing regexp"},
 		{templateOf("t", metrics+", measurementRetention: [{metricName: x, limit: 1}]"), `measurementRetention "x" matches no metric`},
 		{templateOf("t", metrics+", measurementRetention: [{metricName: m, limit: 10001}]"), "10000 at most"},
-		{templateOf("t", metrics+", args: [{name: a, value: 1}]"), ": spec.args.value must be text, not this number: put it in quotes"},
+		{templateOf("t", metrics+", args: [{name: a, value: 1}]"), ": spec.args.value must be text, not a number: put it in quotes"},
 		{"{kind: List, items: [{kind: Secret}, {kind: AnalysisTemplate}]}", "item 2: apiVersion must be"},
 		{templateOf("t", metrics+", args: [{name: a}, {name: b}]"), "add --arg a=VALUE --arg b=VALUE"},
 		{templateOf("t", metrics+", args: [{name: a, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]"), "add --arg a=VALUE"},
