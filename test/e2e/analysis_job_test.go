@@ -71,6 +71,8 @@ func TestAnalysisJobIsExplainedThoughItsPodsAreGone(t *testing.T) {
 	}
 	full := scene{testbed.Shared(t).Namespace(t), t}
 	full.ApplyYAML(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: "0"}}}`)
+	// Until the quota has a status, pods are refused with another message.
+	full.Kubectl("wait", "quota/none", "--for=jsonpath={.status.hard.pods}=0", "--timeout=2m")
 	const deadline = "activeDeadlineSeconds: 8"
 	restarted, unplaced, refused := start(s, "test:crash.3s-exit.3", "backoffLimit: 0", "backoffLimit: 3"),
 		start(s, "test:unschedulable", "backoffLimit: 0", deadline), start(full, "test:v1", "backoffLimit: 0", deadline)

@@ -100,6 +100,7 @@ func TestCLIPrintsAnUndoForTheSameCluster(t *testing.T) {
 	web := testbed.Deployment("web", 1, "web:v1")
 	ns.Roll(web)
 	ns.SetImage(web, "web:v2-unready")
+	ns.AwaitPods(1, testbed.WithImage("web:v2-unready"))
 	staging := testbed.WriteKubeconfig(t, testbed.Context{Name: "staging", Config: ns.Config, Namespace: ns.Name})
 
 	run := cliRun(t, "", "wait deploy/web --progress-deadline 2 --kubeconfig "+staging).Require(result.DeadlineExceeded)
