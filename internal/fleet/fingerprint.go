@@ -34,7 +34,7 @@ var neutralOptions = []string{
 	"Timeout", "OutageTimeout", "KeepGoing", "Poll", "PollInterval",
 	"Policy.ProgressDeadline", "Policy.PauseTimeout", "Policy.QueueTimeout", "Policy.AppearTimeout",
 	"Policy.FaultGrace", "Policy.FailFast",
-	"Cluster", "Config", "Connection", "Destination", "LogLines", "StreamLogs", "Record", "OnUpdate", "OnMilestone", "Logger",
+	"Config", "Connection", "Destination", "LogLines", "StreamLogs", "Record", "OnUpdate", "OnMilestone", "Logger",
 	// These three count in another form: as the -n flag, and by their content.
 	"Namespace", "Files", "Targets.Stdin",
 }

@@ -42,7 +42,7 @@ func (t *Tracker) fatalFault(j *judgement) *Fault {
 		return j.Fault
 	}
 	for _, pod := range t.rollout.pods.awaited {
-		if pod.Fault != nil && pod.Fault.Kind == FaultFatal {
+		if pod.Fault != nil && (pod.Fault.Kind == FaultFatal || pod.Fault.Kind == FaultImage && t.policy.NoImageGrace) {
 			return pod.Fault
 		}
 	}

@@ -61,6 +61,8 @@ type Policy struct {
 	AllowEmpty    bool
 	OnSuperseded  SupersededAction
 	AppearTimeout time.Duration
+	// NoImageGrace has no flag. It ends the wait at the first failed pull, as Argo Rollouts does for a metric's Job.
+	NoImageGrace bool
 	// FirstReleaseProof has no flag. It is for a recording of the first release, which stops too early for the
 	// waits that were added since: that release took a probe, or any minReadySeconds, as proof that a container stays up.
 	FirstReleaseProof bool

@@ -73,6 +73,7 @@ func convertPolicy(c converter, wire *wirePolicy, own *progress.Policy) {
 	plain(c, &wire.AllowEmpty, &own.AllowEmpty)
 	constant(c, &wire.OnSuperseded, &own.OnSuperseded)
 	plain(c, &wire.AppearTimeout, &own.AppearTimeout)
+	plain(c, &wire.NoImageGrace, &own.NoImageGrace)
 	plain(c, &wire.FirstReleaseProof, &own.FirstReleaseProof)
 }
 

@@ -74,6 +74,7 @@ type wirePolicy struct {
 	AllowEmpty        bool           `json:"allowEmpty,omitempty"`
 	OnSuperseded      string         `json:"onSuperseded"`
 	AppearTimeout     time.Duration  `json:"appearTimeout,omitempty"`
+	NoImageGrace      bool           `json:"noImageGrace,omitempty"`
 	FirstReleaseProof bool           `json:"firstReleaseProof,omitempty"`
 }
 

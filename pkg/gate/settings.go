@@ -25,6 +25,7 @@ func (r *run) header() record.Header {
 		EarlyCauses:   r.mode == waiting,
 		StreamLogs:    r.StreamLogs,
 	}
+	settings.Policy.NoImageGrace = r.mode == followingJob
 	if r.client != nil {
 		settings.Connection = &r.Connection
 	}

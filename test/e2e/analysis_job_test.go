@@ -86,7 +86,7 @@ func TestAnalysisJobIsExplainedThoughItsPodsAreGone(t *testing.T) {
 
 func TestAnalysisJobWithNoImageIsInconclusive(t *testing.T) {
 	s := newScene(t)
-	run := s.start("analyze", jobAnalysis(t, "test:missing"), "--fault-grace=1s").ends(result.Inconclusive)
+	run := s.start("analyze", jobAnalysis(t, "test:missing")).ends(result.Inconclusive)
 	assert.Contains(t, run.Result.Message, "cannot start (ImagePullBackOff)")
 	s.requireNoAnalysisJobs()
 }
