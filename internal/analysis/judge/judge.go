@@ -13,7 +13,7 @@ import (
 const (
 	// failRisk is small because a failure is looked for at every step. Noise that lasts is drawn only once however
 	// often it is looked at, so it takes lastingRisk.
-	failRisk    = 0.002
+	failRisk    = 0.005
 	lastingRisk = 0.1
 	// passRisk is taken once, at the end.
 	passRisk = 0.1

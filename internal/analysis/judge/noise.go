@@ -23,7 +23,7 @@ const (
 	// maxCorrelation caps an estimate that a few steps make unreliable, and that a fault's onset inflates.
 	maxCorrelation = 0.6
 	// countingSteps is what the known noise of counting adds to the degrees of freedom of the observed noise.
-	countingSteps = 4
+	countingSteps = 6
 )
 
 // difference is the new level less the old one, with the variances that chance alone gives it.

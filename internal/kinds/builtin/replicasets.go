@@ -85,12 +85,13 @@ func (sets ReplicaSets) Describe(revisionAnnotation string) []workload.Revision 
 func (set *ReplicaSet) Describe(revisionAnnotation string) workload.Revision {
 	number := set.Metadata.Annotations[revisionAnnotation]
 	return workload.Revision{
-		Name:        number,
-		Number:      number,
-		PodRevision: set.Metadata.Name,
-		Available:   int(set.Status.AvailableReplicas),
-		CreatedAt:   set.Metadata.CreationTimestamp.Time,
-		Template:    &set.Spec.Template,
+		Name:         number,
+		Number:       number,
+		PodRevision:  set.Metadata.Name,
+		IsReplicaSet: true,
+		Available:    int(set.Status.AvailableReplicas),
+		CreatedAt:    set.Metadata.CreationTimestamp.Time,
+		Template:     &set.Spec.Template,
 	}
 }
 
