@@ -155,7 +155,10 @@ func (r *run) serve() {
 		for i, q := range slices.Concat(requests.Fetch, requests.Follow) {
 			r.handle(engine.Input{Observed: r.answer(q, i < len(requests.Fetch))})
 		}
-		if len(requests.Fetch)+len(requests.Follow) == 0 {
+		if len(requests.Classify) > 0 {
+			r.handle(engine.Input{Classified: classify(requests.Classify)})
+		}
+		if len(requests.Fetch)+len(requests.Follow)+len(requests.Classify) == 0 {
 			return
 		}
 	}

@@ -48,7 +48,7 @@ func (e *Engine) mostTelling(outcome result.Outcome) *follower {
 	candidates := slices.DeleteFunc(e.targets.reported(), func(f *follower) bool { return f.status.Outcome != outcome })
 	return cmp.Or(
 		workload.Find(candidates, func(f *follower) bool { return len(f.report.causes) > 0 && len(f.report.causes[0].Pods) > 0 }),
-		workload.Find(candidates, func(f *follower) bool { return len(f.children) == 0 }),
+		workload.Find(candidates, func(f *follower) bool { return len(f.children) == 0 && f.status.Reason != reasonOnHold }),
 		workload.Find(candidates, func(*follower) bool { return true }),
 	)
 }
