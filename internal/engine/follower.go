@@ -15,7 +15,8 @@ const (
 	rereadRunning = 30 * time.Second
 	// pacePerObject spaces a target's judgments, whose cost grows with its objects. Changes in between are judged together.
 	pacePerObject = 20 * time.Microsecond
-	// A pass does not read a list of more than largeList objects again if its watch spoke within recentlyHeard.
+	// A verdict does not wait for a list of more than largeList objects to be read again if its watch spoke within
+	// recentlyHeard. The workload itself is always read again, and its status would show what the watch had missed.
 	largeList     = 500
 	recentlyHeard = 5 * time.Second
 )
@@ -289,7 +290,7 @@ func (f *follower) confirm(v *view) {
 	e := f.engine
 	f.setPhase(confirming)
 	for _, en := range v.used {
-		trusted := f.passed() && len(en.objects) > largeList && e.now-en.heardAt < recentlyHeard
+		trusted := len(en.objects) > largeList && e.now-en.heardAt < recentlyHeard
 		if !en.refused() && !trusted {
 			e.fetch(en)
 		}
