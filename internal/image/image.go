@@ -14,7 +14,8 @@ func parse(text string) reference {
 	name, digest, _ := strings.Cut(text, "@")
 	ref := reference{repository: name, digest: digest}
 	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		ref.repository, ref.tag = name[:colon], name[colon+1:]
+		ref.repository = name[:colon]
+		ref.tag = name[colon+1:]
 	}
 	// A runtime assumes these where a name has no host.
 	for _, implied := range []string{"index.docker.io/", "docker.io/", "library/"} {
@@ -45,17 +46,35 @@ func Contains(images []string, wanted string) bool {
 	})
 }
 
-// AgreesWithManifest reports whether the image that a manifest declares is among the live ones. Admission
-// webhooks move images to a mirror and pin them to a digest, and neither makes it another image.
-func AgreesWithManifest(live []string, declared string) bool {
-	want := parse(declared)
-	return slices.ContainsFunc(live, func(image string) bool {
-		have := parse(image)
-		if want.digest != "" && have.digest != "" {
-			return have.digest == want.digest
+// Unapplied returns an image of a manifest that the live template does not bear out, or "" if the two agree.
+func Unapplied(live, declared []string) string {
+	for _, wanted := range declared {
+		if !slices.ContainsFunc(live, func(image string) bool { return agree(image, wanted) }) {
+			return wanted
 		}
-		return want.tag != "" && have.tag == want.tag && have.mirrors(want)
-	})
+	}
+	// One container may have the new tag already, while another of the same repository is still on the old one.
+	for _, image := range live {
+		if slices.ContainsFunc(declared, func(wanted string) bool { return agree(image, wanted) }) {
+			continue
+		}
+		for _, wanted := range declared {
+			if parse(wanted).repository == parse(image).repository {
+				return wanted
+			}
+		}
+	}
+	return ""
+}
+
+// agree allows for admission webhooks, which move an image to a mirror and pin it to a digest. None takes a digest away.
+func agree(live, declared string) bool {
+	have := parse(live)
+	want := parse(declared)
+	if want.digest != "" {
+		return have.digest == want.digest
+	}
+	return have.tag == want.tag && have.mirrors(want)
 }
 
 // mirrors reports whether two repositories may be one. A mirror is on another host, and may put the image

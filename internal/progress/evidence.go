@@ -59,7 +59,7 @@ func (t *Tracker) countPods(j *judgement) evidence {
 	// Every wait in mandatory must end, and as many of those in candidates as are required.
 	var mandatory, candidates []time.Duration
 	for _, pod := range t.rollout.pods.awaited {
-		excused := relaxed || pod.added && !pod.faulty()
+		excused := relaxed || pod.added && pod.merelyStarting()
 		if !pod.Up() {
 			if excused {
 				continue
@@ -80,11 +80,12 @@ func (t *Tracker) countPods(j *judgement) evidence {
 		return lacking("%s, but only %d of %s of this revision can be seen ready", j.describeCounts(), len(candidates), phrase.Count(required, "pod"))
 	}
 	slices.Sort(candidates)
-	first, second := unprovenAmong(mandatory), unprovenAmong(candidates[:required])
+	ofMandatory := unprovenAmong(mandatory)
+	ofRequired := unprovenAmong(candidates[:required])
 	return evidence{
 		counted:   true,
-		unproven:  max(first.unproven, second.unproven),
-		proofLeft: max(first.proofLeft, second.proofLeft),
+		unproven:  max(ofMandatory.unproven, ofRequired.unproven),
+		proofLeft: max(ofMandatory.proofLeft, ofRequired.proofLeft),
 	}
 }
 
@@ -148,24 +149,30 @@ func (t *Tracker) proofAge(j *judgement, container trackedContainer) time.Durati
 	default:
 		age = max(proofTime, j.MinReady)
 	}
-	if container.crashes() > 0 && container.LastRun < t.policy.FaultGrace {
+	if container.crashes() > 0 && container.LastRun < max(t.policy.FaultGrace, proofTime) {
 		age = max(age, container.LastRun+proofTime)
 	}
 	return age
 }
 
-// noteWorkingPod remembers that the awaited revision has worked, which decides what a later scale to zero means.
+// noteWorkingPod remembers whether the awaited revision has worked, which decides what a later scale to zero means.
+// A revision that was ready once and has crashed since has not.
 func (t *Tracker) noteWorkingPod(j *judgement) {
-	for _, pod := range t.rollout.pods.awaited {
-		if t.rollout.worked {
-			return
+	r := t.rollout
+	failing := false
+	for _, pod := range r.pods.awaited {
+		if pod.Up() {
+			left := t.proofLeft(j, pod)
+			if left == 0 {
+				r.worked = true
+				return
+			}
+			j.wakeAfter(left)
 		}
-		if !pod.Up() {
-			continue
-		}
-		left := t.proofLeft(j, pod)
-		t.rollout.worked = left == 0
-		j.wakeAfter(left)
+		failing = failing || pod.faulty()
+	}
+	if failing {
+		r.worked = false
 	}
 }
 

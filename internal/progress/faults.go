@@ -27,6 +27,16 @@ type faultSpan struct {
 	restartsAtGraceEnd int
 }
 
+// forget is for progress, which grants every fault a new grace. In work that runs to an end each new attempt
+// is progress, so there a crash keeps the grace that it has.
+func (f *faultSpans) forget(batch bool) {
+	crash := f[FaultCrash]
+	*f = faultSpans{}
+	if batch {
+		f[FaultCrash] = crash
+	}
+}
+
 func (f *faultSpan) update(present bool, now, memory time.Duration) {
 	if f.present {
 		f.until = now
@@ -59,12 +69,17 @@ func (t *Tracker) unlessFaulty(j *judgement, verdict result.Verdict) result.Verd
 		waitsForJob := FaultKind(kind) == FaultCrash && t.jobRunning && !j.Batch
 		if waitsForJob {
 			*span = faultSpan{}
+			t.rollout.restartsBesideJob = loop.restarts
 		}
 		span.update(fault != nil && !waitsForJob, now, max(t.policy.FaultGrace, faultMemory))
 		if first == nil {
 			first = fault
 		}
-		if span.present && t.policy.FailFast && lasting == nil && t.outlastedGrace(j, span, fault, loop) {
+		if !span.present || !t.policy.FailFast || lasting != nil {
+			continue
+		}
+		outlasted := t.runGrace(j, span, fault, loop)
+		if outlasted {
 			lasting = fault
 		}
 	}
@@ -77,8 +92,9 @@ func (t *Tracker) unlessFaulty(j *judgement, verdict result.Verdict) result.Verd
 	return verdict
 }
 
-// outlastedGrace lets the runs of a crash loop that are under way when the grace ends show whether they stay up.
-func (t *Tracker) outlastedGrace(j *judgement, span *faultSpan, fault *Fault, loop crashLoop) bool {
+// runGrace reports whether a fault has outlasted its grace, and otherwise asks to be woken when it may have.
+// A container that is running when the grace ends may first show that it stays up.
+func (t *Tracker) runGrace(j *judgement, span *faultSpan, fault *Fault, loop crashLoop) bool {
 	left := t.policy.FaultGrace - (t.clocks.spent[faultClock] - span.since)
 	if left > 0 {
 		j.endsIn(left)
@@ -86,6 +102,10 @@ func (t *Tracker) outlastedGrace(j *judgement, span *faultSpan, fault *Fault, lo
 	}
 	if fault != loop.fault {
 		return true
+	}
+	// The kubelet's back-off can be longer than the grace, and the pod has not yet been tried since the Job ended.
+	if loop.restarts == t.rollout.restartsBesideJob {
+		return false
 	}
 	if span.restartsAtGraceEnd == 0 {
 		span.restartsAtGraceEnd = loop.restarts

@@ -12,8 +12,12 @@ type goal struct {
 	desired int
 	// baseline is how many of the desired replicas were not added during the wait.
 	baseline int
-	// originalSlots says of each slot whether it was among the first to be seen, as many as were desired then.
+	// rises is the sum of all rises in the desired count. No more slots than that can have been added.
+	rises int
+	// originalSlots says of each slot that has been seen whether the rollout had it from the start.
 	originalSlots map[string]bool
+	// started says that the first snapshot has been taken in.
+	started bool
 }
 
 func (g *goal) start(desired int) {
@@ -22,6 +26,7 @@ func (g *goal) start(desired int) {
 
 // update takes in the desired count and the pods, and marks the pods that were added.
 func (g *goal) update(s *Snapshot, awaited []*trackedPod) {
+	g.rises += max(s.Replicas.Desired-g.desired, 0)
 	g.desired = s.Replicas.Desired
 	g.lowest = min(g.lowest, g.desired)
 	for _, pod := range s.Pods.All() {
@@ -29,9 +34,11 @@ func (g *goal) update(s *Snapshot, awaited []*trackedPod) {
 			continue
 		}
 		if _, known := g.originalSlots[pod.Slot]; !known {
-			g.originalSlots[pod.Slot] = len(g.originalSlots) < g.initial
+			// An original slot may have no pod at first sight.
+			g.originalSlots[pod.Slot] = !g.started || len(g.originalSlots) < g.initial
 		}
 	}
+	g.started = true
 	if len(g.originalSlots) > 0 {
 		g.markAddedSlots(awaited)
 		return
@@ -44,7 +51,7 @@ func (g *goal) update(s *Snapshot, awaited []*trackedPod) {
 func (g *goal) markAddedSlots(awaited []*trackedPod) {
 	added := 0
 	for _, pod := range awaited {
-		pod.added = !g.originalSlots[pod.Slot]
+		pod.added = !g.originalSlots[pod.Slot] && added < g.rises
 		if pod.added {
 			added++
 		}

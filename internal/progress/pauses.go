@@ -18,7 +18,7 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 		return result.Verdict{Outcome: result.Inconclusive, Reason: reason, Message: message}, result.StateEnded
 	}
 	if t.policy.OnPause == PauseSucceed && !j.Batch {
-		if verdict, state, doubted := t.doubtPausedPods(j, message); doubted {
+		if verdict, state, held := t.checkPausedPods(j, message); held {
 			return verdict, state
 		}
 	}
@@ -37,8 +37,8 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 	return progressing(reason, message), result.StatePaused
 }
 
-// doubtPausedPods keeps a pause from letting the pipeline go on while a new pod has a fault or may be crashing.
-func (t *Tracker) doubtPausedPods(j *judgement, message string) (result.Verdict, result.State, bool) {
+// checkPausedPods keeps a pause from letting the pipeline go on while a new pod has a fault or may be crashing.
+func (t *Tracker) checkPausedPods(j *judgement, message string) (result.Verdict, result.State, bool) {
 	for _, pod := range t.rollout.pods.awaited {
 		if !pod.Up() && pod.faulty() {
 			// The deadline does not run in a pause, so the pause's own length stands in for it.

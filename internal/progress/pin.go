@@ -159,11 +159,9 @@ func (t *Tracker) unmetExpectation(j *judgement) (expectation, bool) {
 			return expectation{result.ReasonImageNotSeen, "image " + expected, live()}, true
 		}
 	}
-	for _, declared := range t.manifestImages {
-		if len(j.Images) > 0 && !image.AgreesWithManifest(j.Images, declared) {
-			const hint = " (if a webhook or `kubectl set image` is the reason, pass --expect-image or --expect-manifest=false)"
-			return expectation{result.ReasonImageNotSeen, "the manifest's image " + declared, live() + hint}, true
-		}
+	if declared := image.Unapplied(j.Images, t.manifestImages); declared != "" && len(j.Images) > 0 {
+		const hint = " (if a webhook or `kubectl set image` is the reason, pass --expect-image or --expect-manifest=false)"
+		return expectation{result.ReasonImageNotSeen, "the manifest's image " + declared, live() + hint}, true
 	}
 	named := j.Fresh && j.Revision != ""
 	found := "the controller has not named the current revision"
@@ -182,7 +180,8 @@ func (t *Tracker) unmetExpectation(j *judgement) (expectation, bool) {
 }
 
 func (t *Tracker) awaitExpectation(j *judgement, missing expectation) result.Verdict {
-	if t.runDeadline(j) <= 0 {
+	left := t.runDeadline(j)
+	if left <= 0 {
 		return deadlineExceeded(missing.reason, fmt.Sprintf("%s did not arrive within %s; %s", missing.wanted, phrase.Duration(t.deadline), missing.found))
 	}
 	return progressing(missing.reason, fmt.Sprintf("waiting for %s; %s", missing.wanted, missing.found))

@@ -115,10 +115,14 @@ func (p *trackedPod) container(name string) trackedContainer {
 	return trackedContainer{}
 }
 
-// faulty reports whether the pod has a fault or has ever crashed, as opposed to merely starting.
+// faulty reports whether the pod has a fault or has ever crashed.
 func (p *trackedPod) faulty() bool {
-	return p.Fault != nil || slices.ContainsFunc(p.containers, func(c trackedContainer) bool { return c.crashes() > 0 })
+	crashed := func(c trackedContainer) bool { return c.Stopped || c.crashes() > 0 }
+	return p.Fault != nil || slices.ContainsFunc(p.containers, crashed)
 }
+
+// merelyStarting reports whether nothing has gone wrong with the pod so far.
+func (p *trackedPod) merelyStarting() bool { return !p.faulty() && p.unreadyAt == nil }
 
 func (c trackedContainer) updated(current *Container, seen time.Duration) trackedContainer {
 	if !c.sameRun(current) {

@@ -62,6 +62,12 @@ func (p *Pod) Up() bool {
 	return p.Ready && p.Fault == nil && !slices.ContainsFunc(p.Containers, func(c Container) bool { return !c.Running })
 }
 
+// Failing reports whether the pod is down for a fault or a crash, as opposed to merely starting.
+func (p *Pod) Failing() bool {
+	crashed := func(c Container) bool { return c.Stopped || c.Restarts > c.RestartsBeforeUpdate }
+	return !p.Up() && (p.Fault != nil || slices.ContainsFunc(p.Containers, crashed))
+}
+
 // Container is the run history of one container.
 type Container struct {
 	Name string
@@ -71,6 +77,8 @@ type Container struct {
 	// RestartsBeforeUpdate is how many of the restarts came before or with an update in place, where that is known.
 	RestartsBeforeUpdate int
 	Running              bool
+	// Stopped says that it has run and now does not. A first crash shows here before it counts as a restart.
+	Stopped bool
 	// StartedAt is when the current run began, by the node's clock.
 	StartedAt time.Time
 	// LastRun is how long the run before it lasted. It counts only after a restart.
@@ -87,7 +95,7 @@ func (c *Container) age(pod *Pod, now time.Time) time.Duration {
 
 // PodCounts sum up a [PodSet].
 type PodCounts struct {
-	// Awaited counts the pods of the current template that are not terminating. The next five are of those.
+	// Awaited counts the pods of the current template that are not terminating. The next five counts are of those.
 	Awaited     int
 	Scheduled   int
 	Pulled      int

@@ -3,6 +3,7 @@ package progress
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
@@ -13,7 +14,10 @@ import (
 // caller that judges once should wait for it, or it could never see a success.
 const ReasonConfirming = "Confirming"
 
-const reasonSettling = "Settling"
+const (
+	reasonSettling      = "Settling"
+	reasonOldPodsRemain = "OldPodsRemain"
+)
 
 // settle takes counted evidence through the waits that remain. It is the only way to success.
 func (t *Tracker) settle(j *judgement, proof evidence) (result.Verdict, result.State) {
@@ -82,6 +86,8 @@ func (t *Tracker) succeed(j *judgement) result.Verdict {
 		verdict.Message += fmt.Sprintf("; %s of an earlier revision still terminating", phrase.Count(old, "pod"))
 	}
 	t.rollout.worked = true
+	// The workload may stay watched, and a pod that is then replaced gets a whole deadline.
+	t.clocks.reset(stallClock)
 	return verdict
 }
 
@@ -105,13 +111,23 @@ func (j *judgement) remainingOldPods() (int, time.Duration) {
 
 // awaitOldPods stops the deadline during the grace period, which is a wait that the user declared.
 func (t *Tracker) awaitOldPods(j *judgement, remaining int, graceLeft time.Duration) result.Verdict {
-	const reason = "OldPodsRemain"
 	message := fmt.Sprintf("waiting for %s of earlier revisions to go", phrase.Count(remaining, "pod"))
 	if graceLeft <= 0 {
-		return t.keepRolling(j, reason, message)
+		return t.keepRolling(j, reasonOldPodsRemain, message)
 	}
 	j.wakeAfter(graceLeft)
-	return t.unlessFaulty(j, progressing(reason, message))
+	return t.unlessFaulty(j, progressing(reasonOldPodsRemain, message))
+}
+
+// declaredGraceLeft is how long the rollout waits for nothing but an old pod's grace period, under --wait-old-pods.
+// A Recreate strategy and a StatefulSet create the next pod only when the old one is gone.
+func (t *Tracker) declaredGraceLeft(j *judgement) time.Duration {
+	starting := func(pod *trackedPod) bool { return !pod.Up() }
+	if !t.policy.WaitOldPods || slices.ContainsFunc(t.rollout.pods.awaited, starting) {
+		return 0
+	}
+	_, graceLeft := j.remainingOldPods()
+	return graceLeft
 }
 
 // scaledAway reports whether the replicas were taken away during the wait before any of them had worked.

@@ -77,12 +77,16 @@ func (t *Tracker) podSetback(j *judgement) string {
 	spare := t.spare(j)
 	var setback string
 	for _, pod := range t.rollout.pods.awaited {
+		toleranceOver := false
+		if t.mustStayHealthy {
+			toleranceOver = t.runTolerance(j, pod.unreadyAt)
+		}
 		switch {
 		case pod.justRestarted:
 			setback = fmt.Sprintf("pod %s restarted", pod.Name)
 		case pod.justTurnedUnready && !t.mustStayHealthy:
 			setback = fmt.Sprintf("pod %s turned unready", pod.Name)
-		case t.mustStayHealthy && t.toleranceOver(j, pod.unreadyAt):
+		case toleranceOver:
 			setback = fmt.Sprintf("pod %s has been unready for %s", pod.Name, phrase.Duration(unreadyTolerance))
 		case periodStarted || pod.Ready || spare == 0:
 			continue
@@ -113,14 +117,15 @@ func (t *Tracker) statusSetback(j *judgement, reached bool) string {
 	if s.incompleteAt == nil {
 		s.incompleteAt = new(t.clocks.spent[seenClock])
 	}
-	if !t.toleranceOver(j, s.incompleteAt) {
+	toleranceOver := t.runTolerance(j, s.incompleteAt)
+	if !toleranceOver {
 		return ""
 	}
 	return fmt.Sprintf("it has not been complete for %s (%s)", phrase.Duration(unreadyTolerance), j.describe())
 }
 
-// toleranceOver reports whether something has been unready for too long, and otherwise asks to be woken when it will be.
-func (t *Tracker) toleranceOver(j *judgement, since *time.Duration) bool {
+// runTolerance reports whether something has been unready for too long, and otherwise asks to be woken when it will be.
+func (t *Tracker) runTolerance(j *judgement, since *time.Duration) bool {
 	if since == nil {
 		return false
 	}

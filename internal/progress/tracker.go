@@ -76,12 +76,14 @@ type rollout struct {
 	hadPods        bool
 	worked         bool
 
-	best       bestValues
-	goal       goal
-	pods       podHistory
-	faults     faultSpans
-	steadiness steadiness
-	timeout    timeoutState
+	best   bestValues
+	goal   goal
+	pods   podHistory
+	faults faultSpans
+	// restartsBesideJob is a crash loop's count of restarts when a Job was last seen running beside it.
+	restartsBesideJob int
+	steadiness        steadiness
+	timeout           timeoutState
 	// missingAt is the seen time at which the workload was found deleted, while it stays so.
 	missingAt *time.Duration
 	// lastActivity is the latest progress, pause, queueing or outage. The controller's own deadline may not allow for it.
@@ -229,10 +231,11 @@ func (t *Tracker) remember(j *judgement) {
 	// values so far would hide their progress.
 	startsAgain := r.phase == Queued || j.Batch && r.phase != Rolling
 	rebase := !r.observed || j.Replicas.Desired < r.goal.desired || startsAgain
-	progressed := r.best.update(&j.Snapshot, rebase) && r.observed
+	improved := r.best.update(&j.Snapshot, rebase)
+	progressed := improved && r.observed
 	if progressed {
 		r.lastActivity = &j.at
-		r.faults = faultSpans{}
+		r.faults.forget(j.Batch)
 	}
 	if progressed || !r.observed || j.Phase == Paused || j.Phase == Queued || j.Phase == Running {
 		t.clocks.reset(stallClock, backOffClock)
@@ -305,6 +308,10 @@ func (t *Tracker) judgeUnfinished(j *judgement) (result.Verdict, result.State) {
 	case Running:
 		return t.unlessFaulty(j, progressing(cmp.Or(j.Reason, "Running"), j.describe())), result.StateRunning
 	}
+	if graceLeft := t.declaredGraceLeft(j); graceLeft > 0 {
+		j.wakeAfter(graceLeft)
+		return t.unlessFaulty(j, progressing(reasonOldPodsRemain, j.describe()+"; an old pod is within its grace period")), result.StateRolling
+	}
 	if j.BackOff > t.clocks.spent[backOffClock] {
 		j.wakeAfter(j.BackOff - t.clocks.run(backOffClock))
 		return t.unlessFaulty(j, progressing("BackOff", j.describe()+"; waiting for its next attempt")), result.StateRunning
@@ -318,7 +325,8 @@ func (t *Tracker) awaitController(j *judgement) result.Verdict {
 		// Some controllers write no status for as long as they cannot create a pod.
 		return t.keepRolling(j, result.ReasonNotObserved, "the controller has not finished observing the change")
 	}
-	if t.runDeadline(j) <= 0 {
+	left := t.runDeadline(j)
+	if left <= 0 {
 		return deadlineExceeded(result.ReasonNotObserved, fmt.Sprintf(
 			"the controller never answered: it has not observed the current generation in %s; check that it is running", phrase.Duration(t.deadline)))
 	}

@@ -97,6 +97,7 @@ func describeContainer(pod *progress.Pod, status *kube.ContainerStatus, spec kub
 		Name:     status.Name,
 		NoProbe:  lasting && spec.ReadinessProbe == nil && spec.StartupProbe == nil,
 		Restarts: int(status.RestartCount),
+		Stopped:  status.State.Terminated != nil || status.State.Waiting != nil && status.LastTerminationState.Terminated != nil,
 	}
 	if running := status.State.Running; running != nil {
 		container.Running = true

@@ -44,6 +44,10 @@ func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.
 	}
 	r.Previous = earlier[0]
 	r.PreviousTemplate = earlier[0].Template
+	if current.CreatedAt.IsZero() {
+		// A paused or Recreate Deployment has yet to create the ReplicaSet.
+		current.CreatedAt = now
+	}
 	broughtBack := current.CreatedAt.Before(earlier[0].CreatedAt)
 	r.JustReleased = now.Sub(current.CreatedAt) < releaseWindow || broughtBack && now.Sub(earlier[0].CreatedAt) < releaseWindow
 	if serving, found := r.servingRevision(earlier, now); found {
@@ -55,19 +59,40 @@ func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.
 	if r.PodAccess == progress.PodsRead {
 		nothingServes = r.Pods.Find(works) == nil
 	}
-	// If a rollback brought the current revision back, the one before it is suspect.
-	if r.JustReleased && !broughtBack && nothingServes {
+	failing := func(pod *progress.Pod) bool {
+		return pod.Role == progress.RoleOld && pod.Revision == earlier[0].PodRevision && failedBeforeStop(pod, now)
+	}
+	// If a rollback brought the current revision back, the one before it is what was undone.
+	suspect := broughtBack || r.Pods.Find(failing) != nil
+	if r.JustReleased && nothingServes && !suspect {
 		r.Rollback = &Rollback{Revision: earlier[0]}
 	}
 }
 
-// servingRevision returns the earlier revision that has the most working replicas.
+// failedBeforeStop reports whether a pod shows that its revision does not work. The containers of a pod that was
+// told to go stop anyway.
+func failedBeforeStop(pod *progress.Pod, now time.Time) bool {
+	restarted := func(c progress.Container) bool { return c.Restarts > c.RestartsBeforeUpdate }
+	switch {
+	case pod.Finished:
+		return false
+	case pod.Terminating:
+		return pod.Fault != nil
+	}
+	return pod.Failing() || !pod.Works(now) && slices.ContainsFunc(pod.Containers, restarted)
+}
+
+// servingRevision returns the earlier revision whose working replicas outnumber its failing ones by the most.
 func (r *Reading) servingRevision(earlier []Revision, now time.Time) (Revision, bool) {
 	working := map[string]int{}
 	if counts := r.Pods.Counts(); counts.Outdated+counts.OldTerminating > 0 {
 		for _, pod := range r.Pods.All() {
-			if pod.Role == progress.RoleOld && pod.Works(now) {
+			switch {
+			case pod.Role != progress.RoleOld:
+			case pod.Works(now):
 				working[pod.Revision]++
+			case failedBeforeStop(pod, now):
+				working[pod.Revision]--
 			}
 		}
 	}
@@ -75,8 +100,11 @@ func (r *Reading) servingRevision(earlier []Revision, now time.Time) (Revision, 
 	most := 0
 	for _, revision := range earlier {
 		count := revision.Available
-		if r.PodAccess == progress.PodsRead {
+		switch {
+		case r.PodAccess == progress.PodsRead:
 			count = working[revision.PodRevision]
+		case r.PodAccess == progress.PodsDenied && revision.Template != nil && lacksProbe(&revision.Template.Spec):
+			count = 0 // Its replicas would be available in a crash loop too.
 		}
 		if count > most {
 			best = revision
@@ -84,6 +112,16 @@ func (r *Reading) servingRevision(earlier []Revision, now time.Time) (Revision, 
 		}
 	}
 	return best, most > 0
+}
+
+// WithholdRollbackIfScaled is for a revision that its controller has rolled out whole. If the workload is short of
+// replicas again and none of its pods is failing, the count rose, which no undo would change.
+func (r *Reading) WithholdRollbackIfScaled(now time.Time) {
+	failing := func(pod *progress.Pod) bool { return pod.Awaited() && failedBeforeStop(pod, now) }
+	if r.Phase == progress.Rolling && r.Replicas.Old == 0 && r.Pods.Find(failing) == nil {
+		r.Rollback = nil
+		r.JustReleased = false
+	}
 }
 
 // ControllerRevision is an entry in the history of a StatefulSet, a DaemonSet or their like.

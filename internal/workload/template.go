@@ -39,8 +39,7 @@ type templateIdentity struct {
 
 // Equal reports whether two templates are the same, apart from the hash label that a ReplicaSet's has.
 func (t *PodTemplate) Equal(other *PodTemplate) bool {
-	a, b := t.identify(), other.identify()
-	return a.digest == b.digest && a.restart.Digest == b.restart.Digest
+	return t.Digest() == other.Digest() && t.RestartMarkers().Digest == other.RestartMarkers().Digest
 }
 
 // Digest changes when the template does, except for a mere restart.
@@ -103,13 +102,18 @@ func (r *Reading) DescribeTemplate(template *PodTemplate, minReadySeconds int32)
 func (r *Reading) IncludePodSpec(spec *corev1.PodSpec, minReadySeconds int32) {
 	r.Images = append(r.Images, ImagesOf(spec)...)
 	r.MinReady = Seconds(minReadySeconds)
+	r.NoProbe = r.NoProbe || lacksProbe(spec)
 	var startup int64
 	for _, container := range lastingContainers(spec) {
-		r.NoProbe = r.NoProbe || container.ReadinessProbe == nil && container.StartupProbe == nil
 		startup = max(startup, startupBudget(container.StartupProbe))
 	}
 	grace := ptr.Deref(spec.TerminationGracePeriodSeconds, 0) - corev1.DefaultTerminationGracePeriodSeconds
 	r.Budget = max(r.Budget, Seconds(startup)+Seconds(grace)+r.MinReady)
+}
+
+// lacksProbe reports whether some container is Ready whenever it has just started.
+func lacksProbe(spec *corev1.PodSpec) bool {
+	return slices.ContainsFunc(lastingContainers(spec), func(c *corev1.Container) bool { return c.ReadinessProbe == nil && c.StartupProbe == nil })
 }
 
 // ImagesOf lists the images of a pod's containers, and then of its init containers.

@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"fmt"
+
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -87,7 +89,7 @@ func ReadDaemonSet(view workload.View, object *kube.Object) (*workload.Reading, 
 }
 
 func (set *daemonSet) readPods(view workload.View, object *kube.Object, selector string, r *workload.Reading) error {
-	history, _, err := workload.ReadHistory(view, object, selector)
+	history, known, err := workload.ReadHistory(view, object, selector)
 	if err != nil {
 		return err
 	}
@@ -104,14 +106,18 @@ func (set *daemonSet) readPods(view workload.View, object *kube.Object, selector
 	}
 	byHash := workload.ByLabel(appsv1.DefaultDaemonSetUniqueLabelKey, current.PodRevision)
 	generation := r.Revision
+	// After a rollback, the pods that were never replaced have an earlier generation, and only the history
+	// shows that they are updated. Without it, a complete status says the same.
+	allUpdated := !known && r.Phase == progress.Complete && set.Status.NumberMisscheduled == 0 && r.Replicas.Desired > 0
 	err = r.ReadPods(view, workload.PodSource{
 		Namespace: object.Namespace,
 		Selector:  selector,
-		Key:       r.UID + current.PodRevision + "/" + generation,
+		Key:       fmt.Sprint(r.UID, current.PodRevision, "/", generation, allUpdated),
 		Owns:      workload.ControlledBy(object),
 		Classify: func(pod *progress.Pod) {
 			byHash(pod)
-			if generation != "" && pod.Source.Labels["pod-template-generation"] == generation {
+			ofGeneration := generation != "" && pod.Source.Labels["pod-template-generation"] == generation
+			if ofGeneration || allUpdated && !pod.Terminating {
 				pod.Role = progress.RoleUpdated
 			}
 			pod.Slot = NodeOf(pod.Source)

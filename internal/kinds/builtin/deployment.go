@@ -2,9 +2,9 @@
 package builtin
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -143,6 +144,10 @@ func (d *deployment) readReplicas(view workload.View, object *kube.Object, r *wo
 	}
 	r.CreditAvailablePods(view.Now())
 	r.ChooseRollback(current.Describe(DeploymentRevision), earlier.Describe(DeploymentRevision), view.Now())
+	// The controller keeps this reason through any later scaling.
+	if progressing.Reason == "NewReplicaSetAvailable" && ReplicaSetNamedIn(progressing.Message) == currentName {
+		r.WithholdRollbackIfScaled(view.Now())
+	}
 	r.ResumeBeforeRollback = d.Spec.Paused
 	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && r.Phase == progress.Rolling && r.Replicas.Updated == 0 {
 		nameRecreateBlocker(r)
@@ -150,18 +155,24 @@ func (d *deployment) readReplicas(view workload.View, object *kube.Object, r *wo
 	return nil
 }
 
-// nameRecreateBlocker explains a Recreate strategy that creates nothing while an old pod has not stopped. An evicted
-// pod counts until it is deleted if its ReplicaSet's status still holds it or its phase is not final:
-// https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/deployment/recreate.go
+// nameRecreateBlocker explains a Recreate strategy that creates nothing although its old pods have stopped. The
+// controller wakes only when the last pod is deleted, and an evicted pod stays until someone deletes it:
+// https://github.com/kubernetes/kubernetes/issues/106410
 func nameRecreateBlocker(r *workload.Reading) {
-	leftover := r.Pods.Find(func(pod *progress.Pod) bool {
-		return pod.Role == progress.RoleOld && pod.Source.DeletionTimestamp == nil && (pod.Finished || pod.Terminating)
-	})
-	if leftover == nil || r.Replicas.Old > 0 {
+	var leftovers []string
+	for _, pod := range r.Pods.All() {
+		if !pod.Finished {
+			return
+		}
+		if pod.Source.DeletionTimestamp == nil {
+			leftovers = append(leftovers, pod.Name)
+		}
+	}
+	if len(leftovers) == 0 || r.Replicas.Old > 0 || r.Fault != nil {
 		return
 	}
-	state := strings.TrimSpace(string(leftover.Source.Status.Phase) + " " + leftover.Source.Status.Reason)
-	r.AddCause("LeftoverPod", fmt.Sprintf(
-		"pod %s of an earlier revision is left over (%s), and the Recreate strategy may wait for it; delete that pod", leftover.Name, state),
-		leftover.Name)
+	const maxNamedPods = 5
+	status := r.Pods.Get(leftovers[0]).Source.Status
+	r.AddCause("LeftoverPod", fmt.Sprintf("pod %s is left over (%s), which keeps the Recreate strategy from creating new pods; delete it",
+		phrase.Some(leftovers, maxNamedPods), cmp.Or(status.Reason, string(status.Phase))), leftovers...)
 }

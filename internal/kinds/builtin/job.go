@@ -78,7 +78,7 @@ func ReadJob(view workload.View, object *kube.Object) (*workload.Reading, error)
 	}
 	work := judgeWork(r, &j.Spec.Template.PodTemplateSpec)
 	r.Marks = map[progress.Mark]float64{
-		markFailures: float64(int(status.Failed) + work.restarts),
+		markFailures: float64(max(int(status.Failed), work.failedPods) + work.restarts),
 		markAttempts: float64(status.Active + status.Succeeded + status.Failed),
 	}
 
@@ -94,7 +94,8 @@ func ReadJob(view workload.View, object *kube.Object) (*workload.Reading, error)
 	case work.backingOff:
 		r.BackOff = backOff(work.restarts + 1)
 	case status.Active == 0:
-		r.BackOff = backOff(int(status.Failed))
+		// A failure that podFailurePolicy ignores is missing from the status, but lengthens the wait all the same.
+		r.BackOff = backOff(max(int(status.Failed), work.failedPods))
 		return r, r.ReadCreationEvents(view, object)
 	}
 	return r, nil
@@ -171,7 +172,7 @@ func laterEvent(a, b *corev1.Event) bool {
 	return cmp.Or(workload.LastSeen(a).Compare(workload.LastSeen(b)), cmp.Compare(a.Name, b.Name)) > 0
 }
 
-// endsJob recognises the events of recordJobFinished:
+// endsJob recognizes the events of recordJobFinished:
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/job/job_controller.go
 func endsJob(event *corev1.Event) bool {
 	switch event.Reason {

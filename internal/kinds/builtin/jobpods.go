@@ -21,6 +21,7 @@ type work struct {
 	// backingOff says that the kubelet waits before it restarts a container that failed.
 	backingOff bool
 	restarts   int
+	failedPods int
 }
 
 // judgeWork looks at the reading's pods, and adds a cause for one that cannot finish.
@@ -30,6 +31,9 @@ func judgeWork(r *workload.Reading, template *corev1.PodTemplateSpec) work {
 		for _, container := range pod.Containers {
 			w.restarts += container.Restarts
 		}
+		if pod.Source.Status.Phase == corev1.PodFailed {
+			w.failedPods++
+		}
 		// On a dead node, a container is shown as running for good.
 		if !pod.Awaited() {
 			continue
@@ -37,7 +41,7 @@ func judgeWork(r *workload.Reading, template *corev1.PodTemplateSpec) work {
 		state := readContainers(pod.Source, template)
 		w.running = w.running || state.working()
 		w.backingOff = w.backingOff || state.backingOff
-		if !state.working() && state.ended != nil && state.running != nil && len(r.Causes) == 0 {
+		if !state.working() && state.ended != nil && state.running != nil {
 			state.explain(r, pod)
 		}
 	}
@@ -90,23 +94,28 @@ func awaitsRestart(pod *kube.Pod, status *kube.ContainerStatus) bool {
 }
 
 // working is false once any container has ended, unless the annotation says that another one does the work.
-// What then still runs may be a proxy that never ends, wherever it is listed.
+// What then still runs may be a proxy that never ends, wherever it is listed. A container that has failed for good
+// dooms the pod, whichever it is.
 func (s containerStates) working() bool {
 	if s.main != nil {
-		return s.main.State.Running != nil
+		failed := s.ended != nil && s.ended.State.Terminated.ExitCode != 0
+		return s.main.State.Running != nil && !failed
 	}
 	return s.running != nil && s.ended == nil && !s.blocked && !s.backingOff
 }
 
 func (s containerStates) explain(r *workload.Reading, pod *progress.Pod) {
 	ended := s.ended
-	if s.main != nil && s.main.State.Terminated != nil {
+	if ended.State.Terminated.ExitCode == 0 && s.main != nil && s.main.State.Terminated != nil {
 		ended = s.main
 	}
 	code := ended.State.Terminated.ExitCode
 	message := fmt.Sprintf("container %s exited with code %d, but %s keeps running, so the pod does not finish", ended.Name, code, s.running.Name)
 	if code != 0 {
 		r.Fault = &progress.Fault{Kind: progress.FaultCrash, Reason: result.ReasonSidecarStillRunning, Message: message}
+		return
+	}
+	if len(r.Causes) > 0 {
 		return
 	}
 	if s.main == nil {

@@ -132,8 +132,13 @@ func blameless(pod *progress.Pod, downSince time.Time) bool {
 	return !faulty(pod) && (neverStarted || downBefore && !restarted || downSince.Sub(pod.CreatedAt) > unrelatedAfter)
 }
 
+// unreadySince is never before the pod's creation, whatever its node's clock says.
 func unreadySince(pod *progress.Pod) time.Time {
-	return pod.Source.Condition(corev1.PodReady).LastTransitionTime.Time
+	since := pod.Source.Condition(corev1.PodReady).LastTransitionTime.Time
+	if since.Before(pod.CreatedAt) {
+		return pod.CreatedAt
+	}
+	return since
 }
 
 // excuseNodes leaves the lost nodes out, and completes the rollout if nothing else holds it up.
@@ -142,7 +147,8 @@ func excuseNodes(r *workload.Reading, lost lostNodes, misscheduled int) {
 	// The desired count already lacks a node that has left, and one whose new taint makes its pod misscheduled.
 	r.Counts.Excused = min(max(lost.unready-misscheduled, 0), r.Replicas.Desired-1)
 	goal := r.Replicas.Desired - r.Counts.Excused
-	var outdated, unready bool
+	outdated := false
+	unready := false
 	for _, pod := range r.Pods.All() {
 		if !lost.excused[pod.Slot] && !pod.Finished {
 			outdated = outdated || pod.Outdated()
@@ -153,7 +159,7 @@ func excuseNodes(r *workload.Reading, lost lostNodes, misscheduled int) {
 	switch {
 	case r.Phase == progress.Complete || !outdated && r.Counts.UpdatedAvailable >= goal:
 		r.Phase = progress.Complete
-		r.Warnings = append(r.Warnings, fmt.Sprintf("node %s is not ready or has left, so its pod is not awaited", names))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("node %s is not ready, has left or no longer matches, so its pod is not awaited", names))
 	case !unready:
 		r.Causes = append(r.Causes, result.Cause{Reason: result.ReasonNodeNotReady, Count: len(lost.excused), Message: fmt.Sprintf(
 			"node %s is not ready, and its pod uses up maxUnavailable, so no other is replaced; fix or remove the node, or raise maxUnavailable", names)})

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,14 +24,22 @@ func judgeWithoutNodes(view workload.View, r *workload.Reading, status DaemonSet
 	moved := r.PreviousTemplate != nil && !samePlacement(&r.PreviousTemplate.Spec, &r.PodTemplate.Spec)
 	if hasPods && (!moved || r.Pods.Counts().Awaited > 0) {
 		// The controller leaves out a node that is tainted as not ready, so losing every node also gives "0 of 0".
+		// Nobody asked for zero, and the nodes may come back.
+		r.Scalable = false
 		r.Enter(progress.Rolling, result.ReasonNodeNotReady, "none of its nodes is ready or still matches")
 		r.AddCause(result.ReasonNodeNotReady, "every node that runs one of its pods is not ready or no longer matches")
 		return nil
 	}
 	r.Message = "no node matches it"
 	r.AcceptedIfEmptyAllowed = true
-	if _, known := view.LookUp(history); !known && !r.FirstRevision {
+	revisions, known := view.LookUp(history)
+	if !known && !r.FirstRevision {
 		r.Require(view, history, "whether its previous revision matched any node, while this one matches none"+emptyAccepted)
+		return nil
+	}
+	if r.PreviousTemplate == nil && slices.ContainsFunc(revisions, isLaterRevision) {
+		r.Enter(progress.Unknown, result.ReasonCannotJudge,
+			"it matches no node, and its history no longer shows whether its previous revision did"+emptyAccepted)
 		return nil
 	}
 	if !moved {
@@ -44,7 +53,8 @@ func judgeWithoutNodes(view workload.View, r *workload.Reading, status DaemonSet
 			return nil
 		}
 		var err error
-		if matched, err = matchesAny(&r.PreviousTemplate.Spec, nodes); err != nil {
+		matched, err = matchesAny(&r.PreviousTemplate.Spec, nodes)
+		if err != nil {
 			return err
 		}
 	}
@@ -53,6 +63,11 @@ func judgeWithoutNodes(view workload.View, r *workload.Reading, status DaemonSet
 			"it matches no node, though its previous revision does; check its nodeSelector, affinity and tolerations"+emptyAccepted)
 	}
 	return nil
+}
+
+func isLaterRevision(object *kube.Object) bool {
+	entry, err := kube.Decode[workload.ControllerRevision](object)
+	return err == nil && entry.Revision > 1
 }
 
 func samePlacement(a, b *corev1.PodSpec) bool {

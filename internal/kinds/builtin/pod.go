@@ -2,9 +2,12 @@ package builtin
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/rollout-gate/rollout-gate/internal/image"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -45,10 +48,23 @@ func ReadPod(_ workload.View, object *kube.Object) (*workload.Reading, error) {
 		judgeRunningPod(r, template)
 	case pod.Ready():
 		r.Enter(progress.Complete, "", "it is ready")
+		if object.Generation > 1 && runsAnotherImage(pod) {
+			// The old container stays ready until the kubelet has stopped it. A runtime may also report another
+			// name of the same image, so the difference only delays the verdict.
+			r.ConfirmFor = workload.Seconds(ptr.Deref(template.Spec.TerminationGracePeriodSeconds, 0)) + terminationSlack
+		}
 	default:
 		r.Message = "it is not ready"
 	}
 	return r, nil
+}
+
+// runsAnotherImage reports whether a container seems not to have followed an edit of its image.
+func runsAnotherImage(pod *kube.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status kube.ContainerStatus) bool {
+		spec := workload.Find(pod.Spec.Containers, func(c kube.Container) bool { return c.Name == status.Name })
+		return !image.Contains([]string{status.Image, status.ImageID}, spec.Image)
+	})
 }
 
 func judgeRunningPod(r *workload.Reading, template *corev1.PodTemplateSpec) {

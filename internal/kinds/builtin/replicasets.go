@@ -50,19 +50,14 @@ func ReadReplicaSets(view workload.View, owner *kube.Object, selector, revisionA
 }
 
 // Split returns the current ReplicaSet, which is empty and never nil if there is none, and the earlier ones.
-// Of several that match, the controller takes the oldest.
+// Templates that differ only in fields newer than the gate look the same, so of several that match it takes the
+// highest revision, which the controller gives to the current one.
 func (sets ReplicaSets) Split(isCurrent func(*ReplicaSet) bool) (*ReplicaSet, ReplicaSets) {
-	current := &ReplicaSet{}
-	var earlier ReplicaSets
-	for _, set := range sets {
-		switch {
-		case !isCurrent(set):
-			earlier = append(earlier, set)
-		case current.Metadata.Name == "" || set.Metadata.CreationTimestamp.Before(&current.Metadata.CreationTimestamp):
-			current = set
-		}
+	i := slices.IndexFunc(sets, isCurrent)
+	if i < 0 {
+		return &ReplicaSet{}, sets
 	}
-	return current, earlier
+	return sets[i], slices.Concat(sets[:i], sets[i+1:])
 }
 
 // Has reports whether one of the sets has that name.

@@ -165,8 +165,12 @@ func (set *statefulSet) readHistory(view workload.View, object *kube.Object, sel
 	}
 	r.FirstRevision = r.FirstRevision || current.Number == "1"
 	r.ChooseRollback(current, earlier, view.Now())
+	if set.Status.CurrentRevision != set.Status.UpdateRevision {
+		return err
+	}
+	r.WithholdRollbackIfScaled(view.Now())
 	// While a rollback is under way, the revision before it is the one that never finished.
-	if set.Status.CurrentRevision == set.Status.UpdateRevision && r.Replicas.Old > 0 {
+	if r.Replicas.Old > 0 {
 		r.Rollback = nil
 	}
 	return err
