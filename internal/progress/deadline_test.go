@@ -27,18 +27,21 @@ func TestOnlyANewBestRestartsTheDeadline(t *testing.T) {
 		begin(t).at(0, rolling(1, 0)).at(minute, rolling(1, 0, func(s *progress.Snapshot) { s.Message = "soon" })).endsAt(10*minute, result.DeadlineExceeded)
 	})
 	t.Run("an old replica that recovers", func(t *testing.T) {
-		fewer := func(s *progress.Snapshot) { s.Replicas.Ready, s.Replicas.Available = 2, 2 }
+		fewer := func(s *progress.Snapshot) {
+			s.Replicas.Ready = 2
+			s.Replicas.Available = 2
+		}
 		begin(t).at(0, rolling(1, 0, fewer)).at(minute, rolling(1, 0)).endsAt(10*minute, result.DeadlineExceeded)
 	})
 	for name, advance := range map[string]func(*progress.Pod){
 		"scheduled":   func(p *progress.Pod) { p.Scheduled = true },
 		"pulled":      func(p *progress.Pod) { p.Pulled++ },
-		"initialised": func(p *progress.Pod) { p.Initialised++ },
+		"initialized": func(p *progress.Pod) { p.Initialized++ },
 		"started":     func(p *progress.Pod) { p.Started++ },
 		"ready":       func(p *progress.Pod) { p.Ready = true },
 	} {
 		t.Run("a pod is "+name, func(t *testing.T) {
-			p := progress.Pod{UID: "a", Updated: true}
+			p := progress.Pod{UID: "a", Role: progress.RoleUpdated}
 			s := begin(t).at(0, rolling(1, 0, with(p)))
 			advance(&p)
 			s.at(minute, rolling(1, 0, with(p))).endsAt(11*minute, result.DeadlineExceeded)
@@ -74,7 +77,7 @@ func TestPauses(t *testing.T) {
 	})
 	t.Run("no limit", func(t *testing.T) {
 		s := begin(t, func(p *progress.Policy) { p.PauseTimeout = 0 }).at(0, paused).at(100*time.Hour, paused).goesOn()
-		assert.Zero(t, s.status.Next)
+		assert.Zero(t, s.status.WakeIn)
 	})
 	for _, action := range []progress.PauseAction{progress.PauseFail, progress.PauseSucceed} {
 		t.Run(string(action)+" covers only pauses that a person ends", func(t *testing.T) {
@@ -84,7 +87,7 @@ func TestPauses(t *testing.T) {
 		})
 	}
 	t.Run("a pause does not clear a timeout", func(t *testing.T) {
-		begin(t, func(p *progress.Policy) { p.OnPause, p.ProgressDeadline = progress.PauseSucceed, time.Hour }).
+		begin(t, func(p *progress.Policy) { p.OnPause = progress.PauseSucceed }, func(p *progress.Policy) { p.ProgressDeadline = time.Hour }).
 			at(0, rolling(1, 0, in(progress.Paused), timedOut)).is(result.DeadlineExceeded)
 	})
 }
@@ -101,7 +104,7 @@ func TestQueueing(t *testing.T) {
 
 func TestUnseenTimeIsLeftOut(t *testing.T) {
 	s := begin(t).at(0, rolling(1, 0))
-	assert.Equal(t, result.StateUnseen, s.tracker.Unseen(start.Add(5*minute), start.Add(4*minute)).State)
+	assert.Equal(t, result.StateUnseen, s.tracker.Unseen(5*minute, 4*minute).State)
 	s.at(time.Hour, rolling(1, 0)).endsAt(66*minute, result.DeadlineExceeded)
 }
 
@@ -122,7 +125,7 @@ func TestTheControllersOwnTimeout(t *testing.T) {
 	})
 	t.Run("is a warning after an outage", func(t *testing.T) {
 		s := begin(t).at(0, stuck)
-		s.tracker.Unseen(start.Add(minute), start.Add(minute))
+		s.tracker.Unseen(minute, minute)
 		s.at(4*minute, reported).endsAt(13*minute, result.DeadlineExceeded)
 	})
 	t.Run("is a warning where it can be false", func(t *testing.T) {
@@ -138,14 +141,31 @@ func TestTheControllersOwnTimeout(t *testing.T) {
 		begin(t).at(0, reported).at(minute, rolling(2, 0, timedOut)).endsAt(11*minute, result.DeadlineExceeded)
 	})
 	t.Run("at the start stands for a single look", func(t *testing.T) {
-		assert.Equal(t, result.DeadlineExceeded, begin(t).tracker.ObserveOnce(start, reported).Outcome)
+		assert.Equal(t, result.DeadlineExceeded, begin(t).tracker.ObserveOnce(0, &reported).Outcome)
 	})
+}
+
+func TestTheDeadlineStartsAfterAJobsBackOff(t *testing.T) {
+	backingOff := rolling(0, 0, func(s *progress.Snapshot) { s.BackOff = 6 * minute })
+	begin(t).at(0, backingOff).endsAt(16*minute, result.DeadlineExceeded)
+}
+
+func TestAnAcceptedPauseDoesNotPassACrashingPod(t *testing.T) {
+	succeed := func(p *progress.Policy) { p.OnPause = progress.PauseSucceed }
+	paused := func(p progress.Pod) progress.Snapshot { return rolling(1, 1, in(progress.Paused), with(p)) }
+	begin(t, succeed).at(0, paused(healthy("a"))).is(result.Paused)
+	begin(t, succeed).at(0, paused(pod("a", true, progress.Container{Running: true, NoProbe: true}))).endsAt(10*second, result.Paused)
+	begin(t, succeed).at(0, paused(pod("a", false, progress.Container{Restarts: 3}))).endsAt(3*minute, result.Failed)
+	begin(t, succeed).at(0, paused(pod("a", false, progress.Container{Stopped: true}))).endsAt(10*minute, result.DeadlineExceeded)
 }
 
 func TestARunningJobIsNotStalled(t *testing.T) {
 	job := func(phase progress.Phase) progress.Snapshot {
 		crashing := pod("a", false, progress.Container{Restarts: 5})
-		return rolling(1, 0, in(phase), with(crashing), func(s *progress.Snapshot) { s.Batch, s.Counts = true, nil })
+		return rolling(1, 0, in(phase), with(crashing), func(s *progress.Snapshot) {
+			s.Batch = true
+			s.Counts = nil
+		})
 	}
 	begin(t).at(0, job(progress.Running)).at(5*time.Hour, job(progress.Rolling)).endsAt(5*time.Hour+10*minute, result.DeadlineExceeded)
 	begin(t).at(0, job(progress.Complete)).is(result.Succeeded)

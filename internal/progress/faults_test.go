@@ -2,6 +2,7 @@ package progress_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -12,7 +13,8 @@ func crashing(restarts int, running bool) progress.Snapshot {
 }
 
 func TestALastingFaultEndsTheWait(t *testing.T) {
-	pulling := rolling(1, 0, with(faulty(progress.FaultImage, "ImagePullBackOff")))
+	unpulled := with(faulty(progress.FaultImage, "ImagePullBackOff"))
+	pulling := rolling(1, 0, unpulled)
 	t.Run("after the grace", func(t *testing.T) {
 		begin(t).at(0, pulling).endsAt(3*minute, result.Failed, "ImagePullBackOff")
 	})
@@ -20,10 +22,10 @@ func TestALastingFaultEndsTheWait(t *testing.T) {
 		begin(t, func(p *progress.Policy) { p.FailFast = false }).at(0, pulling).endsAt(10*minute, result.DeadlineExceeded)
 	})
 	t.Run("progress grants a new grace", func(t *testing.T) {
-		begin(t).at(0, pulling).at(2*minute, rolling(2, 0, with(pulling.Pods...))).endsAt(5*minute, result.Failed)
+		begin(t).at(0, pulling).at(2*minute, rolling(2, 0, unpulled)).endsAt(5*minute, result.Failed)
 	})
 	t.Run("a pause stops the grace", func(t *testing.T) {
-		begin(t).at(0, pulling).at(minute, rolling(1, 0, with(pulling.Pods...), in(progress.Paused))).at(30*minute, pulling).endsAt(32*minute, result.Failed)
+		begin(t).at(0, pulling).at(minute, rolling(1, 0, unpulled, in(progress.Paused))).at(30*minute, pulling).endsAt(32*minute, result.Failed)
 	})
 	t.Run("one that was long gone gets a new grace", func(t *testing.T) {
 		begin(t).at(0, pulling).at(second, rolling(1, 0, with(unready("a")))).at(5*minute, pulling).endsAt(8*minute, result.Failed)
@@ -52,6 +54,48 @@ func TestCrashLoops(t *testing.T) {
 		s().at(181*second, crashing(5, true)).is(result.Failed)
 		s().endsAt(10*minute, result.DeadlineExceeded)
 	})
+}
+
+func TestACrashLoopMayBeWaitingForAJob(t *testing.T) {
+	afterJob := func() *story {
+		s := begin(t)
+		s.tracker.SetJobRunning(true)
+		s.at(0, crashing(3, false)).at(4*minute, crashing(6, false)).goesOn()
+		s.tracker.SetJobRunning(false)
+		return s.at(4*minute, crashing(6, false))
+	}
+	t.Run("the grace starts when the Job ends", func(t *testing.T) {
+		afterJob().at(5*minute, crashing(7, false)).endsAt(7*minute, result.Failed, "CrashLoopBackOff")
+	})
+	t.Run("a back-off that outlasts the grace is waited out", func(t *testing.T) {
+		afterJob().at(8*minute, crashing(6, false)).goesOn().at(9*minute, complete(allHealthy)).is(result.Succeeded)
+		afterJob().at(8*minute, crashing(6, false)).at(9*minute, crashing(7, false)).is(result.Failed)
+	})
+}
+
+func TestARestartForAnUpdateInPlaceIsNoCrash(t *testing.T) {
+	updated := pod("c", true, progress.Container{Running: true, Restarts: 4, RestartsBeforeUpdate: 4, LastRun: minute})
+	begin(t).at(0, complete(with(healthy("a"), healthy("b"), updated))).is(result.Succeeded)
+}
+
+func TestNewAttemptsGiveACrashNoNewGrace(t *testing.T) {
+	attempt := func(phase progress.Phase) progress.Snapshot {
+		p := unready("a")
+		s := rolling(1, 0, in(phase))
+		s.Batch = true
+		if phase == progress.Running {
+			p.Started = 1
+		} else {
+			s.Fault = &progress.Fault{Kind: progress.FaultCrash, Reason: "CrashLoopBackOff"}
+		}
+		with(p)(&s)
+		return s
+	}
+	s := begin(t)
+	for n := range time.Duration(3) {
+		s.at(n*minute, attempt(progress.Rolling)).at(n*minute+50*second, attempt(progress.Running)).goesOn()
+	}
+	s.at(3*minute, attempt(progress.Rolling)).is(result.Failed, "CrashLoopBackOff")
 }
 
 func TestAQuotaErrorWaitsForOldPodsToGo(t *testing.T) {

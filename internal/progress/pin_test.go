@@ -32,9 +32,9 @@ func TestFollowingANewerRevision(t *testing.T) {
 		deleted().goesOn().at(2*second, complete(func(s *progress.Snapshot) { s.UID = "other" })).is(result.Succeeded)
 		deleted().endsAt(11*second, result.Failed, "Deleted")
 	})
-	t.Run("not once it is guarded", func(t *testing.T) {
+	t.Run("not once it has passed", func(t *testing.T) {
 		s := begin(t, follow).at(0, complete())
-		s.tracker.Guard()
+		s.tracker.RequireHealth()
 		s.at(second, complete(revision("3"))).is(result.Superseded)
 	})
 }
@@ -52,6 +52,30 @@ func TestHoldingForTheExpectedRevision(t *testing.T) {
 		})
 	}
 	begin(t, func(p *progress.Policy) { p.Revision = "2" }).at(0, complete(revision("10"))).is(result.Superseded)
+}
+
+func TestARestartIsFollowed(t *testing.T) {
+	restarted := func(s *progress.Snapshot) { s.Restart = progress.RestartMarkers{Count: 1, Digest: "a"} }
+	begin(t).at(0, rolling(1, 0)).at(minute, rolling(0, 0, restarted)).warns("restart").at(2*minute, complete(restarted)).is(result.Succeeded)
+	t.Run("but not the rollback of one", func(t *testing.T) {
+		begin(t).at(0, rolling(1, 0, restarted)).at(minute, complete()).is(result.Superseded)
+	})
+}
+
+func TestAManifestIsAnExpectation(t *testing.T) {
+	fromManifest := func() *story {
+		return &story{T: t, tracker: progress.New(progress.DefaultPolicy(), progress.Start{ManifestImages: []string{"shop/web:2"}})}
+	}
+	s := fromManifest().at(0, complete(revision("1"))).endsAt(10*minute, result.DeadlineExceeded, "ImageNotSeen")
+	assert.Regexp(t, "shop/web:2.*shop/web:1.*--expect-manifest=false", s.status.Message)
+	fromManifest().at(0, complete(revision("1"))).at(minute, complete()).is(result.Succeeded)
+}
+
+func TestAnAfterRevisionThatCannotTellTheReleasesApart(t *testing.T) {
+	empty := func(p *progress.Policy) { p.FirstRevisionOnly = true }
+	begin(t, empty).at(0, complete(func(s *progress.Snapshot) { s.FirstRevision = true })).is(result.Succeeded)
+	begin(t, empty).at(0, complete()).is(result.Error)
+	begin(t, func(p *progress.Policy) { p.AfterRevision = "2,7" }).at(0, complete()).is(result.Error)
 }
 
 func TestAMissingTarget(t *testing.T) {

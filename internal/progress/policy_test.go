@@ -17,7 +17,10 @@ func TestValidateNamesTheFlag(t *testing.T) {
 		{"--stable-for", stableFor(-1)},
 		{"--on-pause", func(p *progress.Policy) { p.OnPause = "skip" }},
 		{"--on-superseded", func(p *progress.Policy) { p.OnSuperseded = "" }},
-		{"--after-revision", func(p *progress.Policy) { p.Revision, p.AfterRevision = "2", "1" }},
+		{"--after-revision", func(p *progress.Policy) {
+			p.Revision = "2"
+			p.AfterRevision = "1"
+		}},
 		{"--expect-image", func(p *progress.Policy) { p.ExpectImages = []string{"shop/web:"} }},
 		{"--min-available", minAvailable("0")},
 		{"--min-available", minAvailable("101%")},

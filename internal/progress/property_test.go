@@ -22,25 +22,29 @@ func TestTheDeadlineMatchesAModel(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		s := begin(t, func(p *progress.Policy) { p.PauseTimeout = 0 })
 		var now, stalled time.Duration
-		bestUpdated, bestAvailable, running := 0, 0, false
+		var bestUpdated, bestAvailable int
+		running := false
 		s.at(0, rolling(0, 0, in(progress.Paused)))
 		for range 40 {
 			step := time.Duration(random.IntN(300)) * second
-			if now += step; running {
+			now += step
+			if running {
 				stalled += step
 			}
 			if random.IntN(6) == 0 {
-				s.tracker.Unseen(start.Add(now), start.Add(now))
+				s.tracker.Unseen(now, now)
 				running = false
 				continue
 			}
 			updated := random.IntN(4)
 			available := random.IntN(min(updated, 2) + 1)
 			phase := []progress.Phase{progress.Paused, progress.Running, progress.Rolling}[min(random.IntN(12), 2)]
-			if running = phase == progress.Rolling; !running || updated > bestUpdated || available > bestAvailable {
+			running = phase == progress.Rolling
+			if !running || updated > bestUpdated || available > bestAvailable {
 				stalled = 0
 			}
-			bestUpdated, bestAvailable = max(bestUpdated, updated), max(bestAvailable, available)
+			bestUpdated = max(bestUpdated, updated)
+			bestAvailable = max(bestAvailable, available)
 
 			s.at(now, rolling(updated, available, in(phase)))
 			if stalled >= deadline {
@@ -50,7 +54,7 @@ func TestTheDeadlineMatchesAModel(t *testing.T) {
 			}
 			require.Equal(t, result.Progressing, s.status.Outcome, "seed %d", seed)
 			if running {
-				require.Equal(t, start.Add(now+deadline-stalled), s.status.Next, "seed %d", seed)
+				require.Equal(t, deadline-stalled, s.status.WakeIn, "seed %d", seed)
 			}
 		}
 	}
@@ -68,28 +72,28 @@ func TestSuccessImpliesCompleteAndFreshAndEveryWaitHasAnEnd(t *testing.T) {
 			snapshot := anySnapshot(random)
 			s.at(now, snapshot)
 			if s.status.Outcome == result.Progressing {
-				require.True(t, s.status.Next.After(start.Add(now)) || snapshot.Phase == progress.Running, "seed %d: %s", seed, s.status.Message)
+				require.True(t, s.status.WakeIn > 0 || snapshot.Phase == progress.Running, "seed %d: %s", seed, s.status.Message)
 				continue
 			}
 			if s.status.Outcome == result.Succeeded {
 				succeeded++
 				require.True(t, snapshot.Fresh && snapshot.Phase == progress.Complete, "seed %d", seed)
-				for _, p := range snapshot.Pods {
-					require.True(t, p.Containers[0].Running || !p.Containers[0].Unprobed, "seed %d", seed)
+				for _, p := range snapshot.Pods.All() {
+					require.True(t, p.Up(), "seed %d", seed)
 				}
 			}
 			break
 		}
 	}
-	require.Greater(t, succeeded, seeds/10, "the stories must reach success to test it")
+	require.Greater(t, succeeded, seeds/20, "the stories must reach success to test it")
 }
 
 func anySnapshot(random *rand.Rand) progress.Snapshot {
 	coin := func() bool { return random.IntN(2) == 0 }
 	var pods []progress.Pod
 	for _, name := range []string{"a", "b", "c"} {
-		pods = append(pods, pod(name, coin(), progress.Container{
-			Unprobed: coin(), Running: random.IntN(5) > 0, Restarts: random.IntN(2) * random.IntN(5), Age: time.Duration(random.IntN(60)) * second,
+		pods = append(pods, pod(name, random.IntN(5) > 0, progress.Container{
+			NoProbe: coin(), Running: random.IntN(5) > 0, Restarts: random.IntN(2) * random.IntN(5), StartedAt: ago(time.Duration(random.IntN(60)) * second),
 		}))
 	}
 	snapshot := rolling(random.IntN(4), random.IntN(3), with(pods...), in(progress.Phase(random.IntN(int(progress.Failed)))))

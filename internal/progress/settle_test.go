@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -21,29 +23,40 @@ func TestReadyIsNotAlwaysEvidence(t *testing.T) {
 		c.Running = true
 		return complete(unprobed, with(healthy("a"), healthy("b"), pod("c", true, c)))
 	}
-	young := running(progress.Container{Unprobed: true})
+	young := running(progress.Container{NoProbe: true})
 	t.Run("a container with no probe must run for ten seconds, which is no stall", func(t *testing.T) {
 		begin(t, func(p *progress.Policy) { p.ProgressDeadline = second }).at(0, young).endsAt(10*second, result.Succeeded).warns("probe")
 	})
 	t.Run("one that started long ago does not wait", func(t *testing.T) {
-		begin(t).at(0, running(progress.Container{Unprobed: true, Age: minute})).is(result.Succeeded)
+		begin(t).at(0, running(progress.Container{NoProbe: true, StartedAt: ago(minute)})).is(result.Succeeded)
 	})
 	t.Run("one that crashed must outlast its last run, probe or not", func(t *testing.T) {
 		begin(t).at(0, running(progress.Container{Restarts: 1, LastRun: 30 * second})).endsAt(40*second, result.Succeeded)
 		begin(t).at(0, running(progress.Container{Restarts: 1, LastRun: time.Hour})).is(result.Succeeded)
 	})
+	t.Run("a run of a few seconds is short whatever the grace", func(t *testing.T) {
+		noGrace := func(p *progress.Policy) { p.FaultGrace = 0 }
+		begin(t, noGrace).at(0, running(progress.Container{Restarts: 1, LastRun: 2 * second})).endsAt(12*second, result.Succeeded)
+	})
+	t.Run("a longer minReadySeconds replaces the ten seconds, and a shorter one does not", func(t *testing.T) {
+		for minReady, wait := range map[time.Duration]time.Duration{second: 10 * second, minute: minute} {
+			snapshot := young
+			snapshot.MinReady = minReady
+			begin(t).at(0, snapshot).endsAt(wait, result.Succeeded)
+		}
+	})
 	t.Run("a status that lags behind a crash does not pass", func(t *testing.T) {
-		down := complete(with(healthy("a"), healthy("b"), pod("c", false, progress.Container{Unprobed: true})))
+		down := complete(with(healthy("a"), healthy("b"), pod("c", false, progress.Container{NoProbe: true})))
 		begin(t).at(0, young).at(2*second, down).endsAt(10*minute+2*second, result.DeadlineExceeded)
 	})
 	t.Run("a node that reports a start late gets as long again to report a crash", func(t *testing.T) {
-		starting := rolling(3, 2, unprobed, with(healthy("a"), healthy("b"), pod("c", false, progress.Container{Unprobed: true})))
+		starting := rolling(3, 2, unprobed, with(healthy("a"), healthy("b"), pod("c", false, progress.Container{NoProbe: true})))
 		for age, wait := range map[time.Duration]time.Duration{3 * second: 7 * second, 15 * second: 19 * second, time.Hour: 37 * second} {
-			s := begin(t).at(0, starting).at(minute, running(progress.Container{Unprobed: true, Age: age}))
-			s.at(minute+wait-second, running(progress.Container{Unprobed: true, Age: age + wait - second})).goesOn()
-			s.at(minute+wait, running(progress.Container{Unprobed: true, Age: age + wait})).is(result.Succeeded)
+			s := begin(t).at(0, starting).at(minute, running(progress.Container{NoProbe: true, StartedAt: ago(age)}))
+			s.at(minute+wait-second, running(progress.Container{NoProbe: true, StartedAt: ago(age + wait - second)})).goesOn()
+			s.at(minute+wait, running(progress.Container{NoProbe: true, StartedAt: ago(age + wait)})).is(result.Succeeded)
 		}
-		begin(t).at(0, starting).at(minute, running(progress.Container{Age: 15 * second})).is(result.Succeeded)
+		begin(t).at(0, starting).at(minute, running(progress.Container{StartedAt: ago(15 * second)})).is(result.Succeeded)
 	})
 	t.Run("without pods it must stay complete for ten seconds", func(t *testing.T) {
 		blind := complete(unprobed, podsDenied)
@@ -100,14 +113,26 @@ func TestAFlagThatNeedsPodsIsRefusedWithoutThem(t *testing.T) {
 }
 
 func TestWaitOldPods(t *testing.T) {
-	lingering := complete(with(healthy("a"), terminating(old(healthy("b")))))
 	waitOld := func(p *progress.Policy) { p.WaitOldPods = true }
+	stopping := terminating(old(healthy("z")))
+	stopping.GraceEndsAt = clusterNow.Add(time.Hour)
+	lingering := complete(with(healthy("a"), healthy("b"), healthy("c"), stopping))
 	begin(t).at(0, lingering).is(result.Succeeded)
-	begin(t, waitOld).at(0, lingering).endsAt(10*minute, result.DeadlineExceeded)
-	begin(t, waitOld).at(0, lingering).at(second, complete(with(healthy("a")))).is(result.Succeeded)
+	begin(t, waitOld).at(0, lingering).at(second, complete(allHealthy)).is(result.Succeeded)
 
-	partitioned := complete(with(healthy("a"), old(healthy("b"))), func(s *progress.Snapshot) { s.Replicas.Old, s.Counts.Partition = 1, 1 })
-	begin(t, waitOld).at(0, partitioned).is(result.Succeeded)
+	t.Run("the deadline starts after the grace period", func(t *testing.T) {
+		begin(t, waitOld).at(0, lingering).endsAt(70*minute, result.DeadlineExceeded)
+		begin(t, waitOld).at(0, rolling(0, 0, with(stopping))).endsAt(70*minute, result.DeadlineExceeded)
+	})
+	t.Run("unless a new pod is what stalls", func(t *testing.T) {
+		begin(t, waitOld).at(0, rolling(1, 0, with(unready("a"), stopping))).endsAt(10*minute, result.DeadlineExceeded)
+	})
+	t.Run("a partition's old pods stay", func(t *testing.T) {
+		partitioned := complete(with(healthy("a"), healthy("b"), old(healthy("c"))))
+		partitioned.Replicas.Old = 1
+		partitioned.Counts.Partition = 1
+		begin(t, waitOld).at(0, partitioned).is(result.Succeeded)
+	})
 }
 
 func TestMinAvailable(t *testing.T) {
@@ -117,43 +142,104 @@ func TestMinAvailable(t *testing.T) {
 }
 
 func TestReplicasAddedDuringTheWait(t *testing.T) {
-	begin(t).at(0, rolling(1, 0)).at(second, rolling(5, 2, desired(5))).goesOn().
-		at(2*second, rolling(5, 3, desired(5))).is(result.Succeeded, "Complete").warns("from 3 to 5")
+	scaled := func(third, fourth progress.Pod) progress.Snapshot {
+		return rolling(4, 3, desired(4), with(healthy("a"), healthy("b"), third, fourth))
+	}
+	started := func() *story { return begin(t).at(0, rolling(3, 2, with(healthy("a"), healthy("b"), unready("c")))) }
+	started().at(second, scaled(healthy("c"), unready("d"))).is(result.Succeeded, "Complete").warns("from 3 to 4")
 
+	t.Run("cannot stand in for an original one", func(t *testing.T) {
+		started().at(second, scaled(unready("c"), healthy("d"))).goesOn()
+	})
+	t.Run("are excused only while they are merely starting", func(t *testing.T) {
+		for _, container := range []progress.Container{{Stopped: true}, {Running: true, Restarts: 1}} {
+			started().at(second, scaled(healthy("c"), pod("d", false, container))).goesOn()
+		}
+		started().at(second, scaled(unready("c"), healthy("d"))).at(2*second, scaled(healthy("c"), unready("d"))).goesOn()
+	})
+	t.Run("are all awaited where pods cannot be read", func(t *testing.T) {
+		begin(t).at(0, rolling(1, 0, podsDenied)).at(second, rolling(4, 3, desired(4), podsDenied)).endsAt(10*minute+second, result.DeadlineExceeded)
+	})
 	t.Run("hold it up if they were there at the start", func(t *testing.T) {
 		begin(t).at(0, rolling(5, 3, desired(5))).endsAt(10*minute, result.DeadlineExceeded)
 	})
-	on := func(p progress.Pod) progress.Pod { p.Slot = "node-" + p.Name; return p }
 	updated := func(s *progress.Snapshot) { s.Replicas.Old = 0 }
 	t.Run("are told apart even if their pod comes before the status", func(t *testing.T) {
-		pods := with(on(healthy("a")), on(unready("b")), on(healthy("c")))
-		begin(t).at(0, rolling(2, 1, desired(2), updated, with(on(healthy("a")), on(unready("b"))))).
+		pods := with(onNode(healthy("a")), onNode(unready("b")), onNode(healthy("c")))
+		begin(t).at(0, rolling(2, 1, desired(2), updated, with(onNode(healthy("a")), onNode(unready("b"))))).
 			at(second, rolling(2, 1, desired(2), updated, pods)).goesOn().at(2*second, rolling(3, 2, updated, pods)).goesOn()
 	})
 	t.Run("do not include a node that drops out and returns", func(t *testing.T) {
-		pods := with(on(healthy("a")), on(unready("b")))
+		pods := with(onNode(healthy("a")), onNode(unready("b")))
 		begin(t).at(0, rolling(2, 1, desired(2), updated, pods)).at(second, rolling(1, 0, desired(1), updated, pods)).
 			at(2*second, rolling(2, 1, desired(2), updated, pods)).goesOn()
 	})
+	t.Run("do not include a node that had no pod at first sight", func(t *testing.T) {
+		leaving := onNode(terminating(old(healthy("z"))))
+		begin(t).at(0, rolling(1, 1, desired(2), updated, with(onNode(healthy("a")), leaving))).
+			at(second, rolling(2, 1, desired(2), updated, with(onNode(healthy("a")), onNode(unready("b"))))).goesOn()
+	})
 	t.Run("cannot stand in for a pod on an original node", func(t *testing.T) {
-		begin(t).at(0, rolling(3, 0, with(on(unready("a")), on(unready("b")), on(unready("c"))))).
-			at(second, rolling(4, 3, desired(4), with(on(healthy("a")), on(healthy("b")), on(unready("c")), on(healthy("d"))))).goesOn().
-			at(2*second, rolling(4, 3, desired(4), with(on(healthy("a")), on(healthy("b")), on(healthy("c")), on(unready("d"))))).is(result.Succeeded)
+		begin(t).at(0, rolling(3, 0, with(onNode(unready("a")), onNode(unready("b")), onNode(unready("c"))))).
+			at(second, rolling(4, 3, desired(4), with(onNode(healthy("a")), onNode(healthy("b")), onNode(unready("c")), onNode(healthy("d"))))).goesOn().
+			at(2*second, rolling(4, 3, desired(4), with(onNode(healthy("a")), onNode(healthy("b")), onNode(healthy("c")), onNode(unready("e"))))).is(result.Succeeded)
 	})
 }
 
-func TestAGuardedWorkloadMustStayWell(t *testing.T) {
-	guarded := func() *story {
-		s := begin(t).at(0, complete(with(healthy("a")))).is(result.Succeeded)
-		s.tracker.Guard()
+func TestAWorkloadThatHasPassedMustStayHealthy(t *testing.T) {
+	passed := func() *story {
+		s := begin(t).at(0, rolling(1, 0, with(unready("a")))).at(0, complete(allHealthy)).is(result.Succeeded)
+		s.tracker.RequireHealth()
 		return s
 	}
-	guarded().at(second, complete(with(unready("a")))).is(result.Failed, "Degraded").at(2*second, complete(with(healthy("a")))).is(result.Failed, "Degraded")
-	guarded().at(second, rolling(3, 2, with())).goesOn().at(2*second, complete(with(healthy("b")))).is(result.Succeeded)
+	third := func(p progress.Pod) progress.Snapshot { return rolling(3, 2, with(healthy("a"), healthy("b"), p)) }
+	t.Run("a replica may be unready for a moment", func(t *testing.T) {
+		passed().at(second, third(unready("c"))).goesOn().at(2*second, complete(allHealthy)).is(result.Succeeded)
+	})
+	t.Run("but not for 30 s", func(t *testing.T) {
+		passed().at(second, third(unready("c"))).endsAt(31*second, result.Failed, "Degraded").at(minute, complete(allHealthy)).is(result.Failed)
+	})
+	t.Run("a restart fails it", func(t *testing.T) {
+		passed().at(second, third(pod("c", true, progress.Container{Running: true, Restarts: 1}))).is(result.Failed, "Degraded")
+	})
+	t.Run("each evicted pod's replacement gets a whole deadline", func(t *testing.T) {
+		s := passed()
+		for n := range time.Duration(3) {
+			s.at(n*time.Hour, third(unready("d"))).at(n*time.Hour+9*minute, third(unready("d"))).goesOn()
+			s.at(n*time.Hour+9*minute, complete(allHealthy)).is(result.Succeeded)
+		}
+	})
+}
+
+func TestPodsOutrankTheStatus(t *testing.T) {
+	for name, pods := range map[string]edit{
+		"too few":         with(healthy("a"), healthy("b")),
+		"only old ones":   with(old(healthy("a")), old(healthy("b")), old(healthy("c"))),
+		"one is old":      with(healthy("a"), healthy("b"), healthy("c"), old(healthy("d"))),
+		"one is unready":  with(healthy("a"), healthy("b"), unready("c")),
+		"one is stopping": with(healthy("a"), healthy("b"), terminating(healthy("c"))),
+		"not looked for":  func(s *progress.Snapshot) { s.PodAccess = progress.PodsUnread },
+	} {
+		t.Run(name, func(t *testing.T) { begin(t).at(0, complete(pods)).endsAt(10*minute, result.DeadlineExceeded) })
+	}
+}
+
+func TestZeroReplicasProveNothing(t *testing.T) {
+	none := rolling(0, 0, in(progress.Complete), with())
+	none.Replicas = result.Replicas{}
+	assert.Contains(t, begin(t).at(0, none).is(result.Succeeded, "ScaledToZero").status.Message, "no pod of this revision ran")
+	begin(t).at(0, crashing(1, false)).at(second, none).is(result.Failed, "ScaledToZero")
+	begin(t).at(0, rolling(1, 0, stale)).at(second, none).is(result.Failed, "ScaledToZero")
+
+	working := rolling(1, 1, with(healthy("a")))
+	begin(t).at(0, working).at(second, none).is(result.Succeeded, "ScaledToZero")
+	t.Run("a pod that was ready once and then crashed has not worked", func(t *testing.T) {
+		begin(t).at(0, working).at(second, crashing(1, false)).at(2*second, none).is(result.Failed, "ScaledToZero")
+	})
 }
 
 func TestAStatusThatCanBeEarlyIsHeld(t *testing.T) {
-	held := complete(func(s *progress.Snapshot) { s.Hold = 5 * second })
+	held := complete(func(s *progress.Snapshot) { s.ConfirmFor = 5 * second })
 	begin(t).at(0, held).at(second, rolling(3, 0)).at(minute, held).endsAt(65*second, result.Succeeded)
 
 	broken := held

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -88,7 +90,7 @@ func TestOldPodsOutliveTheirReplicaSet(t *testing.T) {
 	web.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(3600))
 	s.update(web, "web:v2")
 	s.AwaitRolledOut(web)
-	s.wait("deploy/web", "--wait-old-pods", shortDeadline).ends(result.DeadlineExceeded)
+	s.wait("deploy/web", "--wait-old-pods", "--timeout=3s").ends(result.TimedOut)
 }
 
 func TestPartitionCountsFromTheFirstOrdinal(t *testing.T) {
@@ -109,7 +111,7 @@ func TestPodOfAnAbandonedOrdinalFillsNoPlace(t *testing.T) {
 	s.Patch(db, `{"spec": {"ordinals": {"start": 5}}}`)
 	s.awaitEvent(testbed.Await(s.Namespace, db, func(set *appsv1.StatefulSet) bool { return set.Status.ObservedGeneration == set.Generation }), "FailedCreate")
 	assert.Contains(t, s.wait("sts/db", shortGrace).ends(result.Failed).Headline(), "exceeded quota")
-	assert.Contains(t, s.getOnly().wait("sts/db").ends(result.Error).Headline(), "allow the gate to list pods")
+	assert.Contains(t, s.getOnly().wait("sts/db").ends(result.Error).Headline(), "permission to list pods")
 }
 
 func TestPodOfALowerOrdinalDoesNotFillThePartition(t *testing.T) {
@@ -139,4 +141,113 @@ func TestOneBadWorkloadAmongManyIsFound(t *testing.T) {
 	for _, target := range run.Result.Targets {
 		assert.Equal(t, target.Name != "bad", target.Outcome == result.Succeeded, target.Name)
 	}
+}
+
+func TestReplicaFromAnAutoscalerDoesNotStandInForACrashingOne(t *testing.T) {
+	s := newScene(t)
+	web := testbed.Deployment("web", 2, "web:v1-unready")
+	s.Apply(web)
+	pods := s.AwaitPods(2, testbed.WithImage("web:v1-unready"))
+	s.Behave(pods[0], "ready")
+	s.Behave(pods[1], "crash")
+	gate := s.wait("deploy/web", "--fault-grace=12s").after(seenRolling)
+	s.Patch(web, `{"spec": {"replicas": 3}}`)
+	added := s.AwaitPods(1, func(pod *corev1.Pod) bool { return pod.UID != pods[0].UID && pod.UID != pods[1].UID })[0]
+	s.Behave(added, "ready")
+	assert.Equal(t, []string{pods[1].Name}, leadingCause(t, gate.ends(result.Failed)).Pods)
+}
+
+func TestCrashLoopThatIsReadyAtFirstSightFails(t *testing.T) {
+	probed := testbed.Deployment("web", 1, "web:v1-liveness.2s")
+	unprobed := withoutProbe(testbed.Deployment("web", 1, "web:v1-crash.2s"))
+	unprobed.Spec.MinReadySeconds = 1
+	for name, web := range map[string]*appsv1.Deployment{"with a probe": probed, "with minReadySeconds": unprobed} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			s.Apply(web)
+			s.AwaitPods(1, hasRestarted(3))
+			s.AwaitRolledOut(web)
+			s.status("deploy/web").ends(result.Progressing)
+			assert.Equal(t, result.ReasonCrashLoopBackOff, s.wait("deploy/web", shortGrace).ends(result.Failed).Result.Reason)
+		})
+	}
+}
+
+func TestCrashingReleaseThatIsScaledToZeroFails(t *testing.T) {
+	for target, workload := range map[string]api.Object{
+		"deploy/web": testbed.Deployment("web", 1, "web:v1-exit.3"), "sts/web": testbed.StatefulSet("web", 1, "web:v1-exit.3"),
+	} {
+		t.Run(target, func(t *testing.T) {
+			s := newScene(t)
+			s.Apply(workload)
+			gate := s.wait(target).after("code 3")
+			s.Patch(workload, `{"spec": {"replicas": 0}}`)
+			run := gate.ends(result.Failed)
+			assert.Equal(t, result.ReasonScaledToZero, run.Result.Reason)
+			assert.Equal(t, new(3), leadingCause(t, run).ExitCode)
+		})
+	}
+}
+
+func TestRemovedOrdinalsDoNotPassWhileNoPodCanBeCreated(t *testing.T) {
+	s := newScene(t)
+	db := testbed.StatefulSet("db", 1, "db:v1")
+	db.Spec.Ordinals = &appsv1.StatefulSetOrdinals{Start: 5}
+	s.Roll(db)
+	s.limitPods(1)
+	s.Patch(db, `{"spec": {"ordinals": null}}`)
+	s.awaitEvent(testbed.Get(s.Namespace, db), "FailedCreate")
+	assert.Contains(t, s.wait("sts/db", shortGrace).ends(result.Failed).Headline(), "exceeded quota")
+}
+
+func TestDaemonSetWhoseNewPodsBringTheirNodesDown(t *testing.T) {
+	s := newScene(t)
+	nodes := []*corev1.Node{s.AddNode("a"), s.AddNode("b")}
+	agent := s.agentOnHealthyNodes("agent:v1")
+	s.Apply(agent)
+	s.AwaitPods(2, testbed.WithImage("agent:v1"))
+	s.SetImage(agent, "agent:v2-crash")
+	s.AwaitPods(2, hasRestarted(1))
+	during := s.wait("ds/agent", roomyDeadline).after(seenRolling)
+	for _, node := range nodes {
+		s.LoseNode(node)
+	}
+	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.DesiredNumberScheduled == 0 })
+	assert.Contains(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded).Summary, "not ready")
+	s.getOnly().wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded)
+	during.ends(result.DeadlineExceeded)
+}
+
+func TestDaemonSetWithATypoInItsNodeSelectorFails(t *testing.T) {
+	const typo = `{"spec": {"template": {"spec": {"nodeSelector": {"dsik": "ssd"}}}}}`
+	podsGone := func(s scene) {
+		s.Eventually(func(context.Context) error {
+			if len(s.Pods("")) > 0 {
+				return errors.New("a pod is left")
+			}
+			return nil
+		})
+	}
+	t.Run("by its history", func(t *testing.T) {
+		s := newScene(t)
+		agent := testbed.DaemonSet("agent", "agent:v1")
+		s.Roll(agent)
+		s.Patch(agent, typo)
+		assert.Equal(t, result.ReasonNoMatchingNode, s.wait("ds/agent").ends(result.Failed).Result.Reason)
+		podsGone(s)
+		assert.Equal(t, result.ReasonNoMatchingNode, s.withDocumentedRole().wait("ds/agent").ends(result.Failed).Result.Reason)
+		assert.Contains(t, s.getOnly().wait("ds/agent").ends(result.Error).Result.Message, "controllerrevisions")
+		s.wait("ds/agent", "--allow-empty").ends(result.Succeeded)
+	})
+	t.Run("with no history", func(t *testing.T) {
+		s := newScene(t)
+		agent := testbed.DaemonSet("agent", "agent:v1")
+		agent.Spec.RevisionHistoryLimit = new(int32(0))
+		s.Roll(agent)
+		s.Patch(agent, typo)
+		podsGone(s)
+		run := s.wait("ds/agent").Wait()
+		assert.Contains(t, []result.Outcome{result.Failed, result.Error}, run.Result.Outcome)
+		assert.Contains(t, run.Result.Message, "--allow-empty")
+	})
 }

@@ -33,6 +33,31 @@ func TestStuckScaleUpOfAFinishedDeploymentEnds(t *testing.T) {
 	assert.True(t, run.Target("web").Serving)
 }
 
+func TestRecreateThatAnEvictedPodHoldsUpNamesIt(t *testing.T) {
+	s := newScene(t)
+	web := testbed.Deployment("web", 1, "web:v1-linger.1h")
+	web.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
+	web.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(3600))
+	s.Roll(web)
+	evicted := s.podOf("web:v1-linger.1h")
+	s.Behave(evicted, "evicted")
+	running := s.AwaitPods(1, func(pod *corev1.Pod) bool { return pod.UID != evicted.UID && pod.Status.Phase == corev1.PodRunning })[0]
+	s.AwaitRolledOut(web)
+	s.SetImage(web, "web:v2")
+	testbed.Await(s.Namespace, web, func(d *appsv1.Deployment) bool {
+		return d.Status.ObservedGeneration == d.Generation && d.Status.Replicas == 0
+	})
+	// The controller must have come to rest before the last running pod goes.
+	assert.NotContains(t, s.wait("deploy/web", shortDeadline).ends(result.DeadlineExceeded).Summary, evicted.Name)
+	s.Kubectl("delete", "pod", running.Name, "--force")
+
+	cause := leadingCause(t, s.wait("deploy/web", shortDeadline).ends(result.DeadlineExceeded))
+	assert.Equal(t, []string{evicted.Name}, cause.Pods)
+	assert.Contains(t, cause.Message, "Evicted")
+	s.Delete(evicted)
+	s.wait("deploy/web").ends(result.Succeeded)
+}
+
 func TestUnchangedDeploymentThatHasSinceBrokenFails(t *testing.T) {
 	s := newScene(t)
 	s.Roll(webDeployment(1))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -60,12 +61,103 @@ func TestJobWithAMissingImageFailsAfterTheGrace(t *testing.T) {
 	assert.Contains(t, s.wait("job/migrate", shortGrace).ends(result.Failed).Headline(), "not found")
 }
 
-func TestJobWithASidecarLeftBehindIsStalled(t *testing.T) {
-	s, job := newScene(t), testbed.Job("migrate", "migrate:v1")
-	pod := &job.Spec.Template.Spec
-	pod.Containers = append(pod.Containers, corev1.Container{Name: "mesh-proxy", Image: "proxy:v1-forever"})
+func TestJobWithASidecarLeftBehindEnds(t *testing.T) {
+	proxy := corev1.Container{Name: "mesh-proxy", Image: "proxy:v1-forever"}
+	work := corev1.Container{Name: "migrator", Image: "migrate:v1"}
+	failingWork := corev1.Container{Name: "migrator", Image: "migrate:v1-exit.3"}
+	for name, c := range map[string]struct {
+		containers []corev1.Container
+		outcome    result.Outcome
+		says       string
+	}{
+		"listed last":            {[]corev1.Container{work, proxy}, result.DeadlineExceeded, "default-container"},
+		"listed first":           {[]corev1.Container{proxy, work}, result.DeadlineExceeded, "default-container"},
+		"beside work that fails": {[]corev1.Container{proxy, failingWork}, result.Failed, "code 3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			job := testbed.Job("migrate", "")
+			job.Spec.Template.Spec.Containers = c.containers
+			s.Apply(job)
+			run := s.wait("job/migrate", roomyDeadline, shortGrace).ends(c.outcome)
+			assert.Regexp(t, "migrator.*mesh-proxy", run.Headline())
+			assert.Contains(t, run.Summary, c.says)
+		})
+	}
+}
+
+func TestJobInItsBackOffIsNotStalled(t *testing.T) {
+	s := newScene(t)
+	job := testbed.Job("migrate", "migrate:v1-recover.2")
+	job.Spec.BackoffLimit = new(int32(2))
 	s.Apply(job)
-	assert.Contains(t, s.wait("job/migrate", roomyDeadline).ends(result.DeadlineExceeded).Headline(), "mesh-proxy")
+	// The controller waits 20 s after the second failure.
+	s.wait("job/migrate", roomyDeadline).ends(result.Succeeded)
+}
+
+func TestJobWithABadImageEndsWithoutThePermissionToListPods(t *testing.T) {
+	s := newScene(t).getOnly()
+	s.Apply(testbed.Job("migrate", "migrate:v1-missing"))
+	s.wait("job/migrate", shortDeadline).ends(result.DeadlineExceeded)
+}
+
+func TestJobThatWasRemovedBeforeFirstSightIsJudgedByItsEvents(t *testing.T) {
+	for image, c := range map[string]struct {
+		event   string
+		outcome result.Outcome
+	}{"migrate:v1": {"Completed", result.Succeeded}, "migrate:v1-crash": {"BackoffLimitExceeded", result.Failed}} {
+		t.Run(image, func(t *testing.T) {
+			s := newScene(t)
+			job := testbed.Job("migrate", image)
+			s.Apply(job)
+			s.awaitEvent(testbed.Get(s.Namespace, job), c.event)
+			s.Patch(job, `{"spec": {"ttlSecondsAfterFinished": 0}}`)
+			s.Kubectl("wait", "--for=delete", "job/migrate", "--timeout=2m")
+			s.withDocumentedRole().wait("job/migrate").ends(c.outcome)
+			s.getOnly().wait("job/migrate").ends(result.Error)
+		})
+	}
+}
+
+func TestPodThatDoesNotRestartIsJudgedByItsFinalPhase(t *testing.T) {
+	for name, c := range map[string]struct {
+		image   string
+		policy  corev1.RestartPolicy
+		outcome result.Outcome
+	}{
+		"completed":     {"once:v1-work.2s", corev1.RestartPolicyNever, result.Succeeded},
+		"failed":        {"once:v1-crash.2s", corev1.RestartPolicyNever, result.Failed},
+		"keeps failing": {"once:v1-crash.1s", corev1.RestartPolicyOnFailure, result.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			pod := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: testbed.Job("once", c.image).Spec.Template.Spec}
+			pod.Name = "once"
+			pod.Spec.RestartPolicy = c.policy
+			s.Apply(pod)
+			s.wait("pod/once", shortGrace).ends(c.outcome)
+			s.wait("pod/once", shortGrace).ends(c.outcome)
+		})
+	}
+}
+
+func TestPodsMayCrashUntilTheMigrationBesideThemEnds(t *testing.T) {
+	for ending, outcome := range map[string]result.Outcome{"ready": result.Succeeded, "crash": result.Failed} {
+		t.Run(ending, func(t *testing.T) {
+			s := newScene(t)
+			s.Apply(testbed.Job("migrate", "migrate:v1-forever"), testbed.Deployment("web", 1, "web:v1-crash"))
+			migration := s.podOf("migrate:v1-forever")
+			web := s.AwaitPods(1, hasRestarted(3))[0]
+			gate := s.wait("deploy/web", "job/migrate", shortGrace).after(seenRolling)
+			gate.RequireRunningFor(2 * shortLimit)
+			s.Behave(web, ending)
+			if outcome == result.Succeeded {
+				s.AwaitRolledOut(testbed.Deployment("web", 1, ""))
+			}
+			s.Behave(migration, "done")
+			gate.ends(outcome)
+		})
+	}
 }
 
 func TestJobCrashesAreLeftToItsBackoffLimit(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -21,7 +22,6 @@ func TestAnotherRevisionSupersedesTheWait(t *testing.T) {
 		"new StatefulSet template": {testbed.StatefulSet("web", 2, "web:v1"), "sts/web", []string{"set", "image", "sts/web", "app=web:v3"}},
 		"new DaemonSet template":   {testbed.DaemonSet("web", "web:v1"), "ds/web", []string{"set", "image", "ds/web", "app=web:v3"}},
 		"rollback":                 {webDeployment(2), "deploy/web", []string{"rollout", "undo", "deploy/web"}},
-		"restart":                  {webDeployment(2), "deploy/web", []string{"rollout", "restart", "deploy/web"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
@@ -40,6 +40,24 @@ func TestEditsOutsideTheTemplateDoNotSupersede(t *testing.T) {
 	s.Patch(web, `{"metadata": {"annotations": {"owner": "shop"}}, "spec": {"revisionHistoryLimit": 3}}`)
 	s.Behave(pod, "ready")
 	gate.ends(result.Succeeded)
+}
+
+func TestRestartDuringTheWaitIsFollowed(t *testing.T) {
+	for name, patch := range map[string]string{
+		"kubectl":               `{"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": "2026-01-01T12:00:00Z"}}}`,
+		"Reloader's annotation": `{"metadata": {"annotations": {"reloader.stakater.com/last-reloaded-from": "{}"}}}`,
+		"Reloader's variable":   `{"spec": {"containers": [{"name": "app", "env": [{"name": "STAKATER_WEB_CONFIGMAP", "value": "1"}]}]}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			first := s.update(webDeployment(1), "web:v2-unready")
+			gate := s.wait("deploy/web").after(seenRolling)
+			s.Kubectl("patch", "deploy/web", "-p", `{"spec": {"template": `+patch+`}}`)
+			restarted := s.AwaitPods(1, func(pod *corev1.Pod) bool { return pod.UID != first.UID && testbed.WithImage("web:v2-unready")(pod) })
+			s.Behave(restarted[0], "ready")
+			assert.Equal(t, "3", gate.ends(result.Succeeded).Target("web").Revision)
+		})
+	}
 }
 
 func TestOnSupersededFollow(t *testing.T) {

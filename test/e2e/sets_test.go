@@ -56,7 +56,12 @@ func TestWorkloadWithNoReplicasSucceeds(t *testing.T) {
 	s.Apply(withoutProbe(webDeployment(0)), testbed.StatefulSet("db", 0, "db:v1"), nowhere)
 	run := s.wait("deploy/web", "sts/db", "ds/agent").ends(result.Succeeded)
 	assert.False(t, run.Target("web").Serving)
-	assert.Contains(t, run.Warnings(), "no node matches")
+	for _, target := range run.Result.Targets {
+		assert.Equal(t, result.ReasonScaledToZero, target.Reason, target.Name)
+		assert.Contains(t, target.Message, "no pod of this revision ran", target.Name)
+	}
+	s.SetImage(nowhere, "agent:v2")
+	s.withDocumentedRole().wait("ds/agent").ends(result.Succeeded)
 }
 
 // agentOnOwnNodes returns DaemonSet agent, which runs on the nodes that the test adds.
@@ -64,6 +69,22 @@ func (s scene) agentOnOwnNodes(image string) *appsv1.DaemonSet {
 	agent := testbed.DaemonSet("agent", image)
 	agent.Spec.Template.Spec.NodeSelector[testbed.PoolLabel] = s.Name
 	return agent
+}
+
+// agentOnHealthyNodes is agentOnOwnNodes without a toleration for lost nodes, which its controller then leaves out.
+func (s scene) agentOnHealthyNodes(image string) *appsv1.DaemonSet {
+	agent := s.agentOnOwnNodes(image)
+	agent.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: testbed.PoolLabel, Operator: corev1.TolerationOpExists}}
+	agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(2))}
+	return agent
+}
+
+func TestUndoneDaemonSetPassesWithoutItsHistory(t *testing.T) {
+	s := newScene(t).withRights("no-history", testbed.Rule("get,list,watch", "apps", "daemonsets"), testbed.Rule("list,watch", "", "pods"))
+	agent := testbed.DaemonSet("agent", "agent:v1")
+	s.update(agent, "agent:v2-crash")
+	s.SetImage(agent, "agent:v1")
+	s.wait("ds/agent").ends(result.Succeeded)
 }
 
 func TestDaemonSetIsNotHeldUpByALostNode(t *testing.T) {
@@ -121,9 +142,7 @@ func TestLostNodeThatTheControllerLeavesOutIsNotExcusedTwice(t *testing.T) {
 	s.AddNode("a")
 	s.AddNode("b")
 	lost := s.AddNode("c")
-	agent := s.agentOnOwnNodes("agent:v1-linger.4s")
-	agent.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: testbed.PoolLabel, Operator: corev1.TolerationOpExists}}
-	agent.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(2))}
+	agent := s.agentOnHealthyNodes("agent:v1-linger.4s")
 	s.Apply(agent)
 	s.AwaitPods(3, testbed.WithImage("agent:v1-linger.4s"))
 	s.AwaitRolledOut(agent)

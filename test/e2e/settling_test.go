@@ -114,9 +114,10 @@ func TestOldPodsThatLinger(t *testing.T) {
 	old := s.podOf("web:v1-linger.1h")
 	s.SetImage(web, "web:v2")
 	s.wait("deploy/web").ends(result.Succeeded)
-	s.wait("deploy/web", "--wait-old-pods", shortDeadline).ends(result.DeadlineExceeded)
 
-	gate := s.wait("deploy/web", "--wait-old-pods").after("earlier revisions")
+	// The grace period is a wait that the user declared, so the deadline does not run.
+	gate := s.wait("deploy/web", "--wait-old-pods", shortDeadline).after("earlier revisions")
+	gate.RequireRunningFor(shortLimit + time.Second)
 	s.Kubectl("delete", "pod", old.Name, "--force")
 	gate.ends(result.Succeeded)
 }
