@@ -141,6 +141,10 @@ func TestMinAvailable(t *testing.T) {
 	begin(t, minAvailable("1")).at(0, rolling(3, 2, func(s *progress.Snapshot) { s.Counts = nil })).goesOn().warns("does not apply")
 }
 
+func TestWithoutPodsMinAvailableIsNotMetByPodsThatCrashInTurn(t *testing.T) {
+	begin(t, minAvailable("1")).at(0, rolling(3, 2, podsDenied)).at(8*second, rolling(3, 1, podsDenied)).endsAt(18*second, result.Succeeded)
+}
+
 func TestReplicasAddedDuringTheWait(t *testing.T) {
 	scaled := func(third, fourth progress.Pod) progress.Snapshot {
 		return rolling(4, 3, desired(4), with(healthy("a"), healthy("b"), third, fourth))

@@ -19,6 +19,8 @@ type steadiness struct {
 	reachedWith *int
 	// incompleteAt is the seen time at which the status then fell short of it.
 	incompleteAt *time.Duration
+	// updatedAvailable is the last such count, where pods are not read.
+	updatedAvailable int
 	// setbacks counts the times that a stable period has started again, and loopingAt is the seen time of the third.
 	setbacks  int
 	loopingAt time.Duration
@@ -34,6 +36,7 @@ func (t *Tracker) checkSteadiness(j *judgement, reached bool) (result.Verdict, b
 		setback = t.podSetback(j)
 	} else {
 		setback = t.statusSetback(j, reached)
+		t.noteLostReplica(j)
 	}
 	switch {
 	case j.Batch || setback == "" || s.verdict.Outcome != "":
@@ -122,6 +125,19 @@ func (t *Tracker) statusSetback(j *judgement, reached bool) string {
 		return ""
 	}
 	return fmt.Sprintf("it has not been complete for %s (%s)", phrase.Duration(unreadyTolerance), j.describe())
+}
+
+// noteLostReplica starts the check of a status again when it loses a replica. Under --min-available, pods that
+// crash in turn could otherwise keep the status at its goal.
+func (t *Tracker) noteLostReplica(j *judgement) {
+	if !t.relaxed(j) {
+		return
+	}
+	s := &t.rollout.steadiness
+	if j.Counts.UpdatedAvailable < s.updatedAvailable && !t.mustStayHealthy {
+		t.clocks.reset(completeClock)
+	}
+	s.updatedAvailable = j.Counts.UpdatedAvailable
 }
 
 // runTolerance reports whether something has been unready for too long, and otherwise asks to be woken when it will be.

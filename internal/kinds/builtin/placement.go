@@ -19,50 +19,51 @@ import (
 // judgeWithoutNodes is for a DaemonSet whose desired count is zero. That is fine for an empty node pool, and a
 // failure where this release lost the nodes that the one before had.
 func judgeWithoutNodes(view workload.View, r *workload.Reading, status DaemonSetStatus, history kube.Query) error {
-	const emptyAccepted = "; --allow-empty accepts that"
 	hasPods := status.NumberMisscheduled > 0 || r.Pods.Find(func(pod *progress.Pod) bool { return !pod.Finished && !pod.Terminating }) != nil
 	moved := r.PreviousTemplate != nil && !samePlacement(&r.PreviousTemplate.Spec, &r.PodTemplate.Spec)
+	// The controller leaves out a node that is tainted as not ready, so losing every node also gives "0 of 0".
 	if hasPods && (!moved || r.Pods.Counts().Awaited > 0) {
-		// The controller leaves out a node that is tainted as not ready, so losing every node also gives "0 of 0".
-		// Nobody asked for zero, and the nodes may come back.
-		r.Scalable = false
-		r.Enter(progress.Rolling, result.ReasonNodeNotReady, "none of its nodes is ready or still matches")
-		r.AddCause(result.ReasonNodeNotReady, "every node that runs one of its pods is not ready or no longer matches")
+		awaitNodes(r)
 		return nil
 	}
+	nodes, nodesKnown := view.LookUp(allNodes)
+	matches, err := matchesAny(&r.PodTemplate.Spec, nodes)
+	if err != nil {
+		return err
+	}
+	if matches {
+		awaitNodes(r)
+		return nil
+	}
+
+	const emptyAccepted = "; --allow-empty accepts that"
+	const need = "whether its previous revision matched any node, while this one matches none" + emptyAccepted
 	r.Message = "no node matches it"
 	r.AcceptedIfEmptyAllowed = true
-	revisions, known := view.LookUp(history)
-	if !known && !r.FirstRevision {
-		r.Require(view, history, "whether its previous revision matched any node, while this one matches none"+emptyAccepted)
-		return nil
+	revisions, historyKnown := view.LookUp(history)
+	hadNodes := moved && (hasPods || r.Pods.Counts().OldTerminating > 0)
+	if moved && !hadNodes {
+		hadNodes, err = matchesAny(&r.PreviousTemplate.Spec, nodes)
 	}
-	if r.PreviousTemplate == nil && slices.ContainsFunc(revisions, isLaterRevision) {
-		r.Enter(progress.Unknown, result.ReasonCannotJudge,
-			"it matches no node, and its history no longer shows whether its previous revision did"+emptyAccepted)
-		return nil
-	}
-	if !moved {
-		return nil
-	}
-	matched := hasPods || r.Pods.Counts().OldTerminating > 0
-	if !matched {
-		nodes, known := view.LookUp(allNodes)
-		if !known {
-			r.Require(view, allNodes, "whether its previous revision matched any node, while this one matches none"+emptyAccepted)
-			return nil
-		}
-		var err error
-		matched, err = matchesAny(&r.PreviousTemplate.Spec, nodes)
-		if err != nil {
-			return err
-		}
-	}
-	if matched {
+	switch {
+	case hadNodes:
 		r.Enter(progress.Failed, result.ReasonNoMatchingNode,
 			"it matches no node, though its previous revision does; check its nodeSelector, affinity and tolerations"+emptyAccepted)
+	case moved && !nodesKnown:
+		r.Require(view, allNodes, need)
+	case !historyKnown && !r.FirstRevision:
+		r.Require(view, history, need)
+	case r.PreviousTemplate == nil && slices.ContainsFunc(revisions, isLaterRevision):
+		r.Enter(progress.Unknown, result.ReasonCannotJudge, "its history has been trimmed, so the gate cannot tell "+need)
 	}
-	return nil
+	return err
+}
+
+// awaitNodes does not take zero for the user's wish, since the nodes may come back.
+func awaitNodes(r *workload.Reading) {
+	r.Scalable = false
+	r.Enter(progress.Rolling, result.ReasonNodeNotReady, "none of its nodes is ready or still matches")
+	r.AddCause(result.ReasonNodeNotReady, "every node that it should run on is not ready or no longer matches")
 }
 
 func isLaterRevision(object *kube.Object) bool {

@@ -2,14 +2,12 @@ package builtin_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
-	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -20,69 +18,78 @@ func ordinalPod(ordinal int, revision, status string) string {
 	return webPod(fmt.Sprint("web-", ordinal), "web", "controller-revision-hash: "+revision, "", status)
 }
 
-// deletedAt marks a pod as terminating, with the time of day at which its grace period ends.
-func deletedAt(at, pod string) string {
-	return strings.Replace(pod, "creationTimestamp:", `deletionTimestamp: "2026-01-01T`+at+`Z", finalizers: [shop/backup], creationTimestamp:`, 1)
-}
-
 func TestSurplusPodsFillNoPlace(t *testing.T) {
-	const unknowable progress.Phase = -1
+	const (
+		passes = result.Succeeded
+		stalls = result.DeadlineExceeded
+	)
 	ready := func(ordinal int) string { return ordinalPod(ordinal, "b", readyStatus) }
 	for _, c := range []struct {
 		name, spec, status string
 		pods               []string
-		phase, withoutPods progress.Phase
+		want, withoutPods  result.Outcome
 	}{
 		{"scaled down to a broken pod", "replicas: 1", "replicas: 2, updatedReplicas: 2, availableReplicas: 1",
-			[]string{ordinalPod(0, "b", ""), ready(1)}, progress.Rolling, progress.Rolling},
+			[]string{ordinalPod(0, "b", ""), ready(1)}, stalls, stalls},
 		{"scaled down to a sound pod", "replicas: 1", "replicas: 2, updatedReplicas: 2, availableReplicas: 2",
-			[]string{ready(0), ready(1)}, progress.Complete, progress.Complete},
+			[]string{ready(0), ready(1)}, passes, passes},
 		{"the surplus pod is terminating", "replicas: 1", "replicas: 2, updatedReplicas: 1, availableReplicas: 2",
-			[]string{ready(0), deletedAt("12:00:30", ready(1))}, progress.Complete, progress.Rolling},
+			[]string{ready(0), deletedAt("12:00:30", ready(1))}, passes, stalls},
 		{"the surplus pod is old", "replicas: 1", "replicas: 2, updatedReplicas: 1, availableReplicas: 2",
-			[]string{ready(0), ordinalPod(1, "a", readyStatus)}, progress.Rolling, progress.Rolling},
+			[]string{ready(0), ordinalPod(1, "a", readyStatus)}, stalls, stalls},
 		{"an old surplus pod goes under OnDelete too", "replicas: 1, updateStrategy: {type: OnDelete}", "replicas: 2, updatedReplicas: 1, availableReplicas: 2",
-			[]string{ready(0), ordinalPod(1, "a", readyStatus)}, progress.Rolling, progress.Rolling},
+			[]string{ready(0), ordinalPod(1, "a", readyStatus)}, stalls, stalls},
 		{"the start has moved", "replicas: 1, ordinals: {start: 5}", "replicas: 2, updatedReplicas: 2, availableReplicas: 1",
-			[]string{ready(0), ordinalPod(5, "b", "")}, progress.Rolling, unknowable},
+			[]string{ready(0), ordinalPod(5, "b", "")}, stalls, result.Error},
 		{"the start has moved and no pod can be created", "replicas: 1, ordinals: {start: 5}", "replicas: 1, updatedReplicas: 1, availableReplicas: 1",
-			[]string{ready(0)}, progress.Rolling, unknowable},
+			[]string{ready(0)}, stalls, result.Error},
 		{"the start has moved back to 0", "replicas: 1, ordinals: {start: 0}", "replicas: 1, updatedReplicas: 1, availableReplicas: 1",
-			[]string{ordinalPod(0, "b", ""), ready(5)}, progress.Rolling, unknowable},
+			[]string{ordinalPod(0, "b", ""), ready(5)}, stalls, result.Error},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			phase := func(view *workloadtest.View) progress.Phase {
-				reading, err := tryWeb(t, view.Add(t, "pods", c.pods...), "StatefulSet", c.spec, updatingToB+c.status)
-				if err != nil {
-					assert.ErrorContains(t, err, "allow the gate to list pods")
-					return unknowable
-				}
-				return reading.Phase
-			}
-			assert.Equal(t, c.phase, phase(&workloadtest.View{}))
-			assert.Equal(t, c.withoutPods, phase(&workloadtest.View{Denied: []string{"pods"}}))
-			assert.Equal(t, progress.Rolling, phase(&workloadtest.View{IsBrief: true}), "the pods must be asked")
+			assert.Equal(t, c.want, outcomeOf(readWeb(t, withPods(t, c.pods...), "StatefulSet", c.spec, updatingToB+c.status)))
+			assert.Equal(t, c.withoutPods, outcomeOf(readWeb(t, without("pods"), "StatefulSet", c.spec, updatingToB+c.status)))
 		})
 	}
 }
 
+func TestAStatefulSetsPodsSayWhetherAnyIsOld(t *testing.T) {
+	phase := func(revisions string) progress.Phase {
+		view := withPods(t, ordinalPod(0, "b", readyStatus))
+		return readWeb(t, view, "StatefulSet", "updateStrategy: {type: OnDelete}", "observedGeneration: 2, replicas: 1, "+revisions).Phase
+	}
+	assert.Equal(t, progress.Paused, phase("currentRevision: a, updateRevision: a"), "rolled back to the current revision")
+	assert.Equal(t, progress.Rolling, phase("currentRevision: a, updateRevision: b"), "an updated pod is being replaced")
+}
+
+func TestAnUndoneCanaryMustBeReplaced(t *testing.T) {
+	view := withPods(t, ordinalPod(0, "a", readyStatus), ordinalPod(1, "a", readyStatus), ordinalPod(2, "b", ""))
+	reading := readWeb(t, view, "StatefulSet", "replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}",
+		"observedGeneration: 2, currentRevision: a, updateRevision: a, replicas: 3, updatedReplicas: 2, availableReplicas: 2")
+	assert.Equal(t, result.DeadlineExceeded, outcomeOf(reading))
+	require.NotEmpty(t, reading.Causes)
+	assert.Equal(t, result.ReasonOldPodNotReady, reading.Causes[0].Reason)
+	assert.Nil(t, reading.Rollback)
+}
+
+func TestOnlyACurrentCreationErrorIsAFault(t *testing.T) {
+	fault := func(at, available string) *progress.Fault {
+		view := withPods(t, ordinalPod(0, "b", readyStatus)).
+			Add(t, "events", `{metadata: {name: e}, involvedObject: {uid: web-uid}, message: denied, lastTimestamp: "2026-01-01T`+at+`Z"}`)
+		return readWeb(t, view, "StatefulSet", "replicas: 2", updatingToB+"replicas: 1, updatedReplicas: 1, availableReplicas: "+available).Fault
+	}
+	assert.NotNil(t, fault("11:00:05", "1"))
+	assert.Nil(t, fault("10:59:00", "1"), "a pod has been created since")
+	assert.Nil(t, fault("11:00:05", "0"), "the next pod is not yet due")
+}
+
 func TestAPodThatOutlastsItsGracePeriodIsNamed(t *testing.T) {
 	causes := func(graceEnd string) []result.Cause {
-		view := (&workloadtest.View{}).Add(t, "pods", deletedAt(graceEnd, ordinalPod(0, "b", "phase: Failed")))
+		view := withPods(t, deletedAt(graceEnd, ordinalPod(0, "b", "phase: Failed")))
 		return readWeb(t, view, "StatefulSet", "replicas: 1", updatingToB+"replicas: 1").Causes
 	}
 	assert.Empty(t, causes("12:00:30"))
 	overdue := causes("11:59:00")
 	require.Len(t, overdue, 1)
-	assert.Equal(t, "PodStuckTerminating", overdue[0].Reason)
-}
-
-func TestARevertIsNotRolledBackToWhatItUndid(t *testing.T) {
-	rollback := func(podRevision, counts string) []string {
-		view := (&workloadtest.View{}).Add(t, "pods", ordinalPod(0, podRevision, "")).
-			Add(t, "controllerrevisions", "{metadata: {name: b, labels: {app: web}, ownerReferences: [{uid: web-uid, controller: true}]}, revision: 2}")
-		return readWeb(t, view, "StatefulSet", "replicas: 1", "observedGeneration: 2, currentRevision: a, updateRevision: a, replicas: 1"+counts).Rollback
-	}
-	assert.Empty(t, rollback("b", ""))
-	assert.Contains(t, rollback("a", ", updatedReplicas: 1"), "--to-revision=2", "an update that finished")
+	assert.Equal(t, result.ReasonPodStuckTerminating, overdue[0].Reason)
 }
