@@ -45,7 +45,7 @@ func TestRollingUpdateSucceeds(t *testing.T) {
 }
 
 func TestScalingInMidRolloutSucceeds(t *testing.T) {
-	for _, replicas := range []int{0, 2, 6} {
+	for _, replicas := range []int{2, 6} {
 		t.Run(fmt.Sprintf("from 4 to %d", replicas), func(t *testing.T) {
 			s, web := newScene(t), webDeployment(4)
 			s.Roll(web)

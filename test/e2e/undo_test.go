@@ -69,7 +69,7 @@ func TestNoUndoToAFirstReleaseThatCrashedToo(t *testing.T) {
 			run := s.wait(target, shortDeadline, "--on-pause=fail").Wait()
 			assert.NotZero(t, run.ExitCode)
 			assert.Empty(t, run.Target("web").RollbackCommand)
-			assert.Contains(t, run.Summary, "known to have served")
+			assert.Contains(t, run.Target("web").NoRollbackReason, "known to have served")
 		})
 	}
 }

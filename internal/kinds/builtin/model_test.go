@@ -31,10 +31,10 @@ const (
 	behaviorCount
 )
 
-// A dying container runs for runSeconds of every cycleSeconds.
+// A dying container runs for runSeconds of every cycleSeconds, which allows for the kubelet's shortest back-off.
 const (
 	runSeconds   = 2
-	cycleSeconds = 5
+	cycleSeconds = 12
 	longAgo      = -24 * 60 * 60
 )
 

@@ -62,6 +62,7 @@ func judgeWithoutNodes(view workload.View, r *workload.Reading, status DaemonSet
 // awaitNodes does not take zero for the user's wish, since the nodes may come back.
 func awaitNodes(r *workload.Reading) {
 	r.Scalable = false
+	r.WantsReplicas = true
 	r.Enter(progress.Rolling, result.ReasonNodeNotReady, "none of its nodes is ready or still matches")
 	r.AddCause(result.ReasonNodeNotReady, "every node that it should run on is not ready or no longer matches")
 }
