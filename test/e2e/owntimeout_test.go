@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
 )
 
 // timedOutDeployment leaves Deployment web stuck on web:v2-unready, with its controller's ProgressDeadlineExceeded.
@@ -16,6 +17,8 @@ func (s scene) timedOutDeployment() *appsv1.Deployment {
 	s.t.Helper()
 	web := webDeployment(1)
 	s.update(web, "web:v2-unready")
+	// A controller that counts the new pod only after its timeout would take that back.
+	testbed.Await(s.Namespace, web, func(d *appsv1.Deployment) bool { return d.Status.Replicas == 2 && d.Status.UpdatedReplicas == 1 })
 	s.setOwnDeadline(web, time.Second)
 	s.awaitOwnTimeout(web)
 	return web
@@ -85,7 +88,7 @@ func TestOwnTimeoutAtTheStart(t *testing.T) {
 		run := s.wait("deploy/web", shortGrace).ends(result.DeadlineExceeded)
 		assert.GreaterOrEqual(t, run.Elapsed, shortLimit)
 	})
-	t.Run("clears when the cause is mended", func(t *testing.T) {
+	t.Run("clears when the cause is fixed", func(t *testing.T) {
 		s := newScene(t)
 		s.setOwnDeadline(s.timedOutDeployment(), time.Hour)
 		gate := s.wait("deploy/web").after(seenRolling)
