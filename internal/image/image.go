@@ -91,3 +91,11 @@ func (r reference) host() string {
 	}
 	return ""
 }
+
+// Runs reports whether an image that a runtime reports can be the one in the pod's spec. A runtime may leave the digest out.
+func Runs(reported []string, specified string) bool {
+	withoutDigest, _, _ := strings.Cut(specified, "@")
+	return slices.ContainsFunc(reported, func(image string) bool {
+		return agree(image, specified) || parse(image).digest == "" && parse(specified).tag != "" && agree(image, withoutDigest)
+	})
+}
