@@ -49,7 +49,7 @@ func Contains(images []string, wanted string) bool {
 // Unapplied returns an image of a manifest that the live template does not bear out, or "" if the two agree.
 func Unapplied(live, declared []string) string {
 	for _, wanted := range declared {
-		if !slices.ContainsFunc(live, func(image string) bool { return agree(image, wanted) }) {
+		if !AgreesWithManifest(live, wanted) {
 			return wanted
 		}
 	}
@@ -65,6 +65,11 @@ func Unapplied(live, declared []string) string {
 		}
 	}
 	return ""
+}
+
+// AgreesWithManifest reports whether the image that a manifest declares is among the live ones.
+func AgreesWithManifest(live []string, declared string) bool {
+	return slices.ContainsFunc(live, func(image string) bool { return agree(image, declared) })
 }
 
 // agree allows for admission webhooks, which move an image to a mirror and pin it to a digest. None takes a digest away.
@@ -90,12 +95,4 @@ func (r reference) host() string {
 		return first
 	}
 	return ""
-}
-
-// Runs reports whether an image that a runtime reports can be the one in the pod's spec. A runtime may leave the digest out.
-func Runs(reported []string, specified string) bool {
-	withoutDigest, _, _ := strings.Cut(specified, "@")
-	return slices.ContainsFunc(reported, func(image string) bool {
-		return agree(image, specified) || parse(image).digest == "" && parse(specified).tag != "" && agree(image, withoutDigest)
-	})
 }

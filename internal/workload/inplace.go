@@ -55,7 +55,7 @@ func hasEarlierImage(status kube.ContainerStatus, spec kube.Container) bool {
 		return !strings.HasSuffix(status.ImageID, digest) && !strings.HasSuffix(status.Image, digest)
 	}
 	// A runtime may report the image under its full name, or under that of a mirror.
-	return !image.Runs([]string{status.Image}, spec.Image)
+	return !image.AgreesWithManifest([]string{status.Image}, spec.Image)
 }
 
 // isFirstRunSince reports whether the current run began after that time, and the one before it did not.
