@@ -104,7 +104,9 @@ func (t *Tracker) runGrace(j *judgement, span *faultSpan, fault *Fault, loop cra
 		return true
 	}
 	// The kubelet's back-off can be longer than the grace, and the pod has not yet been tried since the Job ended.
-	if loop.restarts == t.rollout.restartsBesideJob {
+	retryIn := loop.backOff - (t.clocks.spent[faultClock] - span.since)
+	if loop.restarts == t.rollout.restartsBesideJob && retryIn > 0 {
+		j.endsIn(retryIn)
 		return false
 	}
 	if span.restartsAtGraceEnd == 0 {
@@ -147,6 +149,8 @@ type crashLoop struct {
 	// fault is nil if there are none.
 	fault    *Fault
 	restarts int
+	// backOff is the longest that the kubelet may wait before it restarts one of them.
+	backOff time.Duration
 	// down says that one of them is not running. Otherwise all have recovered after proofLeft.
 	down      bool
 	proofLeft time.Duration
@@ -176,9 +180,21 @@ func (t *Tracker) addCrashes(loop *crashLoop, j *judgement, pod *trackedPod) {
 		}
 		loop.fault = crashLoopFault
 		loop.restarts += container.crashes()
+		loop.backOff = max(loop.backOff, kubeletBackOff(container.crashes()))
 		loop.down = loop.down || !container.Running
 		loop.proofLeft = max(loop.proofLeft, left)
 	}
+}
+
+// kubeletBackOff allows some time for the restart itself:
+// https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#restart-policy
+func kubeletBackOff(restarts int) time.Duration {
+	const (
+		first        = 10 * time.Second
+		longest      = 5 * time.Minute
+		lastDoubling = 5
+	)
+	return min(first<<min(restarts-1, lastDoubling), longest) + proofTime
 }
 
 // faultsAreSpared reports whether any faults are only in pods that --min-available can do without.

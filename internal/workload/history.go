@@ -44,7 +44,7 @@ func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.
 	}
 	r.Previous = earlier[0]
 	r.PreviousTemplate = earlier[0].Template
-	if current.CreatedAt.IsZero() {
+	if current.Name == "" && !earlier[0].CreatedAt.IsZero() {
 		// A paused or Recreate Deployment has yet to create the ReplicaSet.
 		current.CreatedAt = now
 	}

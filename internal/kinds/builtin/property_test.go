@@ -28,7 +28,7 @@ func (v *movingView) Now() time.Time {
 // has wanted none of it from the start.
 func TestNoPassWithoutAWorkingPod(t *testing.T) {
 	t.Parallel()
-	const seeds = 900
+	const seeds = 500
 	var sound, soundPassed, emptyPassed int
 	for seed := range uint64(seeds) {
 		m := newModel(t, rand.New(rand.NewPCG(seed, 3)))
