@@ -76,6 +76,7 @@ func read(t *testing.T, recording string) (record.Header, record.Line) {
 func TestEveryFieldSurvivesARecording(t *testing.T) {
 	header, line := filled(t, func(path string) string { return path })
 	header.Settings.Stages[0].Kind = engine.Plan(false, false, 0)[0].Kind // A reader refuses a stage that it does not know.
+	header.Settings.StreamLogs = false                                    // Streamed logs are not recorded.
 	gotHeader, gotLine := read(t, write(t, nil, header, line))
 	assert.Equal(t, header, gotHeader)
 	assert.Equal(t, line, gotLine)
