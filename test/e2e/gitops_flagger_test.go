@@ -41,6 +41,7 @@ func TestFlagger(t *testing.T) {
 	}))
 	t.Cleanup(metrics.Close)
 	tools.StartFlagger(t, cluster, metrics.URL)
+	installApplicationCRD(t, cluster)
 	runScenes(t, cluster, map[string]func(scene){
 		"every way to name it waits for the promotion": flaggerPromotion,
 		"every way to name it fails with a rollback":   flaggerRollback,
@@ -86,11 +87,11 @@ func (s scene) awaitCanary(canary *unstructured.Unstructured, phase string) {
 func (s scene) writeManifest(objects ...any) string {
 	s.t.Helper()
 	file := filepath.Join(s.t.TempDir(), "manifest.yaml")
-	require.NoError(s.t, os.WriteFile(file, []byte(manifestOf(s.t, objects...)), 0o600))
+	require.NoError(s.t, os.WriteFile(file, []byte(documentsOf(s.t, objects...)), 0o600))
 	return file
 }
 
-func manifestOf(t *testing.T, objects ...any) string {
+func documentsOf(t *testing.T, objects ...any) string {
 	t.Helper()
 	var documents []string
 	for _, object := range objects {
@@ -108,7 +109,11 @@ func (s scene) updateCanary(web api.Object) []recordedGate {
 	manifest := s.writeManifest(testbed.Deployment("web", 2, "web:v2"), api.Ref("flagger.app/v1beta1", "Canary", s.Name, "web"))
 	early := s.wait("-f", manifest).after("the manifest's image")
 	s.SetImage(web, "web:v2")
-	return []recordedGate{s.wait("canary/web"), s.wait("deploy/web"), s.wait("deploy/web-primary"), s.wait("-l", "app=web"), early}
+	s.application("shop", argoHere, s.argoWeb())
+	return []recordedGate{
+		s.wait("canary/web"), s.wait("deploy/web"), s.wait("deploy/web-primary"), s.wait("-l", "app=web"),
+		s.wait("app/shop", "--revision", firstCommit), early,
+	}
 }
 
 func canaryIn(t *testing.T, run testbed.Run) result.Target {

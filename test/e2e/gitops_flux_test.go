@@ -70,7 +70,7 @@ func (r fluxRepository) push(commit string, files map[string]string) {
 
 func (s scene) shopFiles(image string) map[string]string {
 	return map[string]string{
-		"shop/web.yaml":      manifestOf(s.t, testbed.Deployment("web", 1, image)),
+		"shop/web.yaml":      documentsOf(s.t, testbed.Deployment("web", 1, image)),
 		"shop/settings.yaml": `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}`,
 	}
 }
@@ -162,7 +162,7 @@ func fluxNested(s scene) {
 		return map[string]string{
 			"shop/self.yaml": s.kustomizationText("shop", `"wait": false`),
 			"shop/apps.yaml": s.kustomizationText("apps", `"dependsOn": [{"name": "base"}]`),
-			"apps/web.yaml":  manifestOf(s.t, testbed.Deployment("web", 1, image)),
+			"apps/web.yaml":  documentsOf(s.t, testbed.Deployment("web", 1, image)),
 			"base/none.yaml": `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "base"}}`,
 		}
 	}

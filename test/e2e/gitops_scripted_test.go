@@ -25,8 +25,7 @@ func TestScriptedDeployers(t *testing.T) {
 	cluster := testbed.New(t)
 	tools.InstallFluxSources(t, cluster)
 	cluster.InstallCRDText(t, schemalessCRD("helm.toolkit.fluxcd.io", "HelmRelease", "hr", []string{"v2"}))
-	// An Application has no status subresource.
-	cluster.InstallCRDText(t, strings.Replace(schemalessCRD("argoproj.io", "Application", "app", []string{"v1alpha1"}), "subresources: {status: {}},", "", 1))
+	installApplicationCRD(t, cluster)
 	runScenes(t, cluster, map[string]func(scene){
 		"Application: a push":                       argoPush,
 		"Application: a crash behind Healthy":       argoCrash,
@@ -39,6 +38,13 @@ func TestScriptedDeployers(t *testing.T) {
 		"HelmRelease: an upgrade":                   helmReleaseUpgrade,
 		"HelmRelease: a rollback":                   helmReleaseRollback,
 	})
+}
+
+// An Application has no status subresource.
+func installApplicationCRD(t *testing.T, cluster *testbed.Cluster) {
+	t.Helper()
+	definition := schemalessCRD("argoproj.io", "Application", "app", []string{"v1alpha1"})
+	cluster.InstallCRDText(t, strings.Replace(definition, "subresources: {status: {}},", "", 1))
 }
 
 const (
