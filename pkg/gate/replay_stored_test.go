@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/record"
 	"github.com/rollout-gate/rollout-gate/internal/redact"
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -98,8 +100,13 @@ func TestStoredRecordingsKeepTheirVerdicts(t *testing.T) {
 func TestTrimmingChangesNoResult(t *testing.T) {
 	forEachStoredRun(t, func(t *testing.T, run storedRun) {
 		recording := readFile(t, run.path+".jsonl")
-		want := replayText(t, recording)
-		got := replayText(t, rerecord(t, recording))
+		trimmed := rerecord(t, recording)
+		assert.Equal(t, withoutDigests(t, replayText(t, recording)), withoutDigests(t, replayText(t, trimmed)))
+
+		// A short deadline ends at another time if a sign of progress was lost, such as a ManifestWork's feedback.
+		hurried := gate.ReplayOptions{Adjust: func(o *gate.Options) { o.Policy.ProgressDeadline = 3 * time.Second }}
+		want := gate.Replay(t.Context(), strings.NewReader(recording), hurried)
+		got := gate.Replay(t.Context(), strings.NewReader(trimmed), hurried)
 		assert.Equal(t, withoutDigests(t, want), withoutDigests(t, got))
 	})
 }
