@@ -172,7 +172,7 @@ const names = `name namespace uid kind apiVersion group resource resourceVersion
 	completionMode managedBy podManagementPolicy podReplacementPolicy maxSurge maxUnavailable interval initialDelay operation
 	currentRevision updateRevision currentPodHash stableRS activeSelector currentExperiment revisionName
 	latestCreatedRevisionName latestReadyRevisionName observedGeneration workloadObservedGeneration
-	lastTransitionTime lastUpdateTime`
+	lastTransitionTime lastUpdateTime volumeName ingress.hostname ingress.ip`
 
 // groupsOfNames hold only labels and amounts, at any depth.
 const groupsOfNames = `labels matchLabels nodeSelector affinity topologySpreadConstraints requests limits
