@@ -21,8 +21,8 @@ func customRules(t *testing.T, text string) (flag string) {
 
 func customWithoutConventions(t *testing.T, ns *testbed.Namespace) {
 	applyScripted(ns, "example.com/v1", "Widget", `"size": 1`).report(`"phase": "Ready"`)
-	ns.ApplyYAML(`{apiVersion: v1, kind: ConfigMap, metadata: {name: web}}`)
-	for _, target := range []string{"widget/web", "configmap/web"} {
+	ns.ApplyYAML(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}`)
+	for _, target := range []string{"widget/web", "serviceaccount/web"} {
 		assert.Contains(t, ns.Gate("wait", target).Require(result.Error).Result.Message, "--rules")
 	}
 }
@@ -88,8 +88,9 @@ func customInManifest(t *testing.T, ns *testbed.Namespace) {
 func customUndatedReady(t *testing.T, ns *testbed.Namespace) {
 	widget := applyScripted(ns, "example.com/v1", "Widget", `"size": 1`)
 	ns.PatchStatus(widget.Unstructured, `{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}`)
+	gate := ns.StartGate("wait", "widget/web", "--after-revision=1")
+	gate.AwaitOutput("a revision after 1")
 	widget.edit(`"size": 2`)
-	gate := ns.StartGate("wait", "widget/web")
 	gate.RequireRunningFor(9 * time.Second)
 	ns.PatchStatus(widget.Unstructured, `{"status": {"conditions": [{"type": "Ready", "status": "False", "message": "resizing"}]}}`)
 	gate.AwaitOutput("resizing")

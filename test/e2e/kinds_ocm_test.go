@@ -72,8 +72,9 @@ func ocmEditedWork(ns *testbed.Namespace) scriptedObject {
 // ocmStaleProgressing goes on from where the recording manifestwork-stale-progressing ends.
 func ocmStaleProgressing(t *testing.T, ns *testbed.Namespace) {
 	work := ocmEditedWork(ns)
+	gate := ns.StartGate("wait", "manifestwork/web", kindDeadlineFlag)
+	gate.AwaitOutput("waiting for the controller")
 	ocmReportManifest(work, "False", "11:00:00", 3)
-	gate := ns.StartGate("wait", "manifestwork/web", scriptedDeadlineFlag)
 	gate.AwaitOutput("that it stays so")
 	ocmReportManifest(work, "True", "12:00:01", 3)
 	assert.Contains(t, gate.Wait().Require(result.DeadlineExceeded).Result.Message, "Progressing is True")
