@@ -9,7 +9,7 @@ LDFLAGS = -s -w -X github.com/rollout-gate/rollout-gate/internal/cli.version=$(V
 TOOL = go -C $(CURDIR)/test run ./cmd/tool
 # Results are never cached, since Go cannot see that the binary under test has changed.
 SUITE = go -C $(CURDIR)/test test -count=1
-LINTED_MODULES ?= . test test/wrappers/tekton test/wrappers/argo
+LINTED_MODULES ?= . test test/wrappers/tekton test/wrappers/argo test/compare/exporter
 
 .PHONY: help build test test-race test-install lint e2e e2e-cluster demo
 
@@ -40,7 +40,7 @@ e2e: ## Test the binary against a real control plane; TESTFLAGS='-run NAME' pick
 e2e-cluster: ## Test with real pods in the cluster of KUBECONFIG; needs REGISTRY and BUSYBOX_IMAGE
 	$(SUITE) -p 1 -parallel 3 -timeout 60m $(TESTFLAGS) ./cluster/...
 
-demo: ## Gate a good, a stalled and a paused rollout on a throwaway control plane
+demo: ## Gate a good, a slower, a stalled and a paused rollout on a throwaway control plane
 	@go -C test run ./demo
 
 include $(wildcard *.mk test/*.mk test/*/*.mk)

@@ -50,6 +50,12 @@ spec:
           - name: analysis-args
             description: Arguments of the AnalysisTemplates, one `NAME=VALUE` per line.
             default: ""
+          - name: compare
+            description: With `true`, judge the new pods' errors and latency against the old pods'.
+            default: ""
+          - name: prometheus
+            description: URL of the Prometheus that `compare` reads.
+            default: ""
           - name: plan
             description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
             default: ""
@@ -168,6 +174,10 @@ spec:
             value: "{{inputs.parameters.analysis}}"
           - name: ROLLOUT_GATE_ARG
             value: "{{inputs.parameters.analysis-args}}"
+          - name: ROLLOUT_GATE_COMPARE
+            value: "{{inputs.parameters.compare}}"
+          - name: ROLLOUT_GATE_PROMETHEUS
+            value: "{{inputs.parameters.prometheus}}"
           - name: ROLLOUT_GATE_PLAN
             value: "{{inputs.parameters.plan}}"
           - name: ROLLOUT_GATE_DEPLOY_COMMAND

@@ -29,6 +29,10 @@ inputs:
     description: AnalysisTemplates to run, one per line. Each is a file, `analysistemplate/NAME` or `clusteranalysistemplate/NAME`.
   analysis-args:
     description: Arguments of the AnalysisTemplates, one `NAME=VALUE` per line.
+  compare:
+    description: With `true`, judge the new pods' errors and latency against the old pods'.
+  prometheus:
+    description: URL of the Prometheus that `compare` reads.
   plan:
     description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
   deploy-command:
@@ -75,6 +79,8 @@ runs:
     ROLLOUT_GATE_RULES: ${{ inputs.rules }}
     ROLLOUT_GATE_ANALYSIS: ${{ inputs.analysis }}
     ROLLOUT_GATE_ARG: ${{ inputs.analysis-args }}
+    ROLLOUT_GATE_COMPARE: ${{ inputs.compare }}
+    ROLLOUT_GATE_PROMETHEUS: ${{ inputs.prometheus }}
     ROLLOUT_GATE_PLAN: ${{ inputs.plan }}
     ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command }}
     ROLLOUT_GATE_COMMAND: ${{ inputs.command }}

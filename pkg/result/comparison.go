@@ -2,6 +2,9 @@ package result
 
 import "time"
 
+// ProviderCompare is the provider of the metrics that hold new pods against old ones.
+const ProviderCompare = "compare"
+
 // Comparison holds one measure of the new pods against the same measure of the old ones.
 type Comparison struct {
 	// Source names the metrics that were read.

@@ -1,4 +1,4 @@
-// Command demo gates a good, a stalled and a paused rollout on a throwaway control plane.
+// Command demo gates a good, a slower, a stalled and a paused rollout on a throwaway control plane.
 package main
 
 import (
@@ -20,15 +20,21 @@ import (
 
 // A scene changes Deployment web and gates it.
 type scene struct {
-	title   string
-	image   string
-	paused  bool
-	flags   []string
+	title  string
+	image  string
+	paused bool
+	flags  []string
+	// slower gives the new pods metrics that show them slower than the old ones.
+	slower  bool
 	outcome result.Outcome
 }
 
 var scenes = []scene{
 	{title: "A good rollout", image: "shop/web:v2-slow.1s", outcome: result.Succeeded},
+	{
+		title: "A release that is Ready, but slower than the one before", image: "shop/web:v2.1", slower: true,
+		flags: []string{"--compare", "--analysis-duration=20s", "--warm-up=1s"}, outcome: result.AnalysisFailed,
+	},
 	{
 		title: "A stalled rollout: the new pods crash while the old ones keep serving", image: "shop/web:v3-crash",
 		flags: []string{"--progress-deadline=8s"}, outcome: result.DeadlineExceeded,
@@ -50,7 +56,7 @@ func main() {
 }
 
 func run(ctx context.Context) (err error) {
-	fmt.Println("Building rollout-gate and starting a control plane on loopback. Its pods are simulated.")
+	fmt.Println("Building rollout-gate and starting a control plane on loopback. Its pods and their traffic are simulated.")
 	binary, err := testbed.BuildBinary()
 	if err != nil {
 		return err
@@ -73,7 +79,7 @@ func run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	fmt.Println("\nAll three ended as they should. Removing the control plane.")
+	fmt.Println("\nAll ended as they should. Removing the control plane.")
 	return nil
 }
 
@@ -86,10 +92,17 @@ func web(image string) *appsv1.Deployment {
 func (s scene) play(ctx context.Context, cluster *testbed.Cluster, binary string) error {
 	deployment := web(s.image)
 	deployment.Spec.Paused = s.paused
-	if err := cluster.Client.Apply(ctx, deployment); err != nil {
+	args := append([]string{"wait", "deploy/web"}, s.flags...)
+	if s.slower {
+		address, stop, err := deploySlower(ctx, cluster, deployment)
+		defer stop()
+		if err != nil {
+			return err
+		}
+		args = append(args, "--prometheus="+address)
+	} else if err := cluster.Client.Apply(ctx, deployment); err != nil {
 		return err
 	}
-	args := append([]string{"wait", "deploy/web"}, s.flags...)
 	fmt.Printf("\n== %s\n\n$ rollout-gate %s\n", s.title, strings.Join(args, " "))
 	gate := exec.CommandContext(ctx, binary, args...)
 	gate.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "TERM=" + os.Getenv("TERM"), "NO_COLOR=" + os.Getenv("NO_COLOR")}

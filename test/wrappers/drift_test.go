@@ -25,6 +25,7 @@ var sharedInputs = map[string]string{
 	"targets": "TARGETS", "selector": "SELECTOR", "filename": "FILENAME", "namespace": "NAMESPACE", "context": "CONTEXT",
 	"progress-deadline": "PROGRESS_DEADLINE", "timeout": "TIMEOUT", "on-pause": "ON_PAUSE", "expect-image": "EXPECT_IMAGE",
 	"rules": "RULES", "analysis": "ANALYSIS", "analysis-args": "ARG", "plan": "PLAN", "deploy-command": "DEPLOY_COMMAND",
+	"compare": "COMPARE", "prometheus": "PROMETHEUS",
 	"command": "COMMAND", "extra-args": "EXTRA_ARGS",
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// ProviderName is the provider of a comparison's metrics in a result.
-const ProviderName = "compare"
-
 var metricNames = [...]string{
 	judge.ServerErrors: "5xx-rate",
 	judge.ClientErrors: "4xx-rate",
@@ -45,7 +42,7 @@ func (c Comparison) Specs() []verdict.MetricSpec {
 		if c.Own != nil && measure == judge.ServerErrors {
 			name = "error-rate"
 		}
-		spec := verdict.MetricSpec{Name: c.Prefix + name, Provider: ProviderName, DryRun: c.DryRun}
+		spec := verdict.MetricSpec{Name: c.Prefix + name, Provider: result.ProviderCompare, DryRun: c.DryRun}
 		if c.Since.IsZero() {
 			spec.PendingMessage = "compares new pods with old ones for " + phrase.Duration(c.Duration)
 		}

@@ -164,19 +164,20 @@ func (e Evidence) weigh(measure Measure, allowance Allowance) Finding {
 	f.Allowed = measure.increase(limit)
 	f.OnlyProbes = e.onlyProbes(newer) || e.onlyProbes(older)
 
+	// equal is what two equal versions would show with this many requests, if nothing else varied.
+	equal := difference{passing: newer.countingNoise(older.level) + older.countingNoise(older.level), steps: d.steps}
 	shortfall := max(LeastRequests/min(f.OldRequests, f.NewRequests), leastSteps/float64(d.steps))
 	switch {
 	case f.OnlyProbes:
 	case shortfall > 1:
-		f.Longer = max(shortfall, timeToPass(difference{passing: d.counting, steps: d.steps}, limit))
+		f.Longer = max(shortfall, timeToPass(equal, limit))
 	case low > limit:
 		f.Verdict = Worse
 	case high <= limit && canPass:
 		f.Verdict = Within
 	default:
 		f.Longer = timeToVerdict(d, limit)
-		// With so few requests, not even equal versions would pass.
-		if (difference{passing: d.counting, steps: d.steps}).margin(passRisk, passRisk) <= limit {
+		if equal.margin(passRisk, passRisk) <= limit {
 			f.Verdict = TooCloseToCall
 		}
 	}

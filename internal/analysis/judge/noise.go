@@ -29,9 +29,8 @@ const (
 // difference is the new level less the old one, with the variances that chance alone gives it.
 type difference struct {
 	estimate float64
-	// passing is the noise that more time averages away, of which counting is the part that more traffic would too.
-	passing  float64
-	counting float64
+	// passing is the noise that more time averages away.
+	passing float64
 	// lasting is the noise that stays however long the pods are watched: between pods, and between then and now.
 	lasting float64
 	// steps is how many independent observations passing rests on.
@@ -116,14 +115,14 @@ func (s sample) pulls(parts []Counts) []float64 {
 	return pulls
 }
 
-// countingNoise is the variance that the number of requests alone gives. Two more errors than were seen keep a
+// countingNoise is the variance that the number of requests alone gives, at that level. Two more errors than were seen keep a
 // few flawless requests from looking certain. For latency it takes durations to spread by half their mean.
-func (s sample) countingNoise() float64 {
+func (s sample) countingNoise(level float64) float64 {
 	size := s.size()
 	if !s.measure.IsShare() {
 		return 0.25 / size
 	}
-	share := (s.level*size + 2) / (size + 4)
+	share := (level*size + 2) / (size + 4)
 	return share * (1 - share) / size
 }
 
@@ -161,7 +160,6 @@ func (s sample) driftNoise() float64 {
 func subtract(newer, older sample, alongside bool) difference {
 	d := difference{
 		estimate: newer.level - older.level,
-		counting: newer.countingNoise() + older.countingNoise(),
 		lasting:  newer.podNoise() + older.podNoise(),
 		steps:    min(newer.observations(), older.observations()),
 	}
@@ -177,7 +175,7 @@ func subtract(newer, older sample, alongside bool) difference {
 		d.passing = noiseOverTime(newer.pulls(newer.steps)) + noiseOverTime(older.pulls(older.steps))
 		d.lasting += older.driftNoise()
 	}
-	d.passing = max(d.passing, d.counting)
+	d.passing = max(d.passing, newer.countingNoise(newer.level)+older.countingNoise(older.level))
 	return d
 }
 

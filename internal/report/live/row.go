@@ -80,6 +80,13 @@ func targetRow(name string, update result.Update, outage bool) row {
 }
 
 func metricRow(metric *result.Metric) row {
+	if metric.Provider == result.ProviderCompare {
+		detail := metric.Message
+		if metric.Comparison != nil {
+			detail = cmp.Or(detail, words.Comparison(metric.Comparison))
+		}
+		return newRow("metric "+metric.Name, words.MetricStatus(metric), detail, words.MetricTone(metric))
+	}
 	detail := words.Measured(metric)
 	if latest := words.Latest(metric); latest != "" && metric.Message == "" {
 		detail += ", latest " + safe.Line(latest, maxValue)

@@ -137,6 +137,10 @@ func reasonAdvice(reason string) string {
 		return "Find out from its output why the deploy command failed, then deploy again."
 	case result.ReasonNoData:
 		return "Run the query by hand: check its labels, and that the new version gets traffic."
+	case result.ReasonNotEnoughTraffic:
+		return "Send the new pods more requests, or raise `--analysis-duration`."
+	case result.ReasonTooCloseToCall:
+		return "Decide from the interval whether the new version may stay, or compare for longer with `--analysis-duration`."
 	case result.ReasonMetricError:
 		return "Check the metric's query, and that its server can be reached from where the gate runs. " +
 			"This says nothing about the release."

@@ -132,6 +132,7 @@ type metricDetail struct {
 	Measured     string
 	Query        string
 	Chart        *metricChart
+	Versions     *versionsChart
 	Measurements []pageRow
 	Causes       []pageCause
 }
@@ -264,6 +265,7 @@ func newMetricDetail(m namedMetric) metricDetail {
 		Measured:  words.Measured(m.Metric),
 		Query:     m.Query,
 		Chart:     newMetricChart(m.Metric),
+		Versions:  newVersionsChart(m.Comparison),
 	}
 	d.Causes, _ = pageCauses(m.Causes)
 	d.Measurements = mapped(listedMeasurements(m.Metric), func(one listedMeasurement) pageRow {

@@ -12,7 +12,9 @@ func (w *markdownWriter) analysis() {
 	}
 	w.add("### Analysis")
 	shown, more := first(w.metrics, w.rows)
-	rows := mapped(shown, func(m namedMetric) []string {
+	compared, others := splitCompared(shown)
+	w.comparisons(compared)
+	rows := mapped(others, func(m namedMetric) []string {
 		passes := prefixed("passes if ", safe.Code(m.SuccessCondition, w.text))
 		fails := prefixed("fails if ", safe.Code(m.FailureCondition, w.text))
 		return []string{
@@ -27,8 +29,9 @@ func (w *markdownWriter) analysis() {
 	w.table([]string{"Metric", "Result", "Condition", "Measurements", "Chart", "Latest"}, rows)
 	w.leftOut(more, "more metric")
 	shown, _ = first(w.metrics, w.sections)
-	for _, m := range shown {
+	for i, m := range shown {
 		switch {
+		case repeatsMessage(shown, i):
 		case m.tone() <= words.Warning:
 			w.failedMetric(m)
 		case len(m.Measurements) > 0:

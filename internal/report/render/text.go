@@ -195,7 +195,9 @@ func (w *textWriter) listCauses(indent string, causes []result.Cause) {
 
 func (w *textWriter) analysis() {
 	shown, more := first(w.metrics, w.rows)
-	rows := mapped(shown, func(m namedMetric) []string {
+	compared, others := splitCompared(shown)
+	w.comparisons(compared)
+	rows := mapped(others, func(m namedMetric) []string {
 		return []string{
 			m.label,
 			words.MetricStatus(m.Metric),
@@ -208,8 +210,8 @@ func (w *textWriter) analysis() {
 	w.table([]string{"METRIC", "RESULT", "MEASUREMENTS", "CHART", "LATEST", "CONDITION"}, rows, "CONDITION", "CHART")
 	w.leftOut("", more, "more metric")
 	shown, _ = first(w.metrics, w.sections)
-	for _, m := range shown {
-		if m.tone() > words.Warning {
+	for i, m := range shown {
+		if m.tone() > words.Warning || repeatsMessage(shown, i) {
 			continue
 		}
 		w.gap()

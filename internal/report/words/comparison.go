@@ -3,6 +3,7 @@ package words
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -66,4 +67,37 @@ func short(value float64) string {
 		scale = 10
 	}
 	return strconv.FormatFloat(math.Round(value*scale)/scale, 'f', -1, 64)
+}
+
+// Evidence says what a comparison rests on.
+func Evidence(c *result.Comparison) string {
+	return fmt.Sprintf("%d requests with %d %s, by %s", c.NewRequests, c.OldRequests, Baseline(c), c.Source)
+}
+
+// ComparisonCharts draws each version in at most width bars, on one scale that starts at zero.
+func ComparisonCharts(c *result.Comparison, width int) (older, newer string) {
+	oldValues := condense(c.OldSeries, width)
+	newValues := condense(c.NewSeries, width)
+	highest := slices.Max(slices.Concat(oldValues, newValues, []float64{math.SmallestNonzeroFloat64}))
+	bars := []rune("▁▂▃▄▅▆▇█")
+	draw := func(values []float64) string {
+		chart := make([]rune, len(values))
+		for i, value := range values {
+			chart[i] = bars[int(math.Round(max(value, 0)/highest*float64(len(bars)-1)))]
+		}
+		return string(chart)
+	}
+	return draw(oldValues), draw(newValues)
+}
+
+// condense averages a series down to at most that many values.
+func condense(series []result.Point, count int) []float64 {
+	values := make([]float64, min(count, len(series)))
+	for i := range values {
+		part := series[i*len(series)/len(values) : (i+1)*len(series)/len(values)]
+		for _, point := range part {
+			values[i] += point.Value / float64(len(part))
+		}
+	}
+	return values
 }

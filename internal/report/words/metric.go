@@ -18,6 +18,9 @@ func MetricStatus(metric *result.Metric) string {
 	if metric.Reason != "" && metric.Reason != status && metric.Phase != result.PhaseSuccessful {
 		status += " (" + metric.Reason + ")"
 	}
+	if metric.Reason == result.ReasonSkipped {
+		status = metric.Reason
+	}
 	if metric.DryRun {
 		status += ", dry run"
 	}
@@ -38,6 +41,9 @@ func Condition(metric *result.Metric) string {
 
 // Measured counts a metric's measurements by how they ended.
 func Measured(metric *result.Metric) string {
+	if metric.Comparison != nil {
+		return Evidence(metric.Comparison)
+	}
 	var parts []string
 	add := func(count int, word string) {
 		if count > 0 {

@@ -64,6 +64,14 @@ spec:
       type: string
       description: Arguments of the AnalysisTemplates, one `NAME=VALUE` per line.
       default: ""
+    - name: compare
+      type: string
+      description: With `true`, judge the new pods' errors and latency against the old pods'.
+      default: ""
+    - name: prometheus
+      type: string
+      description: URL of the Prometheus that `compare` reads.
+      default: ""
     - name: plan
       type: string
       description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
@@ -155,6 +163,10 @@ spec:
           value: $(params.analysis)
         - name: ROLLOUT_GATE_ARG
           value: $(params.analysis-args)
+        - name: ROLLOUT_GATE_COMPARE
+          value: $(params.compare)
+        - name: ROLLOUT_GATE_PROMETHEUS
+          value: $(params.prometheus)
         - name: ROLLOUT_GATE_PLAN
           value: $(params.plan)
         - name: ROLLOUT_GATE_DEPLOY_COMMAND
