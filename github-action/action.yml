@@ -36,9 +36,9 @@ inputs:
   plan:
     description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
   deploy-command:
-    description: Command that deploys to one cluster of the fleet, one word per line. No shell runs it.
+    description: Command that deploys, to each cluster if there is a plan, one word per line. No shell runs it.
   command:
-    description: One of `wait`, `status`, `analyze` or `fleet`. By default `fleet` when there is a plan, else `wait`.
+    description: One of `wait`, `status`, `run`, `analyze` or `fleet`. By default `fleet` with a plan, `run` with a deploy command, else `wait`.
   extra-args:
     description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
   html-file:

@@ -27,8 +27,8 @@ Progress goes to standard error and the summary to standard output. Nothing is r
 	example: `  # In place of kubectl rollout status
   rollout-gate wait deploy/web -n shop
 
-  # Every workload of a release, with reports for the pipeline
-  helm get manifest shop | rollout-gate wait -f - --result-file result.json --summary-file summary.md
+  # A Helm release, with reports for the pipeline
+  rollout-gate wait helm/shop --result-file result.json --summary-file summary.md
 
   # By label, failing after two minutes with no progress
   rollout-gate wait -l app=shop --progress-deadline 2m

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollout-gate/rollout-gate/internal/image"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -43,9 +44,15 @@ func (e *Engine) commandHolds() bool {
 
 // startCommand waits until it is known what every target was before.
 func (e *Engine) startCommand() {
-	unread := func(f *follower) bool { return f.phase != finished && !f.hold.looked }
+	unread := func(f *follower) bool { return f.phase != finished && (!f.hold.looked || f.release.unclassified) }
 	if e.command.step != readingBefore || e.culprit != nil || slices.ContainsFunc(e.targets.all, unread) {
 		return
+	}
+	// Children come after their parents, and a parent has served only if they have.
+	for _, f := range slices.Backward(e.targets.all) {
+		if before := f.report.before; before != nil {
+			before.Served = before.Served && !slices.ContainsFunc(f.children, (*follower).wasNotServing)
+		}
 	}
 	e.command.step = commandRunning
 	e.command.startedAt = e.store.clusterTime(e.now, false)
@@ -118,7 +125,7 @@ func (e *Engine) commandFailure() (result.Verdict, bool) {
 // refuseCommand keeps the command from running where its target could not be judged afterwards.
 func (f *follower) refuseCommand(look look) (result.Verdict, bool) {
 	switch {
-	case f.engine.command.step != readingBefore:
+	case f.engine.command.step != readingBefore || f.parent != nil:
 	case look.err != nil:
 		return f.verdictOf(look.err), true
 	case look.reading.Phase == progress.Unknown && look.reading.Reason == result.ReasonForbidden && !look.reading.AcceptedIfEmptyAllowed:
@@ -134,9 +141,17 @@ func (f *follower) noteBaseline() {
 	}
 }
 
+func (f *follower) wasNotServing() bool {
+	before := f.report.before
+	differs := func(declared string) bool {
+		return len(f.reading.Images) > 0 && !image.AgreesWithManifest(f.reading.Images, declared)
+	}
+	return !f.reading.NoReadiness && (before == nil || !before.Served || slices.ContainsFunc(f.target.ManifestImages, differs))
+}
+
 // podsWork reports whether no pod that can be read gives the lie to a complete status.
 func (f *follower) podsWork() bool {
-	broken := func(pod *progress.Pod) bool { return pod.Awaited() && !pod.Works(f.reading.Now) }
+	broken := func(pod *progress.Pod) bool { return pod.Awaited() && !f.reading.Batch && !pod.Works(f.reading.Now) }
 	return !slices.ContainsFunc(f.reading.Pods.All(), broken)
 }
 

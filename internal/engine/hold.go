@@ -233,7 +233,7 @@ func (f *follower) noteTouch() {
 		h.first = &now
 		f.noteBaseline()
 	}
-	h.touched = h.touched || now != *h.first || h.applied || f.editedSince(h.since)
+	h.touched = h.touched || now != *h.first || h.applied || f.report.before == nil && f.editedSince(h.since)
 	f.report.changed = f.report.changed || h.touched
 }
 

@@ -76,7 +76,9 @@ func (f *follower) read(v *view, object *kube.Object) look {
 	}
 	// Under the gate's own command, what Helm did before is of no concern.
 	if f.target.Declared && f.engine.command.step == noCommand && !f.kind.Supporting {
-		helm.CheckOwner(v, object, reading)
+		if warning := helm.CheckOwner(v, object, reading); warning != "" {
+			f.engine.warn(warning)
+		}
 	}
 	reading.Now = v.Now()
 	return look{object: object, reading: reading}

@@ -72,7 +72,8 @@ func (f *follower) atWork() bool {
 func (f *follower) followRelease() {
 	state, reading := &f.release, f.reading
 	learnsImages := len(f.policy.ExpectImages) > 0 && f.status.Reason == result.ReasonImageNotSeen
-	if !reading.Fresh || !f.status.Awaited && !learnsImages {
+	learnsBaseline := f.engine.command.step == readingBefore && reading.Phase == progress.Complete
+	if !reading.Fresh || !f.status.Awaited && !learnsImages && !learnsBaseline {
 		return
 	}
 	if f.status.Revision != state.revision {
@@ -260,4 +261,24 @@ func (e *Engine) skippedMembers() []result.Skipped {
 		skipped = append(skipped, f.release.skipped...)
 	}
 	return skipped
+}
+
+// rollback is the way back to a revision that is known to have served, or nil.
+func (f *follower) rollback() *workload.Rollback {
+	offered := cmp.Or(f.report.served, f.reading.Rollback)
+	if offered == nil || f.reading.Release == nil {
+		return offered
+	}
+	if before := f.report.before; before != nil && before.Served && before.Revision == offered.Revision.Name {
+		return offered
+	}
+	// Pods from before that revision say only that an earlier one served.
+	vouches := func(child *follower) bool {
+		return child.report.served != nil && !child.report.served.Revision.CreatedAt.Before(offered.Revision.CreatedAt)
+	}
+	doubts := func(child *follower) bool { return child.failed() && !child.reading.Batch && !vouches(child) }
+	if slices.ContainsFunc(f.children, vouches) && !slices.ContainsFunc(f.children, doubts) {
+		return offered
+	}
+	return nil
 }

@@ -332,10 +332,11 @@ func TestADeployCommand(t *testing.T) {
 	}, {
 		name: "that fails yields to a target that says why",
 		play: func(r *run) {
-			r.release("current").shop("Complete", "1", hasWeb).web("Complete").deploy().store("bundles", bundleIs("shop", "Failed", "2", hasWeb))
+			r.release("current").shop("Complete", "1", hasWeb).web("Complete").deploy().pass(minute)
+			r.store("bundles", bundleIs("shop", "Failed", "2", hasWeb))
 			r.commandFails()
 		},
-		outcome: result.Failed, culprit: "shop",
+		outcome: result.Failed, after: minute, culprit: "shop",
 	}, {
 		name:    "that has started makes an outage no reason to retry",
 		targets: web,

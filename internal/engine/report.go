@@ -1,9 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/rollout-gate/rollout-gate/internal/diagnose"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
@@ -246,11 +247,11 @@ func (f *follower) result() result.Target {
 	// Undoing a revision that is not the awaited one, or that was not judged, may undo someone else's work.
 	judged := f.status.Outcome != result.Superseded && f.status.Outcome != result.Unreachable && f.status.Outcome != result.Error
 	// A release's objects go back with the release.
-	if judged && f.status.Awaited && f.owningRelease() == nil {
+	if judged && f.status.Awaited && f.owningRelease() == nil && ptr.Deref(target.Changed, true) {
 		remedy.Offer(&target, remedy.Case{
 			Target:     f.target,
 			Reading:    f.reading,
-			Rollback:   cmp.Or(f.report.served, f.reading.Rollback),
+			Rollback:   f.rollback(),
 			Connection: f.engine.settings.Connection,
 		})
 	}

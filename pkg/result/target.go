@@ -37,7 +37,7 @@ type Target struct {
 	Parent *TargetRef `json:"parent,omitempty"`
 	// Changed says whether the deploy command changed the target. It is nil where the gate ran no command.
 	Changed *bool `json:"changed,omitempty"`
-	// Before is the target before the deploy command. It is nil for a child, and for a target that did not exist.
+	// Before is the target before the deploy command. It is nil for one that was not there, or not part of its release.
 	Before *Before `json:"before,omitempty"`
 	// Remedies are the steps, in order, that restore the last revision known to have served. There are none
 	// where this release did not change the template, or where no such revision is known.

@@ -151,7 +151,8 @@ func TestHelmFixOfABrokenReleaseIsNotBlamed(t *testing.T) {
 	h := newHelmScene(t, "helm")
 	h.helm(upgrade("--set=image=web:v1-crash")...)
 	h.AwaitPods(1, hasRestarted(3))
-	h.run([]string{"--fault-grace=1s"}, upgrade("--set=image=web:v2", "--set=hook=migrate:v2-work.4s")...).ends(result.Succeeded)
+	run := h.run([]string{"--fault-grace=1s"}, upgrade("--set=image=web:v2", "--set=hook=migrate:v2-work.4s")...).ends(result.Succeeded)
+	assert.Equal(t, &result.Before{Revision: "1", Served: false}, run.Target("shop").Before)
 }
 
 func TestHelmsOwnRollback(t *testing.T) {

@@ -10,23 +10,24 @@ import (
 )
 
 // CheckOwner amends the reading of an object from a manifest, if Helm manages it. After an upgrade that failed
-// before it was applied, `helm get manifest` lists objects that are healthy and old.
-func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) {
+// before it was applied, `helm get manifest` lists objects that are healthy and old. The warning is the same
+// for all the objects of a release.
+func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) (warning string) {
 	release := object.Annotations["meta.helm.sh/release-name"]
 	if CheckName(release) != nil {
-		return
+		return ""
 	}
 	records, unread, err := readHistory(view, cmp.Or(object.Annotations["meta.helm.sh/release-namespace"], object.Namespace), release)
 	if err != nil || len(records) == 0 {
 		if unread != nil && view.Refusal(*unread) == kube.Forbidden {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("without the permission to %s, the gate cannot tell whether the upgrade of helm/%s failed",
-				workload.Permission(*unread), release))
+			return fmt.Sprintf("without the permission to %s, the gate cannot tell whether the upgrade of helm/%s failed",
+				workload.Permission(*unread), release)
 		}
-		return
+		return ""
 	}
 	owner, err := records.read(records[0], view.Now())
 	if err != nil {
-		return
+		return ""
 	}
 	if failed := records.undoneFailure(); failed != nil {
 		records.blameRollback(owner, failed)
@@ -48,4 +49,5 @@ func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) {
 		r.Counts = nil
 		r.Enter(progress.Rolling, owner.Reason, message)
 	}
+	return ""
 }

@@ -78,11 +78,11 @@ spec:
       default: ""
     - name: deploy-command
       type: string
-      description: Command that deploys to one cluster of the fleet, one word per line. No shell runs it.
+      description: Command that deploys, to each cluster if there is a plan, one word per line. No shell runs it.
       default: ""
     - name: command
       type: string
-      description: One of `wait`, `status`, `analyze` or `fleet`. By default `fleet` when there is a plan, else `wait`.
+      description: One of `wait`, `status`, `run`, `analyze` or `fleet`. By default `fleet` with a plan, `run` with a deploy command, else `wait`.
       default: ""
     - name: extra-args
       type: string
