@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -268,4 +271,46 @@ func TestFinishedReleaseCostsRequestsByKind(t *testing.T) {
 	assert.Equal(t, 202, len(run.Result.Targets)-1+len(run.Result.Skipped))
 	t.Log(len(requests.all()), "requests")
 	assert.Less(t, len(requests.all()), 25, strings.Join(requests.all(), "\n"))
+}
+
+func TestHelmReleaseInAFleet(t *testing.T) {
+	h := newHelmScene(t, "helm")
+	other := h.Cluster.Namespace(t)
+	folder := t.TempDir()
+	plan := filepath.Join(folder, "fleet.yaml")
+	require.NoError(t, os.WriteFile(plan, []byte("groups: [{name: first, clusters: [eu]}, {name: rest, clusters: [us]}]\n"+
+		"rolloutStrategy: {type: ProgressivePerGroup}\n"), 0o600))
+	fleet := testbed.Command{
+		Args: slices.Concat([]string{"fleet", "--plan", plan, "--state", filepath.Join(folder, "state.json"), "--release=1", "helm/shop", "--", h.program},
+			upgrade("--set=hook=migrate:v1")),
+		Kubeconfig: testbed.WriteKubeconfig(t,
+			testbed.Context{Name: "eu", Config: h.Config, Namespace: h.Name},
+			testbed.Context{Name: "us", Config: h.Config, Namespace: other.Name}),
+	}
+	// The second run finds both clusters done, and deploys to neither.
+	for range 2 {
+		fleet.Run(t).Require(result.Succeeded)
+		assert.Equal(t, "1", h.status("helm/shop").ends(result.Succeeded).Target("shop").Revision)
+	}
+}
+
+func TestHelmReleaseWithAnAnalysis(t *testing.T) {
+	h := newHelmScene(t, "helm")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		fmt.Fprintf(w, `{"healthy": %t}`, request.URL.Path == "/shop/1")
+	}))
+	t.Cleanup(server.Close)
+	template := filepath.Join(t.TempDir(), "health.yaml")
+	require.NoError(t, os.WriteFile(template, []byte(`
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisTemplate
+metadata: {name: health}
+spec:
+  args: [{name: name}, {name: revision}]
+  metrics:
+    - {name: health, successCondition: result.healthy, provider: {web: {url: "`+server.URL+`/{{args.name}}/{{args.revision}}"}}}
+`), 0o600))
+	h.run([]string{"--analysis", template}, upgrade()...).ends(result.Succeeded)
+	run := h.run([]string{"--analysis", template}, upgrade("--set=image=web:v2")...).ends(result.AnalysisFailed)
+	assert.Contains(t, run.Target("shop").RollbackCommand, "helm rollback shop 1 ")
 }
