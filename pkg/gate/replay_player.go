@@ -72,6 +72,10 @@ func (p *player) runUntil(line record.Line) {
 		// The requests of an instant are recorded after whatever caused them.
 		if p.now >= line.At {
 			p.expect(line)
+			// The instant's next tick, such as a new child's first, has its requests in a later line.
+			if len(line.Fetch)+len(line.Follow) > 0 && line.Input == (engine.Input{}) {
+				return
+			}
 		}
 		p.answerUnrecorded()
 		next, due := p.engine.Next()

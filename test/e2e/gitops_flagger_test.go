@@ -22,22 +22,18 @@ import (
 	"github.com/rollout-gate/rollout-gate/test/tools"
 )
 
-// The metrics server answers each query with the query itself, so these are the error rates.
+// The metrics server answers every query with 7.
 const (
-	healthyRate = "0"
-	failingRate = "7"
+	noCheck      = ""
+	failingCheck = "{name: error-rate, query: errors, thresholdRange: {max: 1}}"
 )
 
 // Flagger makes a pass every ten seconds at most, so each case has all its gates follow one canary.
 func TestFlagger(t *testing.T) {
 	t.Parallel()
 	cluster := testbed.New(t)
-	metrics := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		rate := healthyRate
-		if r.URL.Query().Get("query") == failingRate {
-			rate = failingRate
-		}
-		fmt.Fprintf(w, `{"status": "success", "data": {"result": [{"value": [0, %q]}]}}`, rate)
+	metrics := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"status": "success", "data": {"result": [{"value": [0, "7"]}]}}`)
 	}))
 	t.Cleanup(metrics.Close)
 	tools.StartFlagger(t, cluster, metrics.URL)
@@ -63,7 +59,7 @@ func runScenes(t *testing.T, cluster *testbed.Cluster, cases map[string]func(sce
 }
 
 // manage applies a workload called web with its Canary, and returns once the first revision serves.
-func (s scene) manage(web api.Object, errorRate string) *unstructured.Unstructured {
+func (s scene) manage(web api.Object, check string) *unstructured.Unstructured {
 	s.t.Helper()
 	s.Apply(web)
 	canary := s.ApplyYAML(fmt.Sprintf(`
@@ -73,8 +69,8 @@ metadata: {name: web}
 spec:
   targetRef: {apiVersion: apps/v1, kind: %s, name: web}
   service: {port: 8080}
-  analysis: {interval: 10s, threshold: 1, iterations: 1, metrics: [{name: error-rate, query: %q, thresholdRange: {max: 1}}]}`,
-		web.GetObjectKind().GroupVersionKind().Kind, errorRate))[0]
+  analysis: {interval: 10s, threshold: 1, iterations: 1, metrics: [%s]}`,
+		web.GetObjectKind().GroupVersionKind().Kind, check))[0]
 	s.awaitCanary(canary, "Initialized")
 	return canary
 }
@@ -145,7 +141,7 @@ func flaggerPromotion(s scene) {
 		MaxSkew: 1, TopologyKey: "zone", WhenUnsatisfiable: corev1.ScheduleAnyway,
 		LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
 	}}
-	canary := s.manage(web, healthyRate)
+	canary := s.manage(web, noCheck)
 	gates := s.updateCanary(web)
 
 	s.awaitCanary(canary, "Finalising")
@@ -162,7 +158,7 @@ func flaggerPromotion(s scene) {
 
 func flaggerRollback(s scene) {
 	web := testbed.Deployment("web", 2, "web:v1")
-	s.manage(web, failingRate)
+	s.manage(web, failingCheck)
 	first := s.wait("deploy/web").ends(result.Succeeded)
 	assert.Contains(s.t, canaryIn(s.t, first).Message, "does not analyze")
 
@@ -179,7 +175,7 @@ func flaggerRollback(s scene) {
 
 func flaggerLeftOverFailure(s scene) {
 	web := testbed.Deployment("web", 1, "web:v1")
-	canary := s.manage(web, failingRate)
+	canary := s.manage(web, failingCheck)
 	s.SetImage(web, "web:v2")
 	s.awaitCanary(canary, "Failed")
 	// Times are in whole seconds, so the fix comes after Flagger's next pass.
@@ -196,14 +192,14 @@ func flaggerLeftOverFailure(s scene) {
 func flaggerConfigChange(s scene) {
 	web := testbed.Deployment("web", 1, "web:v1")
 	settings := withSettings(s, &web.Spec.Template)
-	s.manage(web, failingRate)
+	s.manage(web, failingCheck)
 	s.Patch(settings, `{"data": {"color": "red"}}`)
 	assert.Contains(s.t, s.wait("deploy/web").ends(result.Failed).Result.Message, "error-rate")
 }
 
 func flaggerCrash(s scene) {
 	web := testbed.Deployment("web", 1, "web:v1")
-	s.manage(web, healthyRate)
+	s.manage(web, noCheck)
 	s.SetLog("panic: no database")
 	s.SetImage(web, "web:v2-crash")
 	cause := leadingCause(s.t, s.wait("canary/web", shortGrace).ends(result.Failed))
@@ -213,7 +209,7 @@ func flaggerCrash(s scene) {
 
 func flaggerDaemonSet(s scene) {
 	web := testbed.DaemonSet("web", "web:v1")
-	canary := s.manage(web, healthyRate)
+	canary := s.manage(web, noCheck)
 	s.SetImage(web, "web:v2")
 	s.wait("ds/web").ends(result.Succeeded)
 	assert.Equal(s.t, "Succeeded", kindStatus(s.Namespace, canary, "phase"))
@@ -221,7 +217,7 @@ func flaggerDaemonSet(s scene) {
 
 func flaggerPermissions(s scene) {
 	s.Roll(testbed.Deployment("plain", 1, "plain:v1"))
-	s.manage(testbed.Deployment("web", 1, "web:v1"), healthyRate)
+	s.manage(testbed.Deployment("web", 1, "web:v1"), noCheck)
 	workloads := testbed.Rule("get,list,watch", "apps", "deployments,replicasets")
 	pods := testbed.Rule("list,watch", "", "pods,events")
 
