@@ -57,7 +57,7 @@ func TestCrashLoops(t *testing.T) {
 }
 
 func TestACrashLoopMayBeWaitingForAJob(t *testing.T) {
-	afterJob := func() *story {
+	afterJob := func(t *testing.T) *story {
 		s := begin(t)
 		s.tracker.SetJobRunning(true)
 		s.at(0, crashing(3, false)).at(4*minute, crashing(6, false)).goesOn()
@@ -65,11 +65,11 @@ func TestACrashLoopMayBeWaitingForAJob(t *testing.T) {
 		return s.at(4*minute, crashing(6, false))
 	}
 	t.Run("the grace starts when the Job ends", func(t *testing.T) {
-		afterJob().at(5*minute, crashing(7, false)).endsAt(7*minute, result.Failed, "CrashLoopBackOff")
+		afterJob(t).at(5*minute, crashing(7, false)).endsAt(7*minute, result.Failed, "CrashLoopBackOff")
 	})
 	t.Run("a back-off that outlasts the grace is waited out", func(t *testing.T) {
-		afterJob().at(8*minute, crashing(6, false)).goesOn().at(9*minute, complete(allHealthy)).is(result.Succeeded)
-		afterJob().at(8*minute, crashing(6, false)).at(9*minute, crashing(7, false)).is(result.Failed)
+		afterJob(t).at(8*minute, crashing(6, false)).goesOn().at(9*minute, complete(allHealthy)).is(result.Succeeded)
+		afterJob(t).at(8*minute, crashing(6, false)).at(9*minute, crashing(7, false)).is(result.Failed)
 	})
 }
 
@@ -92,8 +92,8 @@ func TestNewAttemptsGiveACrashNoNewGrace(t *testing.T) {
 		return s
 	}
 	s := begin(t)
-	for n := range time.Duration(3) {
-		s.at(n*minute, attempt(progress.Rolling)).at(n*minute+50*second, attempt(progress.Running)).goesOn()
+	for _, at := range []time.Duration{0, minute, 2 * minute} {
+		s.at(at, attempt(progress.Rolling)).at(at+50*second, attempt(progress.Running)).goesOn()
 	}
 	s.at(3*minute, attempt(progress.Rolling)).is(result.Failed, "CrashLoopBackOff")
 }

@@ -149,17 +149,19 @@ func TestReplicasAddedDuringTheWait(t *testing.T) {
 	scaled := func(third, fourth progress.Pod) progress.Snapshot {
 		return rolling(4, 3, desired(4), with(healthy("a"), healthy("b"), third, fourth))
 	}
-	started := func() *story { return begin(t).at(0, rolling(3, 2, with(healthy("a"), healthy("b"), unready("c")))) }
-	started().at(second, scaled(healthy("c"), unready("d"))).is(result.Succeeded, "Complete").warns("from 3 to 4")
+	started := func(t *testing.T) *story {
+		return begin(t).at(0, rolling(3, 2, with(healthy("a"), healthy("b"), unready("c"))))
+	}
+	started(t).at(second, scaled(healthy("c"), unready("d"))).is(result.Succeeded, "Complete").warns("from 3 to 4")
 
 	t.Run("cannot stand in for an original one", func(t *testing.T) {
-		started().at(second, scaled(unready("c"), healthy("d"))).goesOn()
+		started(t).at(second, scaled(unready("c"), healthy("d"))).goesOn()
 	})
 	t.Run("are excused only while they are merely starting", func(t *testing.T) {
 		for _, container := range []progress.Container{{Stopped: true}, {Running: true, Restarts: 1}} {
-			started().at(second, scaled(healthy("c"), pod("d", false, container))).goesOn()
+			started(t).at(second, scaled(healthy("c"), pod("d", false, container))).goesOn()
 		}
-		started().at(second, scaled(unready("c"), healthy("d"))).at(2*second, scaled(healthy("c"), unready("d"))).goesOn()
+		started(t).at(second, scaled(unready("c"), healthy("d"))).at(2*second, scaled(healthy("c"), unready("d"))).goesOn()
 	})
 	t.Run("are all awaited where pods cannot be read", func(t *testing.T) {
 		begin(t).at(0, rolling(1, 0, podsDenied)).at(second, rolling(4, 3, desired(4), podsDenied)).endsAt(10*minute+second, result.DeadlineExceeded)
@@ -191,26 +193,26 @@ func TestReplicasAddedDuringTheWait(t *testing.T) {
 }
 
 func TestAWorkloadThatHasPassedMustStayHealthy(t *testing.T) {
-	passed := func() *story {
+	passed := func(t *testing.T) *story {
 		s := begin(t).at(0, rolling(1, 0, with(unready("a")))).at(0, complete(allHealthy)).is(result.Succeeded)
 		s.tracker.RequireHealth()
 		return s
 	}
 	third := func(p progress.Pod) progress.Snapshot { return rolling(3, 2, with(healthy("a"), healthy("b"), p)) }
 	t.Run("a replica may be unready for a moment", func(t *testing.T) {
-		passed().at(second, third(unready("c"))).goesOn().at(2*second, complete(allHealthy)).is(result.Succeeded)
+		passed(t).at(second, third(unready("c"))).goesOn().at(2*second, complete(allHealthy)).is(result.Succeeded)
 	})
 	t.Run("but not for 30 s", func(t *testing.T) {
-		passed().at(second, third(unready("c"))).endsAt(31*second, result.Failed, "Degraded").at(minute, complete(allHealthy)).is(result.Failed)
+		passed(t).at(second, third(unready("c"))).endsAt(31*second, result.Failed, "Degraded").at(minute, complete(allHealthy)).is(result.Failed)
 	})
 	t.Run("a restart fails it", func(t *testing.T) {
-		passed().at(second, third(pod("c", true, progress.Container{Running: true, Restarts: 1}))).is(result.Failed, "Degraded")
+		passed(t).at(second, third(pod("c", true, progress.Container{Running: true, Restarts: 1}))).is(result.Failed, "Degraded")
 	})
 	t.Run("each evicted pod's replacement gets a whole deadline", func(t *testing.T) {
-		s := passed()
-		for n := range time.Duration(3) {
-			s.at(n*time.Hour, third(unready("d"))).at(n*time.Hour+9*minute, third(unready("d"))).goesOn()
-			s.at(n*time.Hour+9*minute, complete(allHealthy)).is(result.Succeeded)
+		s := passed(t)
+		for _, at := range []time.Duration{0, time.Hour, 2 * time.Hour} {
+			s.at(at, third(unready("d"))).at(at+9*minute, third(unready("d"))).goesOn()
+			s.at(at+9*minute, complete(allHealthy)).is(result.Succeeded)
 		}
 	})
 }

@@ -20,8 +20,8 @@ func newDaemon(node, status string) string {
 
 func oldDaemon(node, status string) string { return webPod(node, "web", "", "nodeName: "+node, status) }
 
-func nodeSince(name, ready, at string) string {
-	return fmt.Sprintf(`{metadata: {name: %s}, status: {conditions: [{type: Ready, status: "%s", lastTransitionTime: "2026-01-01T%sZ"}]}}`, name, ready, at)
+func nodeB(ready, at string) string {
+	return fmt.Sprintf(`{metadata: {name: b}, status: {conditions: [{type: Ready, status: "%s", lastTransitionTime: "2026-01-01T%sZ"}]}}`, ready, at)
 }
 
 func TestWhenALostNodeIsExcused(t *testing.T) {
@@ -30,8 +30,8 @@ func TestWhenALostNodeIsExcused(t *testing.T) {
 		leftOut   = "desiredNumberScheduled: 1, currentNumberScheduled: 1, updatedNumberScheduled: 1, numberAvailable: 1, numberMisscheduled: 1"
 	)
 	// The pods were created at eleven.
-	downBefore := nodeSince("b", "Unknown", "10:00:00")
-	downAfter := nodeSince("b", "False", "11:00:20")
+	downBefore := nodeB("Unknown", "10:00:00")
+	downAfter := nodeB("False", "11:00:20")
 	earlyClock := runningStatus + `, conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-01-01T10:59:00Z"}]`
 	for _, c := range []struct {
 		name, status, pod, node, denied string
@@ -40,8 +40,8 @@ func TestWhenALostNodeIsExcused(t *testing.T) {
 		{"it was down before", tolerated, newDaemon("b", ""), downBefore, "", result.Succeeded},
 		{"it was down before, and keeps its old pod", leftOut, oldDaemon("b", ""), downBefore, "", result.Succeeded},
 		{"the same, and nodes cannot be read", leftOut, oldDaemon("b", ""), downBefore, "nodes", result.Succeeded},
-		{"it went down long after", tolerated, newDaemon("b", runningStatus), nodeSince("b", "Unknown", "11:50:00"), "", result.Succeeded},
-		{"it is ready", tolerated, newDaemon("b", ""), nodeSince("b", "True", "10:00:00"), "", result.DeadlineExceeded},
+		{"it went down long after", tolerated, newDaemon("b", runningStatus), nodeB("Unknown", "11:50:00"), "", result.Succeeded},
+		{"it is ready", tolerated, newDaemon("b", ""), nodeB("True", "10:00:00"), "", result.DeadlineExceeded},
 		{"nodes cannot be read", tolerated, newDaemon("b", ""), downBefore, "nodes", result.DeadlineExceeded},
 		{"its new pod crashes", tolerated, newDaemon("b", crashingStatus), downBefore, "", result.Failed},
 		{"it went down as its new pod started", leftOut, newDaemon("b", runningStatus), downAfter, "", result.DeadlineExceeded},
@@ -57,7 +57,7 @@ func TestWhenALostNodeIsExcused(t *testing.T) {
 
 func TestALostNodeIsTakenOffTheGoalOnce(t *testing.T) {
 	read := func(status string, more ...string) *workload.Reading {
-		view := withPods(t, append(more, newDaemon("a", readyStatus), oldDaemon("b", ""))...).Add(t, "nodes", nodeSince("b", "Unknown", "10:00:00"))
+		view := withPods(t, append(more, newDaemon("a", readyStatus), oldDaemon("b", ""))...).Add(t, "nodes", nodeB("Unknown", "10:00:00"))
 		return readWeb(t, view, "DaemonSet", "", "observedGeneration: 2, updatedNumberScheduled: 1, "+status)
 	}
 	onePodMissing := read("desiredNumberScheduled: 2, currentNumberScheduled: 1, numberAvailable: 1, numberMisscheduled: 1")

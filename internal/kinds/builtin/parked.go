@@ -38,8 +38,8 @@ func findParkingRollout(view workload.View, parked *kube.Object, r *workload.Rea
 	// With no version the query goes through discovery, which tells a missing CRD from a missing permission.
 	query := kube.Query{Resource: kube.Resource{Group: argoRollouts.Group, Plural: argoRollouts.Plural}, Namespace: parked.Namespace}
 	candidates, known := view.LookUp(query)
-	if !known && r.Require(view, query, "whether a controller keeps it at zero replicas; --allow-empty accepts it as it is") {
-		r.AcceptedIfEmptyAllowed = true
+	if !known {
+		r.AcceptedIfEmptyAllowed = r.Require(view, query, "whether a controller keeps it at zero replicas; --allow-empty accepts it as it is")
 	}
 	for _, candidate := range candidates {
 		rollout, err := kube.Decode[parkingRollout](candidate)

@@ -68,12 +68,12 @@ func follow(t *testing.T, m *model) (progress.Status, bool) {
 	wantedNone := m.wantsNone(view.Denied)
 	object := m.workload()
 	var status progress.Status
-	for second := range time.Duration(45) {
+	for elapsed := time.Duration(0); elapsed < 45*time.Second; elapsed += time.Second {
 		view.Objects = m.surroundings()
 		reading, err := read(view, object)
 		require.NoError(t, err)
 		reading.Now = view.Now()
-		status = tracker.Observe(second*time.Second, &reading.Snapshot)
+		status = tracker.Observe(elapsed, &reading.Snapshot)
 		if status.Outcome != result.Progressing {
 			break
 		}
