@@ -1,0 +1,71 @@
+package helm_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/internal/kinds/helm"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
+)
+
+// record is a revision that was written so long ago. More holds further fields of its summary.
+func record(revision int, status string, age time.Duration, more string) string {
+	at := workloadtest.Now.Add(-age)
+	return fmt.Sprintf(`{metadata: {name: sh.helm.release.v1.shop.v%d, creationTimestamp: %q,
+		labels: {owner: helm, name: shop, version: "%[1]d", status: %[3]s, modifiedAt: "%d"}},
+		helmSummary: {startedAt: %[2]q, writtenAt: %[2]q, %[5]s}}`, revision, at.Format(time.RFC3339), status, at.Unix(), more)
+}
+
+func TestWhichRevisionIsRead(t *testing.T) {
+	served := record(9, "deployed", time.Hour, "")
+	undone := []string{record(10, "failed", time.Minute, ""), record(11, "deployed", time.Minute, "rollsBackTo: 9")}
+	for _, c := range []struct {
+		name       string
+		secrets    []string
+		configMaps []string
+		awaited    workload.Awaited
+		revision   string
+		phase      progress.Phase
+	}{
+		{name: "the highest number, not the one that is deployed", secrets: []string{served, record(10, "pending-upgrade", 0, "")}, revision: "10"},
+		{name: "a failure over one that is deployed", secrets: []string{served, undone[0]}, revision: "10", phase: progress.Failed},
+		{name: "Helm's own rollback", secrets: undone, revision: "11", phase: progress.Failed},
+		{name: "that rollback once it is pinned", secrets: undone, awaited: workload.Awaited{Revision: "11"}, revision: "11", phase: progress.Failed},
+		{name: "the pinned failure behind it", secrets: undone, awaited: workload.Awaited{Revision: "10"}, revision: "10", phase: progress.Failed},
+		{name: "a rollback that was named", secrets: undone, awaited: workload.Awaited{Revision: "11", Named: true}, revision: "11", phase: progress.Complete},
+		{name: "a rollback that is the deploy", secrets: undone, awaited: workload.Awaited{After: "10"}, revision: "11", phase: progress.Complete},
+		{name: "a later rollback by a person", secrets: []string{undone[0], record(11, "deployed", 0, "rollsBackTo: 9")}, revision: "11", phase: progress.Complete},
+		{name: "the driver that was used last", secrets: []string{served}, configMaps: []string{record(1, "failed", 0, "")}, revision: "1", phase: progress.Failed},
+		{name: "a status that says nothing", secrets: []string{record(1, "unknown", 0, "")}, revision: "1", phase: progress.Unknown},
+		{name: "none after an uninstall", secrets: []string{served, record(10, "uninstalled", 0, "")}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			view := (&workloadtest.View{Awaits: c.awaited}).Add(t, "secrets", c.secrets...).Add(t, "configmaps", c.configMaps...)
+			r, err := helm.Read(view, workload.Target{Name: "shop"})
+			require.NoError(t, err)
+			assert.Equal(t, c.revision, r.Revision)
+			assert.Equal(t, c.revision == "", r.Missing)
+			assert.Equal(t, c.phase, r.Phase, r.Message)
+		})
+	}
+}
+
+func TestOneDriversPermissionIsEnough(t *testing.T) {
+	for denied, allowed := range map[string]string{"secrets": "configmaps", "configmaps": "secrets"} {
+		view := (&workloadtest.View{Denied: []string{denied}}).Add(t, allowed, record(1, "deployed", 0, ""))
+		r, err := helm.Read(view, workload.Target{Name: "shop"})
+		require.NoError(t, err)
+		assert.Equal(t, progress.Complete, r.Phase)
+	}
+}
+
+func TestACommitIsNoRevisionOfHelms(t *testing.T) {
+	_, err := helm.Read(&workloadtest.View{Awaits: workload.Awaited{After: "f00dfee"}}, workload.Target{Name: "shop"})
+	assert.ErrorContains(t, err, "helm history")
+}
