@@ -212,6 +212,8 @@ func TestDaemonSetWhoseNewPodsBringTheirNodesDown(t *testing.T) {
 	for _, node := range nodes {
 		s.LoseNode(node)
 	}
+	// The pods were unready already, so nothing else makes the controller count its nodes again.
+	s.Patch(agent, `{"metadata": {"annotations": {"recount": "now"}}}`)
 	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.DesiredNumberScheduled == 0 })
 	assert.Contains(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded).Summary, "not ready")
 	s.getOnly().wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded)
