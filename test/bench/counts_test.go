@@ -146,7 +146,7 @@ func TestAnIdleWaitOnlyRenewsItsWatches(t *testing.T) {
 			settle(ns, counter)
 			start := len(counter.Requests())
 			watches := counter.Watches()
-			assert.LessOrEqual(t, watches, 4, "one each for Deployments, ReplicaSets, pods and events")
+			assert.LessOrEqual(t, watches, 3+min(count, 20), "one each for Deployments, ReplicaSets and pods, and the events of up to 20 targets")
 			assert.LessOrEqual(t, start, finishedRequests+2*watches, "a first look, and a list before each watch")
 
 			counter.EndWatches()
