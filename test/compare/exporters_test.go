@@ -79,7 +79,6 @@ func TestRealExportersThatPrometheusScrapes(t *testing.T) {
 				assert.Positive(t, latency.New, name)
 				assert.Less(t, latency.New, 5.0, name)
 			}
-			t.Log(metricOf(t, outcome, "latency-mean").Comparison.New, metricOf(t, outcome, "latency-p95").Comparison.New)
 		})
 	}
 }

@@ -264,8 +264,12 @@ func TestQueriesAndRepliesStaySmallFor5000Pods(t *testing.T) {
 	t.Parallel()
 	server := startPrometheus(t, "")
 	samples := new(testbed.Samples)
+	sampled := 0
 	for i := range 5000 {
 		suffix := strconv.FormatInt(int64(36*36*36*36+i), 36)
+		if strings.ContainsAny(suffix[3:4], "245") {
+			sampled++
+		}
 		addCounters(samples, "namespace=shop pod=web-7c9f-"+suffix, -90, 120,
 			counter{"http_requests_total", "code=200", 9}, counter{"http_requests_total", "code=500", 1})
 	}
@@ -291,7 +295,7 @@ func TestQueriesAndRepliesStaySmallFor5000Pods(t *testing.T) {
 	options.Analysis.Prometheus = meter.URL
 	outcome := gate.Analyze(t.Context(), options)
 	require.Equal(t, result.AnalysisFailed, outcome.Outcome, outcome.Message)
-	assert.Equal(t, 5000*10*90, metricOf(t, outcome, "5xx-rate").Comparison.NewRequests)
+	assert.Equal(t, sampled*10*90, metricOf(t, outcome, "5xx-rate").Comparison.NewRequests)
 	mu.Lock()
 	defer mu.Unlock()
 	assert.Less(t, longestQuery, 7000, "a GET of 8 KiB is the most that many proxies take")

@@ -174,10 +174,10 @@ func (s scene) comparison(measure judge.Measure, f judge.Finding) *result.Compar
 	return c
 }
 
-// round keeps six decimals, and keeps a value within what JSON can hold.
+// round keeps nine decimals, and keeps a value within what JSON can hold.
 func round(value float64) float64 {
 	const largest = 1e9
-	return math.Round(min(max(value, -largest), largest)*1e6) / 1e6
+	return math.Round(min(max(value, -largest), largest)*1e9) / 1e9
 }
 
 func (s stretch) series(measure judge.Measure, scale float64) []result.Point {
@@ -227,7 +227,7 @@ func (s scene) describe(f judge.Finding, c *result.Comparison) string {
 
 func (s scene) outlook(f judge.Finding) string {
 	if f.Longer == 0 {
-		return "more time would not settle it"
+		return "more time is unlikely to settle it"
 	}
 	return "it would need about --analysis-duration " + phrase.Duration(s.needed(f))
 }

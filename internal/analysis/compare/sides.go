@@ -71,11 +71,14 @@ func Of(w verdict.Workload) Sides {
 		sides.New.Match = traffic.Exactly(spread(w.New.Pods))
 		sides.Old.Match = traffic.Exactly(spread(w.Old.Pods))
 		sides.Reused = true
+		return sides
 	default:
 		sides.New.Match = family(w.New.Pods)
 		sides.Old = sides.New
 		sides.Reused = true
 	}
+	sides.New.Sampled = len(w.New.Pods) > traffic.MaxPods
+	sides.Old.Sampled = sides.New.Sampled && len(w.Old.Pods) == 0
 	return sides
 }
 

@@ -20,8 +20,8 @@ const (
 
 	// leastSteps keeps one burst, which can straddle two steps, from being a verdict.
 	leastSteps = 3
-	// LeastRequests is how many each side needs for any verdict.
-	LeastRequests = 100
+	// leastRequests is how many each side needs for any verdict.
+	leastRequests = 100
 	// recentSteps are also judged alone, so that a good start does not dilute a fault that sets in late.
 	recentSteps = 6
 	// clientErrorFactor widens the allowance for 4xx, which clients cause too.
@@ -164,21 +164,26 @@ func (e Evidence) weigh(measure Measure, allowance Allowance) Finding {
 	f.Allowed = measure.increase(limit)
 	f.OnlyProbes = e.onlyProbes(newer) || e.onlyProbes(older)
 
-	// equal is what two equal versions would show with this many requests, if nothing else varied.
-	equal := difference{passing: newer.countingNoise(older.level) + older.countingNoise(older.level), steps: d.steps}
-	shortfall := max(LeastRequests/min(f.OldRequests, f.NewRequests), leastSteps/float64(d.steps))
+	hasLeast := func(factor float64) bool {
+		return factor*min(f.OldRequests, f.NewRequests) >= leastRequests && factor*float64(d.steps) >= leastSteps
+	}
+	// hasEnough reports whether two equal versions would pass on that many times the requests, if nothing else varied.
+	hasEnough := func(factor float64) bool {
+		counting := measure.countingNoise(older.level, factor*f.NewRequests) + measure.countingNoise(older.level, factor*f.OldRequests)
+		return hasLeast(factor) && difference{passing: counting, steps: d.steps}.margin(passRisk, passRisk) <= limit
+	}
 	switch {
 	case f.OnlyProbes:
-	case shortfall > 1:
-		f.Longer = max(shortfall, timeToPass(equal, limit))
-	case low > limit:
+	case hasLeast(1) && low > limit:
 		f.Verdict = Worse
-	case high <= limit && canPass:
+	case hasLeast(1) && high <= limit && canPass:
 		f.Verdict = Within
+	case !hasEnough(1):
+		f.Longer = search(hasEnough)
 	default:
-		f.Longer = timeToVerdict(d, limit)
-		if equal.margin(passRisk, passRisk) <= limit {
-			f.Verdict = TooCloseToCall
+		f.Verdict = TooCloseToCall
+		if canPass {
+			f.Longer = timeToVerdict(d, limit)
 		}
 	}
 	return f
@@ -202,13 +207,9 @@ func (e Evidence) onlyProbes(s sample) bool {
 	return s.size() <= 2*e.ProbeRate*float64(s.side.Pods)*seconds
 }
 
-func timeToPass(d difference, limit float64) float64 {
-	return search(func(factor float64) bool { return d.estimate+d.longer(factor).margin(passRisk, passRisk) <= limit })
-}
-
 func timeToVerdict(d difference, limit float64) float64 {
 	if d.estimate <= limit {
-		return timeToPass(d, limit)
+		return search(func(factor float64) bool { return d.estimate+d.longer(factor).margin(passRisk, passRisk) <= limit })
 	}
 	return search(func(factor float64) bool { return d.estimate-d.longer(factor).margin(failRisk, lastingRisk) > limit })
 }

@@ -115,11 +115,10 @@ func (s sample) pulls(parts []Counts) []float64 {
 	return pulls
 }
 
-// countingNoise is the variance that the number of requests alone gives, at that level. Two more errors than were seen keep a
-// few flawless requests from looking certain. For latency it takes durations to spread by half their mean.
-func (s sample) countingNoise(level float64) float64 {
-	size := s.size()
-	if !s.measure.IsShare() {
+// countingNoise is the variance that so many requests alone give, at that level. Two more errors than were seen
+// keep a few flawless requests from looking certain. For latency it takes durations to spread by half their mean.
+func (m Measure) countingNoise(level, size float64) float64 {
+	if !m.IsShare() {
 		return 0.25 / size
 	}
 	share := (level*size + 2) / (size + 4)
@@ -175,7 +174,8 @@ func subtract(newer, older sample, alongside bool) difference {
 		d.passing = noiseOverTime(newer.pulls(newer.steps)) + noiseOverTime(older.pulls(older.steps))
 		d.lasting += older.driftNoise()
 	}
-	d.passing = max(d.passing, newer.countingNoise(newer.level)+older.countingNoise(older.level))
+	counting := newer.measure.countingNoise(newer.level, newer.size()) + older.measure.countingNoise(older.level, older.size())
+	d.passing = max(d.passing, counting)
 	return d
 }
 

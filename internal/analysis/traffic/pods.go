@@ -16,12 +16,24 @@ type Pods struct {
 	Match string
 	// Except takes some away again. It may be empty.
 	Except string
+	// Sampled keeps only the pods that samplePattern matches.
+	Sampled bool
 }
+
+// MaxPods is how many pods of a version are all read. Of more, a sample says as much and spares Prometheus.
+const MaxPods = 500
+
+// samplePattern matches one random name in nine, and three ordinals in ten. It leaves the last character free, by
+// which pods are grouped.
+const samplePattern = ".*[245]."
 
 func (p Pods) matchers(label string) []string {
 	matchers := []string{label + "=~" + strconv.Quote(p.Match)}
 	if p.Except != "" {
 		matchers = append(matchers, label+"!~"+strconv.Quote(p.Except))
+	}
+	if p.Sampled {
+		matchers = append(matchers, label+"=~"+strconv.Quote(samplePattern))
 	}
 	return matchers
 }

@@ -66,6 +66,10 @@ func (r Reader) Read(ctx context.Context, source Source, pods Pods, window Windo
 		buckets:  map[cell]map[float64]float64{},
 	}
 	podCount, err := g.countPods(ctx)
+	if err == nil && podCount > MaxPods && !pods.Sampled {
+		g.pods.Sampled = true
+		podCount, err = g.countPods(ctx)
+	}
 	if err != nil || podCount == 0 {
 		return judge.Side{}, err
 	}

@@ -94,10 +94,7 @@ func newVersionsChart(c *result.Comparison) *versionsChart {
 	}
 	older := last(c.OldSeries, 2*maxChartPoints)
 	newer := last(c.NewSeries, 2*maxChartPoints)
-	limit := c.Old * (1 + c.Allowed/100)
-	if c.Unit == result.UnitPercent {
-		limit = c.Old + c.Allowed
-	}
+	limit := words.Limit(c)
 	all := slices.Concat(older, newer)
 	vertical := scaleOf(append(mapped(all, func(p result.Point) float64 { return p.Value }), 0, limit))
 	seconds := func(p result.Point) float64 { return float64(p.At.UnixMilli()) / 1e3 }

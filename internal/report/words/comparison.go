@@ -74,11 +74,11 @@ func Evidence(c *result.Comparison) string {
 	return fmt.Sprintf("%d requests with %d %s, by %s", c.NewRequests, c.OldRequests, Baseline(c), c.Source)
 }
 
-// ComparisonCharts draws each version in at most width bars, on one scale that starts at zero.
+// ComparisonCharts draws each version in at most width bars, on one scale from zero to the limit or beyond.
 func ComparisonCharts(c *result.Comparison, width int) (older, newer string) {
 	oldValues := condense(c.OldSeries, width)
 	newValues := condense(c.NewSeries, width)
-	highest := slices.Max(slices.Concat(oldValues, newValues, []float64{math.SmallestNonzeroFloat64}))
+	highest := slices.Max(slices.Concat(oldValues, newValues, []float64{Limit(c), math.SmallestNonzeroFloat64}))
 	bars := []rune("▁▂▃▄▅▆▇█")
 	draw := func(values []float64) string {
 		chart := make([]rune, len(values))
@@ -88,6 +88,14 @@ func ComparisonCharts(c *result.Comparison, width int) (older, newer string) {
 		return string(chart)
 	}
 	return draw(oldValues), draw(newValues)
+}
+
+// Limit is the highest value that the new pods are allowed.
+func Limit(c *result.Comparison) float64 {
+	if c.Unit == result.UnitPercent {
+		return c.Old + c.Allowed
+	}
+	return c.Old * (1 + c.Allowed/100)
 }
 
 // condense averages a series down to at most that many values.

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	"go.opentelemetry.io/otel/attribute"
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
 	"go.opentelemetry.io/otel/sdk/metric"
 	"google.golang.org/grpc"
@@ -43,7 +44,11 @@ func main() {
 		"otelhttp": func(r *prometheus.Registry) service {
 			provider := otelhttp.WithMeterProvider(meters(r))
 			return serveHTTP(func(path string, handler http.Handler) http.Handler {
-				return otelhttp.NewHandler(handler, path, provider)
+				// This release of otelhttp leaves it to the application to name the route in metrics.
+				route := func(*http.Request) []attribute.KeyValue {
+					return []attribute.KeyValue{attribute.String("http.route", path)}
+				}
+				return otelhttp.NewHandler(handler, path, provider, otelhttp.WithMetricAttributesFn(route))
 			})
 		},
 		"otelgrpc": func(r *prometheus.Registry) service {
