@@ -46,7 +46,7 @@ func StartKustomizeController(t testing.TB, cluster *testbed.Cluster) {
 	command.Env = []string{"RUNTIME_NAMESPACE=" + home.Name, "TMPDIR=" + t.TempDir()}
 	daemon := cluster.StartController(t, command)
 
-	probe := home.ApplyYAML(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: probe},
+	probe := home.ApplyYAML(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: probe, namespace: flux-system},
 		spec: {interval: 1h, prune: false, sourceRef: {kind: GitRepository, name: none}}}`)[0]
 	require.NoError(t, daemon.Await(t.Context(), hasStatus(cluster, probe)))
 	home.Delete(probe)

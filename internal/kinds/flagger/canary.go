@@ -290,6 +290,10 @@ func (c *run) readFailure() error {
 	if _, err := c.readPods(failing); err != nil {
 		return err
 	}
+	if failing == c.target {
+		// The target is back at zero, and what serves is the primary.
+		r.Replicas = result.Replicas{Desired: c.primaryAvailable, Ready: c.primaryAvailable, Available: c.primaryAvailable, Old: c.primaryAvailable}
+	}
 	events := readEvents(c.view, c.object)
 	events.addFailedChecks(r)
 	r.Enter(progress.Failed, reasonCanaryFailed, phrase.Join(": ", "Flagger rolled the canary back", events.whyRolledBack()))

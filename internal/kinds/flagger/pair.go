@@ -39,6 +39,7 @@ type pair struct {
 	primary *kube.Object
 	// primaryIsCurrent says that it has the target's template.
 	primaryIsCurrent bool
+	primaryAvailable int
 }
 
 // summary is what a Deployment and a DaemonSet have in common.
@@ -54,7 +55,7 @@ type summary struct {
 	} `json:"status"`
 }
 
-func (s *summary) isServing() bool { return s.Status.AvailableReplicas+s.Status.NumberAvailable > 0 }
+func (s *summary) available() int { return int(s.Status.AvailableReplicas + s.Status.NumberAvailable) }
 
 // readPair looks up a Canary's workloads, and describes the target in the reading. If it returns nil, the
 // reading says why.
@@ -105,7 +106,7 @@ func (p *pair) describe(c *canary, r *workload.Reading) error {
 		r.Revision = awaited.Digest()[:shortDigest]
 	}
 	r.FirstRevision = r.Revision == "1" || c.Status.LastPromotedSpec == "" || c.Status.Phase == "Initialized"
-	r.Serving = target.isServing()
+	r.Serving = target.available() > 0
 	if p.primary == nil {
 		return nil
 	}
@@ -113,7 +114,8 @@ func (p *pair) describe(c *canary, r *workload.Reading) error {
 	if err != nil {
 		return err
 	}
-	r.Serving = r.Serving || primary.isServing()
+	p.primaryAvailable = primary.available()
+	r.Serving = r.Serving || p.primaryAvailable > 0
 	serving := asDeployed(&primary.Spec.Template, awaited, c.Status.TrackedConfigs)
 	p.primaryIsCurrent = isCopyOf(serving, awaited)
 	if !p.primaryIsCurrent {
