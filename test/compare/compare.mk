@@ -4,4 +4,4 @@ test-compare: ## Test --compare against a real Prometheus and real exporters
 	$(SUITE) $(TESTFLAGS) ./compare
 
 bench-compare: ## Measure how often --compare is right, in seeded experiments
-	$(SUITE) -timeout 2h -v -run TestExperiments ./compare -experiments 60 -seed 2000
+	$(SUITE) -timeout 2h -v -run TestExperiments ./compare -experiments 100 -seed 3000

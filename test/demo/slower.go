@@ -44,8 +44,9 @@ func deploySlower(ctx context.Context, cluster *testbed.Cluster, deployment *app
 // rollOut returns the traffic of the pods before the rollout, and of those after it for some minutes to come.
 func rollOut(ctx context.Context, cluster *testbed.Cluster, deployment *appsv1.Deployment) (*testbed.Samples, error) {
 	samples := new(testbed.Samples)
+	like := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace}}
 	addPods := func(from, until time.Duration, latency time.Duration) error {
-		pods, err := api.List(ctx, cluster.Client, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace}}, "")
+		pods, err := api.List(ctx, cluster.Client, like, "")
 		for _, pod := range pods {
 			if pod.DeletionTimestamp == nil {
 				samples.AddTraffic(testbed.Traffic{

@@ -151,7 +151,7 @@ func (s sample) driftNoise() float64 {
 	for i := range driftParts {
 		parts = append(parts, sum(steps[i*len(steps)/driftParts:(i+1)*len(steps)/driftParts]))
 	}
-	return usualLatencyDrift*usualLatencyDrift + driftParts*jackknife(s.pulls(parts))
+	return max(usualLatencyDrift*usualLatencyDrift, driftParts*jackknife(s.pulls(parts)))
 }
 
 // subtract compares two samples that both hold requests. Alongside, each step of one is held against the same step

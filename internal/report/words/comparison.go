@@ -71,7 +71,7 @@ func short(value float64) string {
 
 // Evidence says what a comparison rests on.
 func Evidence(c *result.Comparison) string {
-	return fmt.Sprintf("%d requests with %d %s, by %s", c.NewRequests, c.OldRequests, Baseline(c), c.Source)
+	return fmt.Sprintf("%d requests against %d %s, by %s", c.NewRequests, c.OldRequests, Baseline(c), c.Source)
 }
 
 // ComparisonCharts draws each version in at most width bars, on one scale from zero to the limit or beyond.
