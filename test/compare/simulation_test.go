@@ -243,44 +243,43 @@ func (s *service) serveSecond(counters *scrape, c change, rate, median, errors f
 // samples returns the experiment as a Prometheus client library would export it. The series of a status appears with
 // its first request, and goes when the counters are reset.
 func (e experiment) samples() *testbed.Samples {
-	const probeSeconds = 0.001
 	all := new(testbed.Samples)
 	for _, p := range e.pods {
+		labels := []string{"namespace=" + e.namespace, "pod=" + p.name}
 		for _, s := range p.scrapes {
-			add := func(name, path string, value float64, more ...string) {
-				labels := append([]string{"namespace=" + e.namespace, "pod=" + p.name}, more...)
-				if e.labelsProbes {
-					labels = append(labels, "path="+path)
-				}
-				all.Add(name, moment(s.at), value, labels...)
-			}
-			export := func(path string, s scrape) {
-				for code, count := range map[string]float64{"200": s.served, "404": s.notFound, "500": s.failed} {
-					if count > 0 {
-						add("http_requests_total", path, count, "code="+code)
-					}
-				}
-				add("http_request_duration_seconds_sum", path, s.seconds)
-				add("http_request_duration_seconds_count", path, s.buckets[len(bounds)-1])
-				for i, bound := range bounds {
-					add("http_request_duration_seconds_bucket", path, s.buckets[i], fmt.Sprint("le=", bound))
-				}
-			}
-			var probes scrape
-			target := &probes
-			if !e.labelsProbes {
-				target = &s
-			}
-			target.served += s.probes
-			target.seconds += s.probes * probeSeconds
-			for i := range bounds {
-				target.buckets[i] += s.probes
-			}
-			export("/orders", s)
 			if e.labelsProbes {
-				export("/healthz", probes)
+				s.export(all, append(labels, "path=/orders"))
+				scrape{at: s.at}.withProbes(s.probes).export(all, append(labels, "path=/healthz"))
+			} else {
+				s.withProbes(s.probes).export(all, labels)
 			}
 		}
 	}
 	return all
+}
+
+func (s scrape) withProbes(count float64) scrape {
+	const probeSeconds = 0.001
+	s.served += count
+	s.seconds += count * probeSeconds
+	for i := range bounds {
+		s.buckets[i] += count
+	}
+	return s
+}
+
+func (s scrape) export(all *testbed.Samples, labels []string) {
+	add := func(name string, value float64, more ...string) {
+		all.Add(name, moment(s.at), value, slices.Concat(labels, more)...)
+	}
+	for code, count := range map[string]float64{"200": s.served, "404": s.notFound, "500": s.failed} {
+		if count > 0 {
+			add("http_requests_total", count, "code="+code)
+		}
+	}
+	add("http_request_duration_seconds_sum", s.seconds)
+	add("http_request_duration_seconds_count", s.buckets[len(bounds)-1])
+	for i, bound := range bounds {
+		add("http_request_duration_seconds_bucket", s.buckets[i], fmt.Sprint("le=", bound))
+	}
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	// failRisk is small because a failure is looked for at every step. Noise that lasts is drawn only once however
-	// often it is looked at, so it takes lastingRisk.
+	// often it is looked at, so it takes lastingRisk at both ends.
 	failRisk    = 0.005
 	lastingRisk = 0.1
 	// passRisk is taken once, at the end.
@@ -145,8 +145,8 @@ func (e Evidence) weigh(measure Measure, allowance Allowance) Finding {
 	}
 	d := subtract(newer, older, e.Alongside)
 	limit := allowance.limit(measure, older.level)
-	low := d.estimate - d.margin(failRisk, lastingRisk)
-	high := d.estimate + d.margin(passRisk, passRisk)
+	low := d.estimate - d.margin(failRisk)
+	high := d.estimate + d.margin(passRisk)
 	canPass := true
 	if measure == TailLatency {
 		newTail := findTail(newer.total, e.New.Bounds)
@@ -170,7 +170,7 @@ func (e Evidence) weigh(measure Measure, allowance Allowance) Finding {
 	// hasEnough reports whether two equal versions would pass on that many times the requests, if nothing else varied.
 	hasEnough := func(factor float64) bool {
 		counting := measure.countingNoise(older.level, factor*f.NewRequests) + measure.countingNoise(older.level, factor*f.OldRequests)
-		return hasLeast(factor) && difference{passing: counting, steps: d.steps}.margin(passRisk, passRisk) <= limit
+		return hasLeast(factor) && difference{passing: counting, steps: d.steps}.margin(passRisk) <= limit
 	}
 	switch {
 	case f.OnlyProbes:
@@ -209,9 +209,9 @@ func (e Evidence) onlyProbes(s sample) bool {
 
 func timeToVerdict(d difference, limit float64) float64 {
 	if d.estimate <= limit {
-		return search(func(factor float64) bool { return d.estimate+d.longer(factor).margin(passRisk, passRisk) <= limit })
+		return search(func(factor float64) bool { return d.estimate+d.longer(factor).margin(passRisk) <= limit })
 	}
-	return search(func(factor float64) bool { return d.estimate-d.longer(factor).margin(failRisk, lastingRisk) > limit })
+	return search(func(factor float64) bool { return d.estimate-d.longer(factor).margin(failRisk) > limit })
 }
 
 // search returns about the least factor above 1 that is enough, or zero if none is.

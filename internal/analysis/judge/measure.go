@@ -114,5 +114,5 @@ func findTail(c Counts, bounds []float64) tail {
 	inside := c.Buckets[index]
 	position := (score(tailShare*total) - score(below)) / (score(below+inside) - score(below))
 	width := math.Log(upper / lower)
-	return tail{seconds: lower * math.Exp(position*width), blur: width * math.Pow(inside/total, 2)}
+	return tail{seconds: lower * math.Exp(position*width), blur: width * square(inside/total)}
 }

@@ -37,8 +37,8 @@ type difference struct {
 	steps int
 }
 
-// margin is how far chance may have moved the estimate, given the risks of being wrong about each kind of noise.
-func (d difference) margin(passingRisk, lastingRisk float64) float64 {
+// margin is how far chance may have moved the estimate, given the risk of being wrong about the passing noise.
+func (d difference) margin(passingRisk float64) float64 {
 	passing := studentQuantile(passingRisk, float64(d.steps-1+countingSteps)) * math.Sqrt(d.passing)
 	lasting := mathext.NormalQuantile(1-lastingRisk) * math.Sqrt(d.lasting)
 	return math.Hypot(passing, lasting)
@@ -50,6 +50,8 @@ func (d difference) longer(factor float64) difference {
 	d.steps = int(float64(d.steps) * factor)
 	return d
 }
+
+func square(x float64) float64 { return x * x }
 
 // studentQuantile is the value that Student's t exceeds with that probability.
 func studentQuantile(risk, freedom float64) float64 {
@@ -144,7 +146,7 @@ func (s sample) podNoise() float64 {
 // driftNoise is the variance of the level from this stretch of time to a later one.
 func (s sample) driftNoise() float64 {
 	if s.measure.IsShare() {
-		return math.Pow(usualErrorDrift*s.level, 2)
+		return square(usualErrorDrift * s.level)
 	}
 	steps := s.filled(s.steps)
 	var parts []Counts
