@@ -65,16 +65,17 @@ func TestVerdicts(t *testing.T) {
 		probeRate    float64
 		want         Verdict
 	}{
-		"the same":                       {want: Within},
-		"errors up within the allowance": {newer: during(0, 0, 0, 0.004), want: Within},
-		"errors up by the allowance":     {newer: during(0, 0, 0, 0.006), want: TooCloseToCall},
-		"errors up beyond it":            {newer: during(0, 0, 0, 0.02), want: Worse},
-		"half of a high rate is allowed": {newer: during(0, 0, 0, 0.12), older: during(0, 0, 0, 0.1), want: Within},
-		"two steps are no evidence":      {newer: during(0, 0, 0, 0.5), steps: 2, want: NotEnoughTraffic},
-		"one burst is no failure":        {newer: during(0, 2, 0.3, 0.001), steps: 3, want: TooCloseToCall},
-		"a fault that sets in late":      {newer: during(12, 18, 0.03, 0.001), want: Worse},
-		"an outage of both":              {newer: during(5, 8, 0.5, 0.001), older: during(6, 9, 0.4, 0.001), want: Within},
-		"an outage hides no fault":       {newer: during(5, 8, 0.5, 0.02), older: during(5, 8, 0.5, 0.001), want: Worse},
+		"the same":                        {want: Within},
+		"errors up within the allowance":  {newer: during(0, 0, 0, 0.004), want: Within},
+		"errors up by the allowance":      {newer: during(0, 0, 0, 0.006), want: TooCloseToCall},
+		"errors up beyond it":             {newer: during(0, 0, 0, 0.02), want: Worse},
+		"half of a high rate is allowed":  {newer: during(0, 0, 0, 0.12), older: during(0, 0, 0, 0.1), want: Within},
+		"two steps are no evidence":       {newer: during(0, 0, 0, 0.5), steps: 2, want: NotEnoughTraffic},
+		"one burst is no failure":         {newer: during(0, 2, 0.3, 0.001), steps: 3, want: TooCloseToCall},
+		"a fault that sets in late":       {newer: during(12, 18, 0.03, 0.001), want: Worse},
+		"an outage of both":               {newer: during(5, 8, 0.5, 0.001), older: during(6, 9, 0.4, 0.001), want: Within},
+		"an outage hides no fault":        {newer: during(5, 8, 0.5, 0.02), older: during(5, 8, 0.5, 0.001), want: Worse},
+		"a small burst excuses no outage": {newer: during(5, 8, 0.5, 0.001), older: during(6, 7, 0.02, 0.001), want: TooCloseToCall},
 		"one pod that keeps failing": {want: Worse, newer: func(pod, _ int, l *load) {
 			l.errors = 0.1 * float64(pod)
 		}},

@@ -12,17 +12,23 @@ const (
 	outageSlowdown   = 2
 )
 
+// outageImbalance is how much worse the new pods' trouble may be and still be the same. Scrapes can split an outage
+// over two steps on one side only, but a small burst on the old pods must not excuse a fault of the new ones.
+const outageImbalance = 3
+
 // sharedOutage marks the steps in which both versions were in trouble, as when a database is down. Left in, they
 // would raise the old error rate and the allowance with it, and so hide a fault. Pods are scraped at different
 // moments, so trouble on one side may show a step later on the other, and the steps around it are marked too.
 // If that comes to most of the time, it is no exception, and none is marked.
 func sharedOutage(newer, older Side) map[int]bool {
 	marked := map[int]bool{}
-	troubledNew := troubledSteps(newer)
-	for step, troubled := range troubledSteps(older) {
+	newTrouble := trouble(newer)
+	oldTrouble := trouble(older)
+	for step := range oldTrouble {
 		from := max(step-1, 0)
 		to := min(step+2, newer.Len())
-		if troubled && slices.Contains(troubledNew[from:to], true) {
+		worstNew := slices.Max(newTrouble[from:to])
+		if oldTrouble[step] > 0 && worstNew > 0 && worstNew <= outageImbalance*slices.Max(oldTrouble[from:to]) {
 			for i := from; i < to; i++ {
 				marked[i] = true
 			}
@@ -34,19 +40,23 @@ func sharedOutage(newer, older Side) map[int]bool {
 	return marked
 }
 
-func troubledSteps(side Side) []bool {
+// trouble is zero for a calm step. Otherwise it is by how many times the step exceeds outageErrors or outageSlowdown.
+func trouble(side Side) []float64 {
 	steps := side.Steps()
 	usualErrors := median(ServerErrors, steps)
 	usualLatency := median(MeanLatency, steps)
-	troubled := make([]bool, len(steps))
+	sizes := make([]float64, len(steps))
 	for i, step := range steps {
 		expected := usualErrors * step.Requests
 		excess := step.ServerErrors - expected
-		failing := excess > outageErrors*step.Requests && excess > outageDeviations*math.Sqrt(expected+1)
-		slow := step.Seconds > outageSlowdown*usualLatency*step.Timed
-		troubled[i] = failing || slow
+		if excess > outageErrors*step.Requests && excess > outageDeviations*math.Sqrt(expected+1) {
+			sizes[i] = excess / (outageErrors * step.Requests)
+		}
+		if slow := outageSlowdown * usualLatency * step.Timed; slow > 0 && step.Seconds > slow {
+			sizes[i] = max(sizes[i], step.Seconds/slow)
+		}
 	}
-	return troubled
+	return sizes
 }
 
 func median(measure Measure, steps []Counts) float64 {
