@@ -98,15 +98,28 @@ func (p *Plan) parseSupplied() (map[string]string, error) {
 	return supplied, nil
 }
 
+// defaultArguments returns the values that stand in where --arg gives none.
+func (p *Plan) defaultArguments() map[string]string {
+	defaults := map[string]string{}
+	for _, pair := range p.options.DefaultArgs {
+		name, value, _ := strings.Cut(pair, "=")
+		p.redactor.AddVariable(name, value)
+		defaults[strings.TrimSpace(name)] = value
+	}
+	return defaults
+}
+
 // bindArguments gives each declared argument its value from --arg or the template, and checks that the
 // others can get one from a Secret or the target.
 func (p *Plan) bindArguments(supplied map[string]string) error {
 	var declared []string
 	var missing []argument
+	values := p.defaultArguments()
+	maps.Copy(values, supplied)
 	for _, arg := range p.set.Args {
 		declared = append(declared, arg.Name)
 		bound := argument{Arg: arg, value: arg.Value}
-		if value, given := supplied[arg.Name]; given {
+		if value, given := values[arg.Name]; given {
 			bound.value = &value
 			bound.supplied = true
 		}

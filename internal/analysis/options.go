@@ -28,6 +28,8 @@ type Options struct {
 	Templates []string
 	// Args are written as NAME=VALUE.
 	Args []string
+	// DefaultArgs yield to Args and to later ones, and need not be declared.
+	DefaultArgs []string
 	// Mode is "local", to measure in this process, or "cluster", to follow an AnalysisRun.
 	Mode string
 	// OnNoData is "inconclusive", "pass" or "fail".
@@ -45,6 +47,8 @@ type Options struct {
 	// MaxErrorIncrease and MaxLatencyIncrease are written as the flags take them, and are empty for the defaults.
 	MaxErrorIncrease   string
 	MaxLatencyIncrease string
+	// ComparisonDefaults says that the four fields above may go unused.
+	ComparisonDefaults bool
 	// NewPods and OldPods are regular expressions, for a run with no targets.
 	NewPods string
 	OldPods string

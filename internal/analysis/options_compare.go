@@ -27,6 +27,9 @@ const comparisonFlags = "--prometheus, --warm-up, --max-error-increase, --max-la
 
 // tunesComparison reports whether a setting that only a comparison reads differs from its default.
 func (o Options) tunesComparison() bool {
+	if o.ComparisonDefaults {
+		return !o.Since.IsZero()
+	}
 	return o.Prometheus != "" || !o.Since.IsZero() || ptr.Deref(o.WarmUp, DefaultWarmUp) != DefaultWarmUp ||
 		cmp.Or(o.MaxErrorIncrease, DefaultMaxErrorIncrease) != DefaultMaxErrorIncrease ||
 		cmp.Or(o.MaxLatencyIncrease, DefaultMaxLatencyIncrease) != DefaultMaxLatencyIncrease

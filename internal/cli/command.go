@@ -24,6 +24,7 @@ func commands() []command {
 		replayCommand,
 		fleetCommand,
 		fleetNextCommand,
+		configCommand(),
 		stepCommand,
 	}
 }
@@ -53,6 +54,10 @@ type command struct {
 	takesCommand bool
 	// records gives the command --record.
 	records bool
+	// replays leaves out --config and --notify: a recording has its own settings, and its verdict is no news.
+	replays bool
+	// rehearses gives a command that only prints the flags that one with a verdict gets.
+	rehearses bool
 
 	// judge declares the flags of a command that ends in a verdict, and returns what runs once they are set.
 	// The output flags are added for it.
@@ -79,6 +84,8 @@ type invocation struct {
 	args, deployCommand []string
 	// settings are the values that the flags were given, from any source.
 	settings []setting
+	// files is nil until the settings files have been read.
+	files *settingsFiles
 	// asStep refuses input that the command would ignore: a wrapper's inputs are all meant for this one run.
 	asStep bool
 
@@ -98,7 +105,13 @@ func newInvocation(c command, process Process) *invocation {
 	}
 	if c.judge != nil {
 		in.runJudge = c.judge(in.flags)
-		in.output.bind(in.flags, c.records)
+	}
+	if c.judge == nil && !c.rehearses {
+		return in
+	}
+	in.output.bind(in.flags, c)
+	if !c.replays {
+		bindConfigFlag(in.flags)
 	}
 	return in
 }

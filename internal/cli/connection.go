@@ -18,6 +18,7 @@ type connectionFlags struct {
 	kubeconfig         string
 	overrides          clientcmd.ConfigOverrides
 	destinationContext string
+	verbose            bool
 }
 
 func (c *connectionFlags) bind(flags *pflag.FlagSet) {
@@ -52,6 +53,7 @@ func (c *connectionFlags) bind(flags *pflag.FlagSet) {
 			"Limit on one request, watches aside; 0 or unset is 30s")
 		mark(f, secretAnnotation, "token", "password", "kubeconfig", "proxy-url")
 		mark(f, inputAnnotation, "certificate-authority", "client-certificate", "client-key")
+		bindVerboseFlag(f, &c.verbose)
 		bindIgnoredFlags(f)
 	})
 }
@@ -79,7 +81,6 @@ func (c *connectionFlags) destination() gate.Destination {
 // bindIgnoredFlags takes the flags that only tune kubectl itself, so that scripts need not drop them.
 func bindIgnoredFlags(flags *pflag.FlagSet) {
 	ignored := newFlagSet()
-	ignored.IntP("v", "v", 0, "")
 	for _, name := range []string{"vmodule", "cache-dir", "kuberc", "log-flush-frequency"} {
 		ignored.String(name, "", "")
 	}

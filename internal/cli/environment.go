@@ -78,5 +78,5 @@ func (e environment) extraArgs() []string {
 			args[i] = line[:gap] + "=" + strings.TrimSpace(line[gap:])
 		}
 	}
-	return args
+	return joinVerbosity(args)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,21 +49,21 @@ func bindStatusFlags(flags *pflag.FlagSet) *gateFlags {
 
 // options returns the run that the invocation describes, wired to its input and outputs but to no cluster yet.
 func (g *gateFlags) options(in *invocation) gate.Options {
-	options := g.parsed
-	options.Targets.Args = in.args
-	options.Targets.Stdin = in.Stdin
+	options := g.given(in)
 	options.Record = in.outputs.Recording()
 	options.OnUpdate = in.outputs.Update
-	options.Logger = slog.New(slog.NewTextHandler(in.outputs.Writer(""), &slog.HandlerOptions{Level: slog.LevelError}))
-	if !options.Analysis.Wanted() && !in.asStep && !slices.ContainsFunc(in.settings, isTypedAnalysisSetting) {
-		// Variables such as ROLLOUT_GATE_ARG are then meant for another step of the pipeline.
-		options.Analysis = gate.DefaultOptions().Analysis
-	}
+	options.Logger = slog.New(slog.NewTextHandler(in.outputs.Writer(""), g.connection.logLevel()))
 	return options
 }
 
-func isTypedAnalysisSetting(s setting) bool {
-	return s.variable == "" && sectionOf(s.flag) == analysisSection
+// given returns the run that the settings describe, wired to no output and no cluster.
+func (g *gateFlags) given(in *invocation) gate.Options {
+	options := g.parsed
+	options.Targets.Args = in.args
+	options.Targets.Stdin = in.Stdin
+	in.rankLimits(&options.Policy)
+	in.rankAnalysis(&options.Analysis)
+	return options
 }
 
 // runOnCluster runs the gate on the cluster that the connection flags name.

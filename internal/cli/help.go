@@ -50,7 +50,8 @@ var outcomeMeanings = []struct {
 
 const variablesHelp = `  Each flag can be set as ROLLOUT_GATE_<FLAG>, such as ROLLOUT_GATE_PROGRESS_DEADLINE=5m, with one
   value per line if it can be repeated. ROLLOUT_GATE_TARGETS holds targets, and ROLLOUT_GATE_EXTRA_ARGS
-  any flags, one per line. The command line wins. A duration is 90s, 5m, 1h30m or a number of seconds.`
+  any flags, one per line. The command line wins, and a --config file yields to both. A duration is 90s,
+  5m, 1h30m or a number of seconds.`
 
 const helpWidth = 110
 

@@ -6,16 +6,18 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/rollout-gate/rollout-gate/internal/notify"
 	"github.com/rollout-gate/rollout-gate/internal/report"
 )
 
 // outputFlags say where the verdict goes.
 type outputFlags struct {
-	files  report.Destinations
-	format string
+	files    report.Destinations
+	format   string
+	webhooks []notify.Webhook
 }
 
-func (o *outputFlags) bind(flags *pflag.FlagSet, records bool) {
+func (o *outputFlags) bind(flags *pflag.FlagSet, c command) {
 	*o = outputFlags{format: "text"}
 	section(flags, outputSection, func(f *pflag.FlagSet) {
 		choice(f, &o.format, "output", "o", "Print the summary, or the result", "text", "json")
@@ -25,7 +27,10 @@ func (o *outputFlags) bind(flags *pflag.FlagSet, records bool) {
 		f.StringVar(&o.files.HTMLFile, "html-file", "", "Write the report, as one web page, to this `file`")
 		f.StringVar(&o.files.ResultsDir, "results-dir", "",
 			"Write outcome, reason, message and so on, a file each, to this `folder`")
-		if records {
+		if !c.replays {
+			o.bindNotify(f)
+		}
+		if c.records {
 			f.StringVar(&o.files.RecordFile, "record", "", "Write what was observed to this `file`, for replay")
 		}
 	})
@@ -51,11 +56,14 @@ func (in *invocation) salvage() (strayWords []string) {
 	all := everyFlag()
 	extra := scanLeniently(all, in.env.extraArgs())
 	typed := scanLeniently(all, in.Args)
-	in.settings = slices.Concat(in.env.settings(all), extra.settings, typed.settings)
+	variables := in.env.settings(all)
+	given := mergeSettings(typed.settings, extra.settings, slices.Clone(variables))
+	files := in.readSettingsFiles(given).settings
+	in.settings = slices.Concat(files, variables, extra.settings, typed.settings)
 
 	outputs := newFlagSet()
-	in.output.bind(outputs, in.records)
-	applyAgain(outputs, in.settings)
+	in.output.bind(outputs, in.command)
+	applyAgain(outputs, below(files, given))
 
 	strayWords = slices.Concat(typed.operands, extra.operands, in.env.lines(deployCommandVariable))
 	for _, typo := range in.env.misspelled(all) {

@@ -15,6 +15,7 @@ import (
 var replayCommand = command{
 	name:     "replay",
 	operands: "FILE",
+	replays:  true,
 	short:    "Judge a recorded run again, with no cluster",
 	long: `Judge what --record wrote, or - for standard input, with no cluster and no waiting. The recorded settings
 apply, so the verdict is that of the live run. A flag replaces one of them, which shows what that
@@ -56,6 +57,7 @@ func (in *invocation) adjustPolicy(recorded *gate.Options) {
 	flags := newFlagSet()
 	bindPolicyFlags(flags, recorded)
 	applyAgain(flags, in.settings)
+	in.rankLimits(&recorded.Policy)
 }
 
 func bindPolicyFlags(flags *pflag.FlagSet, options *gate.Options) {

@@ -43,6 +43,7 @@ func await[T any](ctx context.Context, grace time.Duration, work func() T) (valu
 }
 
 func dispatch(ctx context.Context, process Process) int {
+	process.Args = joinVerbosity(process.Args)
 	in, err := route(process)
 	if in == nil {
 		return runCobra(process, process.Args)
@@ -86,7 +87,9 @@ func (in *invocation) runToVerdict(ctx context.Context, inputErr error) int {
 	if inputErr != nil {
 		strayWords = in.salvage()
 	}
-	outputs, outputErr := report.Open(in.destinations(strayWords))
+	to := in.destinations(strayWords)
+	in.addWebhooks(ctx, &to)
+	outputs, outputErr := report.Open(to)
 	in.outputs = outputs
 	switch {
 	case inputErr != nil:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,12 +14,21 @@ import (
 type setting struct {
 	flag  *pflag.Flag
 	value string
-	// variable names where it came from, and is empty for the command line.
+	// variable or file names where it came from. Both are empty for the command line.
 	variable string
+	file     string
+	// isDefaultArg marks an --arg that counts only if a template has it and no stronger source gives it.
+	isDefaultArg bool
 }
+
+// origin is the flag, variable or file that the setting came from.
+func (s setting) origin() string { return cmp.Or(s.file, s.variable, "--"+s.flag.Name) }
 
 // source is the setting's name as the user wrote it.
 func (s setting) source() string {
+	if s.file != "" {
+		return s.file + ": " + s.flag.Name
+	}
 	switch s.variable {
 	case "":
 		return "--" + s.flag.Name
@@ -83,7 +93,12 @@ func (in *invocation) read() error {
 	if err := in.env.checkSpelling(in.flags); err != nil {
 		return err
 	}
-	in.settings = mergeSettings(typed.settings, extra.settings, in.env.settings(in.flags))
+	given := mergeSettings(typed.settings, extra.settings, in.env.settings(in.flags))
+	files := in.readSettingsFiles(given)
+	if files.err != nil {
+		return files.err
+	}
+	in.settings = below(forFlags(in.flags, files.settings), given)
 	if in.asStep {
 		in.addDefaultTimeout()
 	}
@@ -91,6 +106,9 @@ func (in *invocation) read() error {
 		return err
 	}
 	for _, s := range in.settings {
+		if s.isDefaultArg {
+			continue
+		}
 		if err := s.apply(); err != nil {
 			return err
 		}
@@ -105,10 +123,7 @@ func mergeSettings(typed, extra, variables []setting) []setting {
 	variables = slices.DeleteFunc(variables, func(s setting) bool {
 		return hasSetting(extra, s.flag.Name) && !isRepeatable(s.flag)
 	})
-	untyped := slices.DeleteFunc(append(variables, extra...), func(s setting) bool {
-		return hasSetting(typed, s.flag.Name)
-	})
-	return append(untyped, typed...)
+	return below(append(variables, extra...), typed)
 }
 
 // checkNoneIsOverwritten refuses a second value where keeping only the last would leave a workload unchecked.
@@ -184,7 +199,7 @@ func checkOnePerLine(flags *pflag.FlagSet, args []string) error {
 	return nil
 }
 
-// fromCommandLine reports whether the flag was typed, as opposed to unset or set by a variable.
+// fromCommandLine reports whether the flag was typed, as opposed to unset or set by a variable or a file.
 func (in *invocation) fromCommandLine(flag string) bool {
-	return slices.ContainsFunc(in.settings, func(s setting) bool { return s.flag.Name == flag && s.variable == "" })
+	return slices.ContainsFunc(in.settings, func(s setting) bool { return s.flag.Name == flag && s.variable == "" && s.file == "" })
 }

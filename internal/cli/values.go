@@ -75,27 +75,13 @@ func (v funcValue) Type() string          { return v.kind }
 func (v funcValue) String() string        { return v.initial }
 func (v funcValue) Set(text string) error { return v.set(text) }
 
-func parseDuration(text string) (time.Duration, error) {
-	if isBareNumber := strings.Trim(text, "+-.0123456789") == ""; isBareNumber {
-		text += "s"
-	}
-	d, err := time.ParseDuration(text)
-	switch {
-	case err != nil:
-		return 0, errors.New("must be a duration such as 90s, 5m or 1h30m, or a number of seconds")
-	case d < 0:
-		return 0, errors.New("must not be negative")
-	}
-	return d, nil
-}
-
 func durationFlag(initial time.Duration, set func(time.Duration) error) pflag.Value {
 	shown := ""
 	if initial != 0 {
 		shown = phrase.Duration(initial)
 	}
 	return funcValue{kind: "duration", initial: shown, set: func(text string) error {
-		d, err := parseDuration(text)
+		d, err := phrase.ParseDuration(text)
 		if err != nil {
 			return err
 		}
@@ -114,7 +100,7 @@ func duration(target *time.Duration) pflag.Value {
 func positiveDuration(target *time.Duration) pflag.Value {
 	return durationFlag(*target, func(d time.Duration) error {
 		if d == 0 {
-			return errors.New("must be more than zero")
+			return phrase.ErrZeroDuration
 		}
 		*target = d
 		return nil

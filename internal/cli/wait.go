@@ -42,7 +42,7 @@ Progress goes to standard error and the summary to standard output. Nothing is r
   # Check the error rate once the rollout is complete
   rollout-gate wait deploy/web --analysis error-rate.yaml --arg address=http://prometheus:9090`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
-		watch := flags.BoolP("watch", "w", true, "Follow to the end; --watch=false judges once, as status does")
+		watch := bindWatchFlag(flags)
 		g := bindWaitFlags(flags)
 		return func(ctx context.Context, in *invocation) result.Result {
 			switch {
@@ -55,6 +55,10 @@ Progress goes to standard error and the summary to standard output. Nothing is r
 			}
 		}
 	},
+}
+
+func bindWatchFlag(flags *pflag.FlagSet) *bool {
+	return flags.BoolP("watch", "w", true, "Follow to the end; --watch=false judges once, as status does")
 }
 
 var statusCommand = command{

@@ -81,6 +81,7 @@ func (f *follower) read(v *view, object *kube.Object) look {
 		}
 	}
 	reading.Now = v.Now()
+	reading.Annotations = object.Annotations
 	return look{object: object, reading: reading}
 }
 

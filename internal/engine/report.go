@@ -124,6 +124,13 @@ func (f *follower) explainAbsence() {
 	if f.target.Namespace != "" {
 		f.status.Message += " in namespace " + f.target.Namespace
 	}
+	cluster := f.engine.settings.Connection
+	if f.target.Destination {
+		cluster = f.engine.settings.Destination
+	}
+	if cluster != nil {
+		f.status.Message += " " + phrase.Cluster(cluster.Context, cluster.Server)
+	}
 	if f.kind.ReadRemoved != nil {
 		f.status.Message += ", and no event says that it ran and was removed"
 	}
@@ -219,6 +226,7 @@ func (f *follower) describe() result.Target {
 		Serving:                 f.reading.Serving,
 		Step:                    f.reading.Step,
 		ProgressDeadlineSeconds: inSeconds(f.status.Deadline),
+		ProgressDeadlineSource:  f.status.DeadlineSource,
 		DurationSeconds:         inSeconds(duration),
 		PausedSeconds:           inSeconds(f.status.Paused),
 		QueuedSeconds:           inSeconds(f.status.Queued),

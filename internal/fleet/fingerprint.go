@@ -33,7 +33,8 @@ func (f *Fleet) describeRelease(settings any) release.Description {
 var neutralOptions = []string{
 	"Timeout", "OutageTimeout", "KeepGoing", "Poll", "PollInterval",
 	"Policy.ProgressDeadline", "Policy.PauseTimeout", "Policy.QueueTimeout", "Policy.AppearTimeout",
-	"Policy.FaultGrace", "Policy.FailFast",
+	"Policy.FaultGrace", "Policy.FailFast", "Policy.DefaultProgressDeadline", "Policy.DeadlineSource", "Policy.Enforced",
+	"Analysis.ComparisonDefaults",
 	"Config", "Connection", "Destination", "LogLines", "StreamLogs", "Record", "OnUpdate", "OnMilestone", "Logger",
 	// These three count in another form: as the -n flag, and by their content.
 	"Namespace", "Files", "Targets.Stdin",

@@ -195,9 +195,11 @@ func (f *Fleet) gateOptions(cluster Member) gate.Options {
 	options.OnUpdate = nil
 
 	placeholders := strings.NewReplacer("{cluster}", cluster.Name, "{group}", cluster.Group)
-	options.Analysis.Args = slices.Clone(options.Analysis.Args)
-	for i, arg := range options.Analysis.Args {
-		options.Analysis.Args[i] = placeholders.Replace(arg)
+	for _, args := range []*[]string{&options.Analysis.Args, &options.Analysis.DefaultArgs} {
+		*args = slices.Clone(*args)
+		for i, arg := range *args {
+			(*args)[i] = placeholders.Replace(arg)
+		}
 	}
 	return options
 }

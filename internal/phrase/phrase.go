@@ -41,3 +41,11 @@ func Some(items []string, limit int) string {
 	}
 	return strings.Join(items, ", ")
 }
+
+// Cluster says where something was looked for, such as "(context prod, server https://10.0.0.1)".
+func Cluster(context, server string) string {
+	if context == "" {
+		return "(server " + server + ")"
+	}
+	return "(context " + context + ", server " + server + ")"
+}

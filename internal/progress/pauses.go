@@ -43,11 +43,11 @@ func (t *Tracker) checkPausedPods(j *judgement, message string) (result.Verdict,
 		if !pod.Up() && pod.faulty() {
 			// The deadline does not run in a pause, so the pause's own length stands in for it.
 			pausedFor := t.clocks.run(phaseClock)
-			if pausedFor >= t.deadline {
-				text := fmt.Sprintf("%s, but pod %s has not worked for %s", message, pod.Name, phrase.Duration(t.deadline))
+			if pausedFor >= t.deadline.length {
+				text := fmt.Sprintf("%s, but pod %s has not worked for %s", message, pod.Name, t.deadline)
 				return deadlineExceeded(result.ReasonProgressDeadlineExceeded, text), result.StateEnded, true
 			}
-			j.endsIn(t.deadline - pausedFor)
+			j.endsIn(t.deadline.length - pausedFor)
 			text := fmt.Sprintf("%s, but pod %s is failing", message, pod.Name)
 			return t.unlessFaulty(j, progressing(reasonSettling, text)), result.StateRolling, true
 		}

@@ -182,7 +182,7 @@ func (t *Tracker) unmetExpectation(j *judgement) (expectation, bool) {
 func (t *Tracker) awaitExpectation(j *judgement, missing expectation) result.Verdict {
 	left := t.runDeadline(j)
 	if left <= 0 {
-		return deadlineExceeded(missing.reason, fmt.Sprintf("%s did not arrive within %s; %s", missing.wanted, phrase.Duration(t.deadline), missing.found))
+		return deadlineExceeded(missing.reason, fmt.Sprintf("%s did not arrive within %s; %s", missing.wanted, phrase.Duration(t.deadline.length), missing.found))
 	}
 	return progressing(missing.reason, fmt.Sprintf("waiting for %s; %s", missing.wanted, missing.found))
 }

@@ -38,7 +38,12 @@ const (
 type Policy struct {
 	// ProgressDeadline is the longest time without progress. Zero leaves it to the workload.
 	ProgressDeadline time.Duration
-	OnPause          PauseAction
+	// DefaultProgressDeadline is for a workload that has chosen none. DeadlineSource names where either was set.
+	DefaultProgressDeadline time.Duration
+	DeadlineSource          string
+	// Enforced names the flags whose values no annotation replaces.
+	Enforced []string
+	OnPause  PauseAction
 	// PauseTimeout and QueueTimeout limit one pause and one wait for admission. Zero is no limit.
 	PauseTimeout time.Duration
 	QueueTimeout time.Duration
@@ -88,7 +93,8 @@ func (p Policy) Validate() error {
 		flag  string
 		value *time.Duration
 	}{
-		{"progress-deadline", &p.ProgressDeadline}, {"pause-timeout", &p.PauseTimeout},
+		{"progress-deadline", &p.ProgressDeadline}, {"progress-deadline", &p.DefaultProgressDeadline},
+		{"pause-timeout", &p.PauseTimeout},
 		{"queue-timeout", &p.QueueTimeout}, {"fault-grace", &p.FaultGrace},
 		{"stable-for", p.StableFor}, {"appear-timeout", &p.AppearTimeout},
 	} {

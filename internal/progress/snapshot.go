@@ -64,6 +64,10 @@ type Snapshot struct {
 
 	// Deadline is the workload's own progress deadline, or zero.
 	Deadline time.Duration
+	// DeadlineMargin is the part of Deadline that the reader added to allow for the controller's pace.
+	DeadlineMargin time.Duration
+	// Annotations are the workload's. Those with [AnnotationPrefix] set its limits.
+	Annotations map[string]string
 	// Budget is the time that its pods declare they may need, which lengthens the default deadline.
 	Budget time.Duration
 	// BackOff is how long the controller waits on purpose before its next attempt. The deadline starts after it.

@@ -61,7 +61,7 @@ func (t *Tracker) restartStablePeriod(setback string) {
 	switch seen := t.clocks.spent[seenClock]; {
 	case s.setbacks <= crashLoopRestarts:
 		s.loopingAt = seen
-	case seen-s.loopingAt >= max(t.policy.FaultGrace, t.deadline):
+	case seen-s.loopingAt >= max(t.policy.FaultGrace, t.deadline.length):
 		s.verdict = failed(result.ReasonUnstable,
 			fmt.Sprintf("it never stays healthy for %s: %s, for setback number %d", phrase.Duration(*t.policy.StableFor), setback, s.setbacks))
 	}

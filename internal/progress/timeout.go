@@ -18,13 +18,13 @@ const (
 	timeoutAtStart
 	// timeoutAppeared came during the wait.
 	timeoutAppeared
-	// timeoutDismissed is contradicted by what the gate saw, or overruled by --progress-deadline.
+	// timeoutDismissed is contradicted by what the gate saw, or overruled by a deadline that the user chose.
 	timeoutDismissed
 )
 
 func (t *Tracker) noteTimeout(j *judgement, progressed bool) {
 	r := t.rollout
-	contradicted := r.lastActivity != nil && j.at-*r.lastActivity < t.deadline
+	contradicted := r.lastActivity != nil && j.at-*r.lastActivity < t.deadline.length
 	switch {
 	case j.Timeout == nil:
 		r.timeout = timeoutNone
@@ -36,7 +36,7 @@ func (t *Tracker) noteTimeout(j *judgement, progressed bool) {
 	case !r.observed:
 		r.timeout = timeoutAtStart
 	case r.timeout != timeoutNone:
-	case t.policy.ProgressDeadline > 0 || contradicted:
+	case t.deadline.overrules || contradicted:
 		r.timeout = timeoutDismissed
 	default:
 		r.timeout = timeoutAppeared
@@ -48,14 +48,14 @@ func (t *Tracker) controllerTimedOut(j *judgement) (result.Verdict, bool) {
 	switch {
 	case state == timeoutNone || state == timeoutInherited:
 		return result.Verdict{}, false
-	case state == timeoutDismissed || t.policy.ProgressDeadline > 0:
-		j.warn("its controller reports ProgressDeadlineExceeded; the gate goes by its own deadline of %s", phrase.Duration(t.deadline))
+	case state == timeoutDismissed || t.deadline.overrules:
+		j.warn("its controller reports ProgressDeadlineExceeded; the gate goes by its own deadline of %s", phrase.Duration(t.deadline.length))
 		return result.Verdict{}, false
 	case state == timeoutAppeared || j.once:
-		message := fmt.Sprintf("its controller saw no progress for %s (%s)", phrase.Duration(t.deadline), j.describe())
+		message := fmt.Sprintf("its controller saw no progress for %s (%s)", t.deadline, j.describe())
 		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, message), true
 	}
-	grace := min(t.policy.FaultGrace, t.deadline)
+	grace := min(t.policy.FaultGrace, t.deadline.length)
 	left := grace - t.clocks.run(stallClock)
 	j.endsIn(left)
 	message := fmt.Sprintf("it had already timed out, and made no progress in another %s (%s)", phrase.Duration(grace), j.describe())

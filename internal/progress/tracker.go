@@ -33,6 +33,8 @@ type Status struct {
 	// Revision is the awaited revision, once its controller has named it.
 	Revision string
 	Deadline time.Duration
+	// DeadlineSource says where Deadline comes from, if that is known.
+	DeadlineSource string
 	// Paused and Queued are totals over the whole wait.
 	Paused time.Duration
 	Queued time.Duration
@@ -42,11 +44,13 @@ type Status struct {
 
 // Tracker follows one workload.
 type Tracker struct {
+	// policy is the given one with the workload's own limits.
 	policy         Policy
+	given          Policy
 	minAvailable   share
 	manifestImages []string
 	clocks         clocks
-	deadline       time.Duration
+	deadline       deadline
 
 	// appeared says that the workload has existed at some time.
 	appeared        bool
@@ -101,7 +105,7 @@ type Start struct {
 // New returns a tracker for a policy that has passed [Policy.Validate].
 func New(policy Policy, start Start) *Tracker {
 	minAvailable, _ := parseShare(policy.MinAvailable)
-	t := &Tracker{policy: policy, minAvailable: minAvailable, deadline: cmp.Or(policy.ProgressDeadline, DefaultDeadline)}
+	t := &Tracker{policy: policy, given: policy, minAvailable: minAvailable, deadline: chooseDeadline(policy, 0, &Snapshot{})}
 	t.clocks.spent[seenClock] = start.Waited
 	t.manifestImages = start.ManifestImages
 	return t
@@ -147,7 +151,7 @@ func (t *Tracker) observe(j *judgement) Status {
 	t.clocks.run(seenClock)
 	if !j.Missing {
 		t.appeared = true
-		t.deadline = cmp.Or(t.policy.ProgressDeadline, j.Deadline, DefaultDeadline+j.Budget)
+		t.applyLimits(j)
 	}
 	verdict, state := t.judge(j)
 	if verdict.Outcome != result.Progressing {
@@ -160,15 +164,16 @@ func (t *Tracker) observe(j *judgement) Status {
 
 func (t *Tracker) status(j *judgement, verdict result.Verdict, state result.State) Status {
 	status := Status{
-		Verdict:  verdict,
-		State:    state,
-		WakeIn:   j.wakeIn,
-		TimeLeft: j.timeLeft,
-		Awaited:  j.awaited,
-		Deadline: t.deadline,
-		Paused:   t.clocks.spent[pausedTotal],
-		Queued:   t.clocks.spent[queuedTotal],
-		Warnings: j.warnings,
+		Verdict:        verdict,
+		State:          state,
+		WakeIn:         j.wakeIn,
+		TimeLeft:       j.timeLeft,
+		Awaited:        j.awaited,
+		Deadline:       t.deadline.length,
+		DeadlineSource: t.deadline.source,
+		Paused:         t.clocks.spent[pausedTotal],
+		Queued:         t.clocks.spent[queuedTotal],
+		Warnings:       j.warnings,
 	}
 	if t.rollout != nil {
 		status.Revision = t.rollout.revision
@@ -268,7 +273,7 @@ func (t *Tracker) awaitNotice(j *judgement) (result.Verdict, bool) {
 // judgeFinalPhase covers the states in which waiting cannot help.
 func (t *Tracker) judgeFinalPhase(j *judgement) (result.Verdict, result.State, bool) {
 	if j.Phase == Failed || j.Phase == Unknown {
-		left := min(j.ConfirmFor, t.deadline) - t.clocks.run(phaseClock)
+		left := min(j.ConfirmFor, t.deadline.length) - t.clocks.run(phaseClock)
 		j.endsIn(left)
 		switch {
 		case left > 0 && j.Phase == Failed:
@@ -328,7 +333,7 @@ func (t *Tracker) awaitController(j *judgement) result.Verdict {
 	left := t.runDeadline(j)
 	if left <= 0 {
 		return deadlineExceeded(result.ReasonNotObserved, fmt.Sprintf(
-			"the controller never answered: it has not observed the current generation in %s; check that it is running", phrase.Duration(t.deadline)))
+			"the controller never answered: it has not observed the current generation in %s; check that it is running", t.deadline))
 	}
 	return progressing(result.ReasonNotObserved, "waiting for the controller to observe the change")
 }
@@ -340,14 +345,14 @@ func (t *Tracker) keepRolling(j *judgement, reason, message string) result.Verdi
 	verdict := t.unlessFaulty(j, progressing(reason, message))
 	left := t.runDeadline(j)
 	if verdict.Outcome == result.Progressing && left <= 0 {
-		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, fmt.Sprintf("no progress for %s (%s)", phrase.Duration(t.deadline), message))
+		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, fmt.Sprintf("no progress for %s (%s)", t.deadline, message))
 	}
 	return verdict
 }
 
 // runDeadline keeps the progress deadline running, and returns how much of it is left.
 func (t *Tracker) runDeadline(j *judgement) time.Duration {
-	left := t.deadline - t.clocks.run(stallClock)
+	left := t.deadline.length - t.clocks.run(stallClock)
 	j.endsIn(left)
 	return left
 }

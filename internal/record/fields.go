@@ -57,6 +57,9 @@ func convertFound(c converter, wire *wireFound, own *engine.Found) {
 
 func convertPolicy(c converter, wire *wirePolicy, own *progress.Policy) {
 	plain(c, &wire.ProgressDeadline, &own.ProgressDeadline)
+	plain(c, &wire.DefaultProgressDeadline, &own.DefaultProgressDeadline)
+	text(c, &wire.DeadlineSource, &own.DeadlineSource)
+	list(c, &wire.Enforced, &own.Enforced, text)
 	constant(c, &wire.OnPause, &own.OnPause)
 	plain(c, &wire.PauseTimeout, &own.PauseTimeout)
 	plain(c, &wire.QueueTimeout, &own.QueueTimeout)

@@ -57,25 +57,28 @@ type wireFound struct {
 
 // wirePolicy also reads version 1, whose keys differ only by a capital first letter.
 type wirePolicy struct {
-	ProgressDeadline  time.Duration  `json:"progressDeadline,omitempty"`
-	OnPause           string         `json:"onPause"`
-	PauseTimeout      time.Duration  `json:"pauseTimeout"`
-	QueueTimeout      time.Duration  `json:"queueTimeout"`
-	FailFast          bool           `json:"failFast"`
-	FaultGrace        time.Duration  `json:"faultGrace"`
-	StableFor         *time.Duration `json:"stableFor,omitempty"`
-	WaitOldPods       bool           `json:"waitOldPods,omitempty"`
-	MinAvailable      string         `json:"minAvailable,omitempty"`
-	ExpectImages      []string       `json:"expectImages,omitempty"`
-	ExpectManifest    bool           `json:"expectManifest,omitempty"`
-	Revision          string         `json:"revision,omitempty"`
-	AfterRevision     string         `json:"afterRevision,omitempty"`
-	FirstRevisionOnly bool           `json:"firstRevisionOnly,omitempty"`
-	AllowEmpty        bool           `json:"allowEmpty,omitempty"`
-	OnSuperseded      string         `json:"onSuperseded"`
-	AppearTimeout     time.Duration  `json:"appearTimeout,omitempty"`
-	NoImageGrace      bool           `json:"noImageGrace,omitempty"`
-	FirstReleaseProof bool           `json:"firstReleaseProof,omitempty"`
+	ProgressDeadline        time.Duration  `json:"progressDeadline,omitempty"`
+	DefaultProgressDeadline time.Duration  `json:"defaultProgressDeadline,omitempty"`
+	DeadlineSource          string         `json:"deadlineSource,omitempty"`
+	Enforced                []string       `json:"enforced,omitempty"`
+	OnPause                 string         `json:"onPause"`
+	PauseTimeout            time.Duration  `json:"pauseTimeout"`
+	QueueTimeout            time.Duration  `json:"queueTimeout"`
+	FailFast                bool           `json:"failFast"`
+	FaultGrace              time.Duration  `json:"faultGrace"`
+	StableFor               *time.Duration `json:"stableFor,omitempty"`
+	WaitOldPods             bool           `json:"waitOldPods,omitempty"`
+	MinAvailable            string         `json:"minAvailable,omitempty"`
+	ExpectImages            []string       `json:"expectImages,omitempty"`
+	ExpectManifest          bool           `json:"expectManifest,omitempty"`
+	Revision                string         `json:"revision,omitempty"`
+	AfterRevision           string         `json:"afterRevision,omitempty"`
+	FirstRevisionOnly       bool           `json:"firstRevisionOnly,omitempty"`
+	AllowEmpty              bool           `json:"allowEmpty,omitempty"`
+	OnSuperseded            string         `json:"onSuperseded"`
+	AppearTimeout           time.Duration  `json:"appearTimeout,omitempty"`
+	NoImageGrace            bool           `json:"noImageGrace,omitempty"`
+	FirstReleaseProof       bool           `json:"firstReleaseProof,omitempty"`
 }
 
 type wireTarget struct {

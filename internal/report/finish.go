@@ -47,11 +47,16 @@ func (o *Outputs) Finish(r result.Result) int {
 		failed.add(o.recording.output, o.recording.close(flushTimeout(&r)))
 	}
 	write(func(out *output) bool { return !out.isFile() && !o.isStdout(out) })
+	var undelivered []string
+	if o.notify != nil {
+		undelivered = o.notify(o.withFailures(r, failed))
+		r.Warnings = slices.Concat(undelivered, r.Warnings)
+	}
 	if o.stdoutIsTaken() {
 		_ = o.stderr.Flush(flushTimeout(&r)) // On a shared terminal, progress must end before the document begins.
 		write(o.isStdout)
 	}
-	if len(failed) > failedBefore {
+	if len(failed) > failedBefore || len(undelivered) > 0 {
 		// The files that were written before a failure do not report it yet.
 		write((*output).isFile)
 	}

@@ -32,6 +32,10 @@ type Destinations struct {
 	RecordFile  string
 	// Inputs are the files that the run reads. An output that is one of them is refused and left as it is.
 	Inputs []string
+	// Notify, if set, posts the verdict, and returns a warning for each failure.
+	Notify func(*result.Result) []string
+	// Secrets are masked in every output.
+	Secrets []string
 	// JSON puts the result on Stdout, in place of the summary.
 	JSON   bool
 	Stdout io.Writer
@@ -49,6 +53,7 @@ type Outputs struct {
 	redactor *redact.Redactor
 	view     *live.View
 	github   *github
+	notify   func(*result.Result) []string
 	// outputs are those that were accepted.
 	outputs   []*output
 	recording *recording
@@ -68,8 +73,10 @@ func Open(to Destinations) (*Outputs, error) {
 		screen:   terminal(to.Stdout, to.Getenv),
 		redactor: redact.New(),
 		github:   findGitHub(to.Getenv),
+		notify:   to.Notify,
 	}
 	o.redactor.AddEnviron(os.Environ())
+	o.redactor.Add(to.Secrets...)
 	progressScreen := terminal(to.Stderr, to.Getenv)
 	if ci := to.Getenv("CI"); ci != "" && ci != "false" {
 		// Some CI systems give a job a terminal, and keep every frame in the log.

@@ -24,6 +24,8 @@ const (
 	Result = 1500 * time.Millisecond
 	// Reader is how long the reader of one output stream may take.
 	Reader = 250 * time.Millisecond
+	// Notify is how long webhooks may take. They come after the files, and hold up only the summary.
+	Notify = time.Second
 	// Exit is how long the process lives on at most.
 	Exit = 5 * time.Second
 

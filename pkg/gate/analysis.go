@@ -85,6 +85,7 @@ func (r *run) followJob(ctx context.Context, namespace, name string) (result.Tar
 	}
 	alone.Policy.FailFast = r.Policy.FailFast
 	alone.Policy.FaultGrace = r.Policy.FaultGrace
+	alone.Policy.Enforced = r.Policy.Enforced
 	alone.LogLines = r.LogLines
 	alone.OutageTimeout = r.OutageTimeout
 	alone.Poll = r.Poll

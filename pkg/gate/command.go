@@ -105,7 +105,7 @@ func (l *live) stopCommand() {
 		return
 	default:
 	}
-	limit := cmp.Or(l.Policy.ProgressDeadline, progress.DefaultDeadline)
+	limit := cmp.Or(l.Policy.ProgressDeadline, l.Policy.DefaultProgressDeadline, progress.DefaultDeadline)
 	program := l.command.Program()
 	if l.OnUpdate != nil && l.caller.Err() == nil {
 		note := fmt.Sprintf("asking %s to stop, and waiting up to %s for it", program, phrase.Duration(limit))

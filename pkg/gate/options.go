@@ -105,6 +105,8 @@ type Analysis struct {
 	Templates []string
 	// Args fill the templates' arguments, each written as NAME=VALUE.
 	Args []string
+	// DefaultArgs fill the arguments that Args leaves out. A later one wins, and one that no template has is ignored.
+	DefaultArgs []string
 	// Mode is "local", to measure in this process, or "cluster", to follow an AnalysisRun. Empty means "local".
 	Mode string
 	// OnNoData is what a query that keeps returning nothing counts as: "inconclusive", "pass" or "fail". Empty
@@ -126,6 +128,8 @@ type Analysis struct {
 	MaxErrorIncrease string
 	// MaxLatencyIncrease is the allowed slowdown. Empty means "25%".
 	MaxLatencyIncrease string
+	// ComparisonDefaults lets a run with no comparison ignore the four fields above, which it otherwise refuses.
+	ComparisonDefaults bool
 	// NewPods and OldPods are regular expressions on the names of the pods in Options.Namespace that [Analyze] compares.
 	NewPods string
 	OldPods string

@@ -12,6 +12,14 @@ type Policy struct {
 	// ProgressDeadline is the longest time without progress. Zero means the workload's own deadline, or else ten
 	// minutes.
 	ProgressDeadline time.Duration
+	// DefaultProgressDeadline replaces those ten minutes, and a progressDeadlineSeconds of 600, which is the API's
+	// default. The annotation rollout-gate/progress-deadline beats it, and yields to ProgressDeadline.
+	DefaultProgressDeadline time.Duration
+	// DeadlineSource names where the deadline above was set, for the message of a run that misses it.
+	DeadlineSource string
+	// Enforced lists those of "fault-grace", "pause-timeout" and "queue-timeout" that a workload may not replace
+	// with its annotation rollout-gate/NAME.
+	Enforced []string
 	// OnPause is what to do at a pause that only a person can end. Empty means [PauseWait].
 	OnPause PauseAction
 	// PauseTimeout limits one such pause. Zero is no limit.
@@ -77,23 +85,26 @@ const (
 func (o *Options) trackerPolicy() progress.Policy {
 	p := o.Policy
 	return progress.Policy{
-		ProgressDeadline:  p.ProgressDeadline,
-		OnPause:           progress.PauseAction(cmp.Or(p.OnPause, PauseWait)),
-		PauseTimeout:      p.PauseTimeout,
-		QueueTimeout:      p.QueueTimeout,
-		FailFast:          p.FailFast,
-		FaultGrace:        p.FaultGrace,
-		AppearTimeout:     p.AppearTimeout,
-		StableFor:         p.StableFor,
-		WaitOldPods:       p.WaitOldPods,
-		MinAvailable:      p.MinAvailable,
-		ExpectImages:      p.ExpectImages,
-		ExpectManifest:    !p.IgnoreManifestImages,
-		Revision:          p.Revision,
-		AfterRevision:     p.AfterRevision,
-		FirstRevisionOnly: p.FirstRevisionOnly,
-		OnSuperseded:      progress.SupersededAction(cmp.Or(p.OnSuperseded, SupersededFail)),
-		AllowEmpty:        o.Targets.AllowEmpty,
+		ProgressDeadline:        p.ProgressDeadline,
+		DefaultProgressDeadline: p.DefaultProgressDeadline,
+		DeadlineSource:          p.DeadlineSource,
+		Enforced:                p.Enforced,
+		OnPause:                 progress.PauseAction(cmp.Or(p.OnPause, PauseWait)),
+		PauseTimeout:            p.PauseTimeout,
+		QueueTimeout:            p.QueueTimeout,
+		FailFast:                p.FailFast,
+		FaultGrace:              p.FaultGrace,
+		AppearTimeout:           p.AppearTimeout,
+		StableFor:               p.StableFor,
+		WaitOldPods:             p.WaitOldPods,
+		MinAvailable:            p.MinAvailable,
+		ExpectImages:            p.ExpectImages,
+		ExpectManifest:          !p.IgnoreManifestImages,
+		Revision:                p.Revision,
+		AfterRevision:           p.AfterRevision,
+		FirstRevisionOnly:       p.FirstRevisionOnly,
+		OnSuperseded:            progress.SupersededAction(cmp.Or(p.OnSuperseded, SupersededFail)),
+		AllowEmpty:              o.Targets.AllowEmpty,
 	}
 }
 
@@ -101,21 +112,24 @@ func (o *Options) trackerPolicy() progress.Policy {
 func (o *Options) setTrackerPolicy(p progress.Policy) {
 	o.Targets.AllowEmpty = p.AllowEmpty
 	o.Policy = Policy{
-		ProgressDeadline:     p.ProgressDeadline,
-		OnPause:              PauseAction(p.OnPause),
-		PauseTimeout:         p.PauseTimeout,
-		QueueTimeout:         p.QueueTimeout,
-		FailFast:             p.FailFast,
-		FaultGrace:           p.FaultGrace,
-		AppearTimeout:        p.AppearTimeout,
-		StableFor:            p.StableFor,
-		WaitOldPods:          p.WaitOldPods,
-		MinAvailable:         p.MinAvailable,
-		ExpectImages:         p.ExpectImages,
-		IgnoreManifestImages: !p.ExpectManifest,
-		Revision:             p.Revision,
-		AfterRevision:        p.AfterRevision,
-		FirstRevisionOnly:    p.FirstRevisionOnly,
-		OnSuperseded:         SupersededAction(p.OnSuperseded),
+		ProgressDeadline:        p.ProgressDeadline,
+		DefaultProgressDeadline: p.DefaultProgressDeadline,
+		DeadlineSource:          p.DeadlineSource,
+		Enforced:                p.Enforced,
+		OnPause:                 PauseAction(p.OnPause),
+		PauseTimeout:            p.PauseTimeout,
+		QueueTimeout:            p.QueueTimeout,
+		FailFast:                p.FailFast,
+		FaultGrace:              p.FaultGrace,
+		AppearTimeout:           p.AppearTimeout,
+		StableFor:               p.StableFor,
+		WaitOldPods:             p.WaitOldPods,
+		MinAvailable:            p.MinAvailable,
+		ExpectImages:            p.ExpectImages,
+		IgnoreManifestImages:    !p.ExpectManifest,
+		Revision:                p.Revision,
+		AfterRevision:           p.AfterRevision,
+		FirstRevisionOnly:       p.FirstRevisionOnly,
+		OnSuperseded:            SupersededAction(p.OnSuperseded),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/engine"
+	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -83,6 +84,9 @@ func (r *run) noMatch() string {
 	message := "there is no workload to follow " + where
 	if r.Targets.Selector != "" {
 		message = fmt.Sprintf("no workload matches the selector %s %s", r.Targets.Selector, where)
+	}
+	if len(r.Targets.Filenames) == 0 {
+		message += " " + phrase.Cluster(r.Connection.Context, r.Connection.Server)
 	}
 	if skipped := len(r.resolution.Skipped); skipped > 0 {
 		message += fmt.Sprintf(" (%d skipped)", skipped)

@@ -15,9 +15,11 @@ type Target struct {
 	// Serving says whether any replica, old or new, is available.
 	Serving                 bool    `json:"serving"`
 	ProgressDeadlineSeconds float64 `json:"progressDeadlineSeconds"`
-	DurationSeconds         float64 `json:"durationSeconds"`
-	PausedSeconds           float64 `json:"pausedSeconds"`
-	QueuedSeconds           float64 `json:"queuedSeconds"`
+	// ProgressDeadlineSource says where that deadline was set, for people.
+	ProgressDeadlineSource string  `json:"progressDeadlineSource,omitempty"`
+	DurationSeconds        float64 `json:"durationSeconds"`
+	PausedSeconds          float64 `json:"pausedSeconds"`
+	QueuedSeconds          float64 `json:"queuedSeconds"`
 	// QueueMessage is the last reason given for a wait for admission.
 	QueueMessage string `json:"queueMessage,omitempty"`
 	// Step is the position in a staged rollout, such as "step 2/5, weight 20%".

@@ -90,7 +90,8 @@ func ReadCanary(view workload.View, object *kube.Object) (*workload.Reading, err
 	if workloads == nil {
 		return r, err
 	}
-	r.Deadline = cmp.Or(workload.OwnDeadline(c.Spec.ProgressDeadlineSeconds), defaultDeadline) + 2*c.interval()
+	r.DeadlineMargin = 2 * c.interval()
+	r.Deadline = cmp.Or(workload.OwnDeadline(c.Spec.ProgressDeadlineSeconds), defaultDeadline) + r.DeadlineMargin
 	current := &run{canary: c, pair: workloads, view: view, object: object, reading: r}
 	if err := current.read(); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 
 // usedAnnotations are recorded with their values. One that ends in a slash stands for all with that prefix.
 var usedAnnotations = []string{
+	"rollout-gate/",
 	"argocd.argoproj.io/refresh",
 	"argocd.argoproj.io/tracking-id",
 	"autoscaling.knative.dev/",
