@@ -55,6 +55,13 @@ func waitOptions(t *testing.T, p Process) gate.Options {
 	return options
 }
 
+// withoutSources drops what says where the limits came from, which TestTheOrderOfPrecedence covers.
+func withoutSources(options gate.Options) gate.Options {
+	options.Policy.DeadlineSource = ""
+	options.Policy.Enforced = nil
+	return options
+}
+
 func TestEveryFlagReachesTheGateFromEverySource(t *testing.T) {
 	settings := []string{
 		"selector=app=shop", "filename=a.yaml", "recursive=true", "all-namespaces=true", "exclude=job/x", "allow-empty=true", "rules=r.yaml",
@@ -91,7 +98,7 @@ func TestEveryFlagReachesTheGateFromEverySource(t *testing.T) {
 		spaced += "  --" + flag + " \t" + value + "\r\n"
 	}
 	for _, p := range []Process{typed, own, process("", "EXTRA_ARGS="+joined), process("", "EXTRA_ARGS="+spaced)} {
-		require.Equal(t, want, waitOptions(t, p))
+		require.Equal(t, want, withoutSources(waitOptions(t, p)))
 	}
 }
 
@@ -294,6 +301,7 @@ func TestReplayChangesOnlyTheSettingsThatItIsGiven(t *testing.T) {
 	want := recorded
 	want.Policy.FaultGrace, want.Policy.ExpectImages, want.Policy.FailFast = 5*time.Second, []string{"new:1"}, true
 	in.adjustPolicy(&recorded)
+	want.Policy.Enforced = []string{"fault-grace"}
 	require.Equal(t, want, recorded)
 }
 
