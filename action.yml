@@ -41,6 +41,10 @@ inputs:
     description: One of `wait`, `status`, `run`, `analyze` or `fleet`. By default `fleet` with a plan, `run` with a deploy command, else `wait`.
   extra-args:
     description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
+  config:
+    description: Settings files, one per line. A later one wins, and any other input beats them all.
+  notify:
+    description: URLs to post the verdict to, one per line, from `secrets`. Start a Slack webhook with `slack+`.
   html-file:
     description: File to write the report to, as one HTML page. By default none is written.
   kubeconfig:
@@ -102,6 +106,8 @@ runs:
         ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command || env.ROLLOUT_GATE_DEPLOY_COMMAND }}
         ROLLOUT_GATE_COMMAND: ${{ inputs.command || env.ROLLOUT_GATE_COMMAND }}
         ROLLOUT_GATE_EXTRA_ARGS: ${{ inputs.extra-args || env.ROLLOUT_GATE_EXTRA_ARGS }}
+        ROLLOUT_GATE_CONFIG: ${{ inputs.config || env.ROLLOUT_GATE_CONFIG }}
+        ROLLOUT_GATE_NOTIFY: ${{ inputs.notify || env.ROLLOUT_GATE_NOTIFY }}
         ROLLOUT_GATE_HTML_FILE: ${{ inputs.html-file || env.ROLLOUT_GATE_HTML_FILE }}
         ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig || env.ROLLOUT_GATE_KUBECONFIG }}
         GATE_BINARY: ${{ inputs.binary }}

@@ -68,6 +68,12 @@ spec:
           - name: extra-args
             description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
             default: ""
+          - name: config
+            description: Settings files, one per line. A later one wins, and any other input beats them all.
+            default: ""
+          - name: notify-secret
+            description: Secret whose key `url` holds the URLs to post the verdict to, one per line. Start a Slack webhook with `slack+`.
+            default: ""
           - name: files-configmap
             description: ConfigMap whose keys become the files of the working folder, for AnalysisTemplates, rules, manifests or a fleet plan.
             default: ""
@@ -186,6 +192,14 @@ spec:
             value: "{{inputs.parameters.command}}"
           - name: ROLLOUT_GATE_EXTRA_ARGS
             value: "{{inputs.parameters.extra-args}}"
+          - name: ROLLOUT_GATE_CONFIG
+            value: "{{inputs.parameters.config}}"
+          - name: ROLLOUT_GATE_NOTIFY
+            valueFrom:
+              secretKeyRef:
+                name: "{{=inputs.parameters['notify-secret'] == '' ? 'rollout-gate-unset' : inputs.parameters['notify-secret']}}"
+                key: url
+                optional: true
           - name: ROLLOUT_GATE_KUBECONFIG
             value: "{{=inputs.parameters['kubeconfig-secret'] == '' ? '' : '/kubeconfig/kubeconfig'}}"
           - name: ROLLOUT_GATE_RESULTS_DIR

@@ -41,6 +41,10 @@ inputs:
     description: One of `wait`, `status`, `run`, `analyze` or `fleet`. By default `fleet` with a plan, `run` with a deploy command, else `wait`.
   extra-args:
     description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
+  config:
+    description: Settings files, one per line. A later one wins, and any other input beats them all.
+  notify:
+    description: URLs to post the verdict to, one per line, from `secrets`. Start a Slack webhook with `slack+`.
   html-file:
     description: File to write the report to, as one HTML page. By default none is written.
   kubeconfig:
@@ -85,5 +89,7 @@ runs:
     ROLLOUT_GATE_DEPLOY_COMMAND: ${{ inputs.deploy-command }}
     ROLLOUT_GATE_COMMAND: ${{ inputs.command }}
     ROLLOUT_GATE_EXTRA_ARGS: ${{ inputs.extra-args }}
+    ROLLOUT_GATE_CONFIG: ${{ inputs.config }}
+    ROLLOUT_GATE_NOTIFY: ${{ inputs.notify }}
     ROLLOUT_GATE_HTML_FILE: ${{ inputs.html-file }}
     ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig }}

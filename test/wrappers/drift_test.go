@@ -26,7 +26,7 @@ var sharedInputs = map[string]string{
 	"progress-deadline": "PROGRESS_DEADLINE", "timeout": "TIMEOUT", "on-pause": "ON_PAUSE", "expect-image": "EXPECT_IMAGE",
 	"rules": "RULES", "analysis": "ANALYSIS", "analysis-args": "ARG", "plan": "PLAN", "deploy-command": "DEPLOY_COMMAND",
 	"compare": "COMPARE", "prometheus": "PROMETHEUS",
-	"command": "COMMAND", "extra-args": "EXTRA_ARGS",
+	"command": "COMMAND", "extra-args": "EXTRA_ARGS", "config": "CONFIG",
 }
 
 // flagless holds the variables that stand for no flag, each with the other settings under which the binary
@@ -172,6 +172,24 @@ func TestEveryWrapperCanWriteTheHTMLPage(t *testing.T) {
 		assert.Equal(t, want, w.env[prefix+"HTML_FILE"])
 	})
 	assert.Contains(t, argoTemplates(t)[1].Outputs.Artifacts, parameter{Name: "html", Path: "/tmp/reports/report.html"})
+}
+
+func TestPodsTakeTheWebhooksFromASecret(t *testing.T) {
+	containers := []corev1.Container{load[tektonFile](t, taskPath).Spec.Steps[0], load[tektonFile](t, stepActionPath).Spec.Container}
+	for _, template := range argoTemplates(t) {
+		containers = append(containers, template.Container)
+	}
+	for _, container := range containers {
+		i := slices.IndexFunc(container.Env, func(variable corev1.EnvVar) bool { return variable.Name == prefix+"NOTIFY" })
+		require.GreaterOrEqual(t, i, 0)
+		reference := container.Env[i].ValueFrom.SecretKeyRef
+		assert.Contains(t, reference.Name, "notify-secret")
+		assert.Equal(t, "url", reference.Key)
+		assert.Equal(t, new(true), reference.Optional)
+	}
+	for _, path := range []string{"action.yml", "github-action/action.yml"} {
+		assert.Contains(t, actionWrapper(t, path).env[prefix+"NOTIFY"], "inputs.notify")
+	}
 }
 
 func TestPodsRequestMemoryForTheLargestDocumentedRun(t *testing.T) {

@@ -78,15 +78,15 @@ func argoTemplates(t *testing.T) []argoTemplate {
 func allWrappers(t *testing.T) []wrapper {
 	t.Helper()
 	all := []wrapper{
-		actionWrapper(t, "action.yml", "html-file", "kubeconfig", "binary", "version", "releases-url"),
-		actionWrapper(t, "github-action/action.yml", "html-file", "kubeconfig"),
-		tektonWrapper(t, taskPath, "image"),
-		tektonWrapper(t, stepActionPath, "image", "html-file", "kubeconfig", "working-dir"),
+		actionWrapper(t, "action.yml", "notify", "html-file", "kubeconfig", "binary", "version", "releases-url"),
+		actionWrapper(t, "github-action/action.yml", "notify", "html-file", "kubeconfig"),
+		tektonWrapper(t, taskPath, "notify-secret", "image"),
+		tektonWrapper(t, stepActionPath, "notify-secret", "image", "html-file", "kubeconfig", "working-dir"),
 	}
 	for _, template := range argoTemplates(t) {
 		argo := podWrapper(template.Inputs.Parameters, template.Outputs.Parameters, template.Container)
 		argo.name, argo.reference, argo.page = "Argo template "+template.Name, "{{inputs.parameters.INPUT}}", "argo-workflows.md"
-		argo.own = []string{"image", "files-configmap", "kubeconfig-secret", "service-account", "summary"}
+		argo.own = []string{"image", "files-configmap", "kubeconfig-secret", "notify-secret", "service-account", "summary"}
 		all = append(all, argo)
 	}
 	return all

@@ -88,6 +88,15 @@ spec:
       type: string
       description: Any other flags, one command-line argument per line, such as `--stable-for=30s`.
       default: ""
+    - name: config
+      type: string
+      description: Settings files, one per line. A later one wins, and any other input beats them all.
+      default: ""
+    # A reference to a Secret needs a name, so the default is one that does not exist.
+    - name: notify-secret
+      type: string
+      description: Secret whose key `url` holds the URLs to post the verdict to, one per line. Start a Slack webhook with `slack+`.
+      default: rollout-gate-unset
     - name: html-file
       type: string
       description: File to write the report to, as one HTML page. By default none is written.
@@ -167,6 +176,14 @@ spec:
       value: $(params.command)
     - name: ROLLOUT_GATE_EXTRA_ARGS
       value: $(params.extra-args)
+    - name: ROLLOUT_GATE_CONFIG
+      value: $(params.config)
+    - name: ROLLOUT_GATE_NOTIFY
+      valueFrom:
+        secretKeyRef:
+          name: $(params.notify-secret)
+          key: url
+          optional: true
     - name: ROLLOUT_GATE_HTML_FILE
       value: $(params.html-file)
     - name: ROLLOUT_GATE_KUBECONFIG
