@@ -73,6 +73,8 @@ type Awaited struct {
 	Named bool
 	// After is the revision that the awaited one must differ from. It may be empty.
 	After string
+	// Waited is how long the run has lasted.
+	Waited time.Duration
 	// ReadsElsewhere says that the run has a connection for members in another cluster.
 	ReadsElsewhere bool
 }

@@ -29,6 +29,7 @@ func TestAwaitedRevisions(t *testing.T) {
 		{"kustomization", "Ready is left over, and the source has a later commit", commit("b"), result.Succeeded},
 		{"kustomization", "Ready is left over, and the source has a later commit", commit("c"), result.DeadlineExceeded},
 		{"kustomization", "the source fails to fetch", commit("c"), result.Failed},
+		{"kustomization", "the source fails to fetch", commit("b"), result.Succeeded},
 		{"kustomization", "the source may not be read", commit("b"), result.Succeeded},
 		{"kustomization", "suspended", commit("c"), result.Paused},
 		{"kustomization", "an OCI artifact", "1.4.0", result.Succeeded},
@@ -67,6 +68,10 @@ func TestMembers(t *testing.T) {
 	assert.Equal(t, []workload.Member{web}, read(t, "helmrelease", "no inventory", "").Release.Members)
 }
 
+func TestWhatWasAppliedBeforeAPauseIsJudged(t *testing.T) {
+	assert.True(t, read(t, "kustomization", "the source is suspended", "").Release.Members[0].Applied)
+}
+
 func read(t *testing.T, file, state, awaited string) *workload.Reading {
 	t.Helper()
 	table := kindstest.Load(t, "testdata/"+file+".yaml")[0]
@@ -74,6 +79,7 @@ func read(t *testing.T, file, state, awaited string) *workload.Reading {
 	require.GreaterOrEqual(t, i, 0)
 	view := table.Cases[i].View(t)
 	view.Awaits.Revision = awaited
+	view.Awaits.Named = awaited != ""
 	reading, err := table.Read(view, table.JSON(t, table.Cases[i]))
 	require.NoError(t, err)
 	return reading

@@ -69,3 +69,16 @@ func TestACommitIsNoRevisionOfHelms(t *testing.T) {
 	_, err := helm.Read(&workloadtest.View{Awaits: workload.Awaited{After: "f00dfee"}}, workload.Target{Name: "shop"})
 	assert.ErrorContains(t, err, "helm history")
 }
+
+func TestConfigMapsStandInForSecretsOnlyIfRecent(t *testing.T) {
+	for _, c := range []struct {
+		age, waited time.Duration
+		phase       progress.Phase
+	}{{time.Minute, 0, progress.Complete}, {2 * time.Hour, 0, progress.Unknown}, {2 * time.Hour, 2 * time.Hour, progress.Complete}} {
+		view := &workloadtest.View{Denied: []string{"secrets"}, Awaits: workload.Awaited{Waited: c.waited}}
+		r, err := helm.Read(view.Add(t, "configmaps", record(1, "deployed", c.age, "")), workload.Target{Name: "shop"})
+		require.NoError(t, err)
+		assert.Equal(t, c.phase, r.Phase)
+		assert.Contains(t, fmt.Sprint(r.Message, r.Warnings), "secrets")
+	}
+}

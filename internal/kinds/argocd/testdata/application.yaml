@@ -152,3 +152,36 @@ cases:
     status: {resources: [*nested]}
     cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet", targetRevision: other}}, status: {sync: {revision: *a}}}]}
     want: {phase: Complete}
+  - name: a nested Application spells the repository and the branch differently
+    status: {resources: [*nested]}
+    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://Git.example.com/Fleet.git/", targetRevision: refs/heads/main}}, status: {sync: {revision: *a}}}]}
+    want: {phase: Rolling, reason: Comparing}
+  - name: a nested Application reaches the repository over SSH
+    status: {resources: [*nested]}
+    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "git@git.example.com:fleet.git", targetRevision: main}}, status: {sync: {revision: *a}}}]}
+    want: {phase: Rolling, reason: Comparing}
+  - name: a nested Application follows another repository
+    status: {resources: [*nested]}
+    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet2", targetRevision: main}}, status: {sync: {revision: *a}}}]}
+    want: {phase: Complete}
+  - name: a nested Application follows HEAD, and has not looked since
+    status: {resources: [*nested]}
+    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet"}}, status: {reconciledAt: "2026-01-01T10:58:00Z", sync: {revision: *a}}}]}
+    want: {phase: Rolling, reason: Comparing}
+  - name: a nested Application follows HEAD, which has proved to be another branch
+    status: {resources: [*nested]}
+    cluster:
+      applications:
+        - {metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet", targetRevision: HEAD}}, status: {reconciledAt: "2026-01-01T10:59:30Z", sync: {revision: *a}}}
+    want: {phase: Complete}
+  - name: the parent follows HEAD, and a nested Application a version
+    spec: {source: {targetRevision: HEAD}}
+    status: {resources: [*nested], sync: {comparedTo: {source: {targetRevision: HEAD}}}}
+    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet", targetRevision: v1.4.0}}, status: {sync: {revision: *a}}}]}
+    want: {phase: Complete}
+  - name: an empty commit after a Sync hook failed
+    status: {sync: {revision: *c}, operationState: {phase: Failed, syncResult: {resources: [*web, &seed {kind: Job, name: seed, hookType: Sync, syncPhase: Sync, hookPhase: Failed}]}}}
+    want: {phase: Failed, reason: HookFailed, says: [changes nothing, Sync hook job/seed]}
+  - name: a revert after a Sync hook failed with nothing applied
+    status: {sync: {revision: *c}, operationState: {phase: Failed, syncResult: {resources: [*seed]}}}
+    want: {phase: Complete}

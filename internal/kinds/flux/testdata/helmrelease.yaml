@@ -79,3 +79,6 @@ cases:
   - name: suspended
     spec: {suspend: true}
     want: {phase: Paused, reason: Suspended}
+  - name: the chart fails to fetch
+    cluster: {helmcharts: [{metadata: {name: shop}, status: {artifact: {revision: 1.1.0}, conditions: [{type: Ready, status: "False", reason: ChartPullError}]}}]}
+    want: {phase: Rolling, reason: ChartPullError, fault: ChartPullError, outcome: Failed}

@@ -29,7 +29,10 @@ cases:
     want: {phase: Rolling, reason: NotStarted, facts: {revision: ""}}
   - name: the source fails to fetch
     cluster: *broken
-    want: {phase: Complete}
+    want: {phase: Rolling, reason: GitOperationFailed, fault: GitOperationFailed, outcome: Failed, says: [authentication required]}
+  - name: the source is suspended
+    cluster: {gitrepositories: [{metadata: {name: fleet}, spec: {suspend: true}, status: {artifact: {revision: *b}}}]}
+    want: {phase: Paused, reason: Suspended}
   - name: the source may not be read
     denied: [gitrepositories]
     want: {phase: Unknown, reason: Forbidden, says: [get gitrepositories.source.toolkit.fluxcd.io in namespace flux-system]}
