@@ -42,15 +42,20 @@ func (e *Engine) bindAwaited() error {
 	return nil
 }
 
-// checkPinned refuses a target whose previous revision could pass for the new one.
+// needsPin reports whether the target's previous revision could pass for the new one, for all that the revision flags say.
+func (f *follower) needsPin() bool {
+	return f.unpinned && !f.target.Declared && !f.engine.settings.Once
+}
+
+// checkPinned refuses such a target, unless an image is expected.
 func (f *follower) checkPinned() error {
 	p := &f.policy
+	f.unpinned = f.kind.NeedsRevision && p.Revision == "" && p.AfterRevision == "" && !p.FirstRevisionOnly
 	switch {
-	case !f.kind.NeedsRevision || p.Revision != "" || p.AfterRevision != "" || p.FirstRevisionOnly:
-	case len(p.ExpectImages) > 0:
+	case f.unpinned && len(f.engine.settings.Policy.ExpectImages) > 0:
 		// The image may be seen on a child before the release names the revision that brought it.
 		p.OnSuperseded = progress.SupersededFollow
-	case !f.target.Declared && !f.engine.settings.Once:
+	case f.needsPin():
 		return fmt.Errorf("%s needs --revision, --after-revision or --expect-image, since its previous revision looks healthy after a push; "+
 			"pass the commit as --revision, or --revision=%s to take whatever is there", f.target, CurrentRevision)
 	}
@@ -62,12 +67,14 @@ func (f *follower) awaited() workload.Awaited {
 		Revision:       cmp.Or(f.status.Revision, f.policy.Revision),
 		Named:          f.policy.Revision != "",
 		After:          f.policy.AfterRevision,
+		Waited:         f.engine.now,
 		ReadsElsewhere: f.engine.settings.Destination != nil && !f.target.Destination,
 	}
 	if before := f.report.before; before != nil {
 		awaited.After = cmp.Or(awaited.After, before.Revision)
 	}
-	if f.policy.OnSuperseded == progress.SupersededFollow {
+	// What a deployer had while it was on hold is no reason to overlook what its source has now.
+	if f.policy.OnSuperseded == progress.SupersededFollow || f.hold.active && f.kind.NeedsRevision {
 		awaited.Revision = f.policy.Revision
 	}
 	return awaited

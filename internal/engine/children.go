@@ -101,6 +101,7 @@ func (f *follower) drop() {
 		f.disown(child)
 	}
 	delete(e.targets.byQuery, f.target.Query())
+	f.noteImages(nil)
 	if !f.skipped {
 		f.withdraw()
 	}
@@ -128,7 +129,7 @@ func (f *follower) applyChildren() {
 	if !f.passed() {
 		return
 	}
-	unfinished := workload.Find(f.children, func(child *follower) bool { return !child.skipped && !child.hasPassed() })
+	unfinished := workload.Find(f.children, f.waitsFor)
 	paused := workload.Find(f.children, func(child *follower) bool { return child.status.Outcome == result.Paused })
 	switch {
 	case f.release.problem.Outcome != "":
@@ -140,6 +141,15 @@ func (f *follower) applyChildren() {
 	case paused != nil:
 		f.failWith(paused)
 	}
+}
+
+// waitsFor is for a parent that would pass. A release that is paused will not end the hold of its children, so it
+// waits only for those that it has set to work.
+func (f *follower) waitsFor(child *follower) bool {
+	if f.status.Outcome == result.Paused && f.release.pending && child.hold.active {
+		return child.phase < passing && (!child.hold.looked || child.atWork())
+	}
+	return !child.skipped && !child.hasPassed()
 }
 
 func (f *follower) failWith(child *follower) {
@@ -176,11 +186,22 @@ func (f *follower) leaveChildren() {
 		followedOn := f.engine.settings.KeepGoing && !child.hold.active && !child.hold.hook
 		switch {
 		case child.phase >= passing || followedOn:
+		case f.passed():
+			f.leaveAtPause(child)
 		case child.parent == nil || slices.ContainsFunc(child.dependents, wanting):
 			child.readAgain()
 		default:
 			child.leave()
 		}
+	}
+}
+
+// leaveAtPause takes a child that has no verdict out of a run that accepts its release's pause.
+func (f *follower) leaveAtPause(child *follower) {
+	f.disown(child)
+	if child.skipped {
+		target := child.target
+		f.release.skipped = append(f.release.skipped, result.Skipped{Kind: target.Kind, Namespace: target.Namespace, Name: target.Name, Reason: "its release is paused"})
 	}
 }
 

@@ -63,7 +63,7 @@ func New(settings Settings, catalog workload.Catalog, at time.Duration) *Engine 
 		store:       newStore(),
 		variables:   map[Variable]bool{},
 		treatments:  map[treatmentKey]*treatmentEntry{},
-		targets:     targets{byQuery: map[kube.Query]*follower{}},
+		targets:     targets{byQuery: map[kube.Query]*follower{}, imageUsers: map[string]int{}},
 		plan:        plan{stages: slices.Clone(settings.Stages), shown: result.StageRollout},
 		behindSince: never,
 	}

@@ -55,6 +55,7 @@ type follower struct {
 	children   []*follower
 	release    releaseState
 	hold       hold
+	images     imageUse
 
 	phase phase
 	// sighted, runsJob, held and skipped say that it is included in the sum of that kind in [targets].
@@ -62,6 +63,8 @@ type follower struct {
 	runsJob bool
 	held    bool
 	skipped bool
+	// unpinned says that it is a release that needs a revision, and that no flag names one.
+	unpinned bool
 	// waited says that time has passed since its objects were first read, so that a verdict must be confirmed.
 	waited bool
 	// judgeFrom is the earliest time at which a routine change is judged. outdated says that one is waiting.
@@ -199,6 +202,10 @@ func (f *follower) observe(look look) {
 	f.object = look.object
 	f.reading = look.reading
 	f.includeChildren()
+	if f.learnsImages() {
+		f.tellParents()
+	}
+	f.bindImages()
 	f.track()
 	f.noteReading()
 	for _, warning := range slices.Concat(f.reading.Warnings, f.status.Warnings) {
@@ -207,6 +214,7 @@ func (f *follower) observe(look look) {
 	atWork := f.status.State == result.StateRunning || f.status.State == result.StateRolling
 	f.setRunsJob(f.reading.Batch && atWork)
 	f.adoptChildren()
+	f.refuseHiddenImage()
 	f.applyChildren()
 	f.applyHold()
 }
@@ -249,7 +257,7 @@ func (f *follower) carryOn(v *view) {
 
 // decide acts on a verdict, once it is sure.
 func (f *follower) decide(v *view) {
-	staysWatched := f.passed() && !f.reading.Batch && f.engine.keepsWatching()
+	staysWatched := f.passed() && !f.reading.Batch && !f.release.pending && f.engine.keepsWatching()
 	if staysWatched && f.phase == passing {
 		return
 	}

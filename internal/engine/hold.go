@@ -170,10 +170,15 @@ func (f *follower) track() {
 	}
 	f.askTracker()
 	// The deployer may change it more than once, and then only the last change counts.
-	if f.hold.active && f.status.Outcome == result.Superseded {
+	if f.hold.active && (f.status.Outcome == result.Superseded || f.leftPinnedRevision()) {
 		f.restartTracker()
 		f.askTracker()
 	}
+}
+
+// leftPinnedRevision reports whether a release is on its way to a revision that it has not named yet.
+func (f *follower) leftPinnedRevision() bool {
+	return f.kind.NeedsRevision && f.status.Revision != "" && (!f.reading.Fresh || f.reading.Revision == "")
 }
 
 func (f *follower) askTracker() {

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,7 +22,7 @@ func (r *run) amend(change func(view workload.View, name string, reading *worklo
 		}
 		return reading, err
 	}
-	r.catalog = r.catalog.With(workload.Kind{APIResource: kube.APIResource{Resource: bundles, Kind: "Bundle"}, Read: read, Release: true, NeedsRevision: true})
+	r.catalog[slices.IndexFunc(r.catalog, func(kind workload.Kind) bool { return kind.Resource == bundles })].Read = read
 	return r
 }
 
@@ -44,10 +45,10 @@ func TestAPauseThatIsAccepted(t *testing.T) {
 	}, {
 		name: "waits for a child that was, and fails with it",
 		play: func(r *run) {
-			paused(r).shop("Rolling", "2", hasWeb).web("Complete").start().web("Rolling", "revision: '2'").pass(minute)
+			paused(r).shop("Rolling", "2", hasWeb).web("Complete").start().pass(minute).web("Rolling", "revision: '2'").pass(minute)
 			r.shop("Paused", "2", hasWeb).pass(minute).web("Failed", "revision: '2'")
 		},
-		outcome: result.Failed, after: 2 * minute, culprit: "web",
+		outcome: result.Failed, after: 3 * minute, culprit: "web",
 	}})
 }
 

@@ -14,8 +14,8 @@ import (
 
 // imageUse is what is known of the images of a target that the user asked for.
 type imageUse struct {
-	// any says that it has been seen to have some.
-	any bool
+	// seen says that it has been seen to have some.
+	seen bool
 	// expected are the expected images whose repository it uses.
 	expected []string
 }
@@ -38,7 +38,7 @@ func (f *follower) noteImages(images []string) {
 			f.tellOtherTargets()
 		}
 	}
-	f.images = imageUse{any: len(images) > 0, expected: used}
+	f.images = imageUse{seen: len(images) > 0, expected: used}
 }
 
 func (f *follower) tellOtherTargets() {
@@ -70,7 +70,7 @@ func (f *follower) boundImages() []string {
 	t := &f.engine.targets
 	all := f.engine.settings.Policy.ExpectImages
 	mayRunThem := func(other *follower) bool {
-		return other.parent == nil && !other.skipped && (other.images.any || !other.target.Optional && !other.kind.Supporting)
+		return other.parent == nil && !other.skipped && (other.images.seen || !other.target.Optional && !other.kind.Supporting)
 	}
 	switch {
 	case !mayRunThem(f) && slices.ContainsFunc(t.all, mayRunThem):

@@ -24,6 +24,9 @@ type releaseState struct {
 	applied bool
 	// unclassified says that the driver has yet to say what to do with some kind.
 	unclassified bool
+	// listed says that its members have been taken in, and declaresImages that it names their images itself.
+	listed         bool
+	declaresImages bool
 	// childAtWork says that a child's deadline stands in for the release's own.
 	childAtWork bool
 	// failed says that the release ended with a failure of its own.
@@ -40,6 +43,7 @@ func (f *follower) includeChildren() {
 		return
 	}
 	declaresImages := len(r.Images) > 0
+	f.release.declaresImages = declaresImages
 	replicas := 0
 	atWork := false
 	for _, child := range f.children {
@@ -71,9 +75,8 @@ func (f *follower) atWork() bool {
 // followRelease brings the children into line with the release's members.
 func (f *follower) followRelease() {
 	state, reading := &f.release, f.reading
-	learnsImages := len(f.policy.ExpectImages) > 0 && f.status.Reason == result.ReasonImageNotSeen
 	learnsBaseline := f.engine.command.step == readingBefore && reading.Phase == progress.Complete
-	if !reading.Fresh || !f.status.Awaited && !learnsImages && !learnsBaseline {
+	if !reading.Fresh || !f.status.Awaited && !f.learnsImages() && !learnsBaseline {
 		return
 	}
 	if f.status.Revision != state.revision {
@@ -97,7 +100,7 @@ func (f *follower) followRelease() {
 // startRevision makes the children of an earlier revision earn their verdicts again.
 func (f *follower) startRevision() {
 	first := f.release.revision == ""
-	f.release = releaseState{revision: f.status.Revision}
+	f.release = releaseState{revision: f.status.Revision, declaresImages: f.release.declaresImages}
 	for _, child := range slices.Clone(f.children) {
 		switch {
 		case first:
@@ -111,6 +114,11 @@ func (f *follower) startRevision() {
 
 func (f *follower) adoptMembers() {
 	state, release := &f.release, f.reading.Release
+	if !state.listed && !f.status.Awaited {
+		// Which images bind it depends on its members.
+		f.stepSoon()
+	}
+	state.listed = true
 	state.unclassified = false
 	state.problem = result.Verdict{}
 	state.skipped = nil
@@ -186,7 +194,7 @@ func (f *follower) adoptMember(member workload.Member, target workload.Target) *
 	}
 	release := f.reading.Release
 	if child.parent == f {
-		child.target.ManifestImages = member.Images
+		child.expectManifest(member.Images)
 		child.hold.hook = member.Hook
 		child.hold.elsewhere = release.Elsewhere
 	}
@@ -207,6 +215,18 @@ func (f *follower) adoptMember(member workload.Member, target workload.Target) *
 		child.readAgain()
 	}
 	return child
+}
+
+// expectManifest starts the judgment again if the release now declares other images for the child.
+func (f *follower) expectManifest(images []string) {
+	if slices.Equal(images, f.target.ManifestImages) {
+		return
+	}
+	f.target.ManifestImages = images
+	if f.phase < passing {
+		f.restartTracker()
+		f.stepSoon()
+	}
 }
 
 // reachElsewhere reports whether the members can be read in the cluster that they are deployed to.

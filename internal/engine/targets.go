@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/image"
 	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
@@ -29,6 +28,8 @@ type targets struct {
 	sampling   int
 	crashReads int
 	skipped    int
+	// imageUsers counts, for each expected image, the targets that use its repository.
+	imageUsers map[string]int
 
 	manyNamespaces bool
 	// firstSightIsOld says that some target was slow to be read, so that what is known of the others may be stale.
@@ -141,13 +142,8 @@ func (e *Engine) beginJudging() {
 	if !known {
 		return
 	}
-	everywhere := slices.Concat(images...)
-	if slices.ContainsFunc(asked, func(f *follower) bool { return f.kind.Release }) || len(asked) < len(t.all) {
-		// A release may use any repository, so each of the other targets is bound only by those that it uses.
-		everywhere = append(everywhere, e.settings.Policy.ExpectImages...)
-	}
 	for i, f := range asked {
-		f.policy.ExpectImages = f.bindImages(images[i], everywhere)
+		f.noteImages(images[i])
 		start := f.trackerStart()
 		start.Waited = e.now
 		f.start(start, t.firstSightIsOld)
@@ -184,19 +180,6 @@ func (e *Engine) imagesInUse(asked []*follower) ([][]string, bool) {
 		}
 	}
 	return images, known
-}
-
-// bindImages returns the expected images whose repository the target uses, and those that no target uses.
-func (f *follower) bindImages(own, everywhere []string) []string {
-	if f.kind.Release && len(own) == 0 {
-		return f.policy.ExpectImages
-	}
-	if (f.target.Optional || f.kind.Supporting) && len(own) == 0 && len(everywhere) > 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(f.policy.ExpectImages), func(expected string) bool {
-		return !image.UsesRepository(own, expected) && image.UsesRepository(everywhere, expected)
-	})
 }
 
 // setRunsJob keeps count of the Jobs at work, and tells the other targets when the last one ends.

@@ -60,9 +60,9 @@ func (v *view) Log(q kube.Query) string { return v.use(q).log }
 
 func (v *view) Now() time.Time { return v.follower.clusterTime(v.follower.engine.now) }
 
-// aim points a query at the target's own cluster.
+// aim points a query at the target's own cluster, unless the reader asks for the destination.
 func (f *follower) aim(q kube.Query) kube.Query {
-	q.Destination = f.target.Destination
+	q.Destination = q.Destination || f.target.Destination
 	return q
 }
 

@@ -2,18 +2,28 @@ package progress
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // shortestCommit is the length to which Git abbreviates a commit by default.
 const shortestCommit = 7
 
-// NamesRevision reports whether what the user gave stands for the name: the same text, or the start of a commit.
+// NamesRevision reports whether what the user gave stands for the name: the same text or number, or the start of a commit.
 func NamesRevision(given, name string) bool {
 	if given == name {
 		return given != ""
 	}
+	if sameNumber(given, name) {
+		return true
+	}
 	return len(given) >= shortestCommit && isHex(given) && isCommit(name) && strings.HasPrefix(name, strings.ToLower(given))
+}
+
+func sameNumber(a, b string) bool {
+	first, errA := strconv.Atoi(a)
+	second, errB := strconv.Atoi(b)
+	return errA == nil && errB == nil && first == second
 }
 
 // isCommit goes by length too, so that one number is not taken for the start of another.

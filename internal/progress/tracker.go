@@ -137,6 +137,12 @@ func (t *Tracker) Unseen(at, since time.Duration) Status {
 // restart, a replica that stays unready and another revision are each a failure.
 func (t *Tracker) RequireHealth() { t.mustStayHealthy = true }
 
+// ExpectImages replaces the images that a revision must have to be pinned: those of the policy, and the manifest's.
+func (t *Tracker) ExpectImages(expected, manifest []string) {
+	t.policy.ExpectImages = expected
+	t.manifestImages = manifest
+}
+
 // SetJobRunning says whether a Job beside the workload is at work. A crash loop may be waiting for it, as for
 // a migration, so its grace starts only when the Job ends.
 func (t *Tracker) SetJobRunning(running bool) { t.jobRunning = running }

@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// Requests are held back for at most maxBatchDelay, and looked at again every batchRecheck.
-	maxBatchDelay = 50 * time.Millisecond
+	// While events are being delivered, requests are held back until none has joined them for batchQuiet, or for
+	// maxBatchDelay in all. A slow machine thus makes no more requests than a fast one.
+	batchQuiet    = 200 * time.Millisecond
+	maxBatchDelay = 2 * time.Second
 	batchRecheck  = time.Millisecond
 	// lagSampleEvery spaces the checks for a backlog, whose cost grows with the number of watches.
 	lagSampleEvery = 20 * time.Millisecond
@@ -22,6 +24,7 @@ type requestBatch struct {
 	fetch  []kube.Query
 	follow []kube.Query
 	since  time.Time
+	grewAt time.Time
 }
 
 func (b *requestBatch) empty() bool { return len(b.fetch)+len(b.follow) == 0 }
@@ -33,6 +36,9 @@ func (b *requestBatch) add(requests engine.Requests) {
 	for _, dropped := range requests.Drop {
 		b.follow = slices.DeleteFunc(b.follow, func(q kube.Query) bool { return q == dropped })
 	}
+	if len(requests.Fetch)+len(requests.Follow) > 0 {
+		b.grewAt = time.Now()
+	}
 	b.fetch = append(b.fetch, requests.Fetch...)
 	b.follow = append(b.follow, requests.Follow...)
 }
@@ -42,7 +48,7 @@ func (b *requestBatch) send(observer *observe.Observer) time.Duration {
 	if b.empty() {
 		return 0
 	}
-	if observer.Delivering() && time.Since(b.since) < maxBatchDelay {
+	if observer.Delivering() && time.Since(b.grewAt) < batchQuiet && time.Since(b.since) < maxBatchDelay {
 		return batchRecheck
 	}
 	observer.Fetch(b.fetch)

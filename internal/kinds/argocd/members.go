@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/phrase"
-	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
@@ -101,48 +99,4 @@ func isTrackedBy(member, app *kube.Object) bool {
 		marks = []string{owner}
 	}
 	return member.Namespace == "" || slices.Contains(marks, app.Name) || slices.Contains(marks, app.Namespace+"_"+app.Name)
-}
-
-// awaitNested holds a parent back while a nested Application that follows the same branch has not seen the commit.
-// Each polls by itself, and looks healthy at the commit before.
-func (app *application) awaitNested(view workload.View, r *workload.Reading) error {
-	var behind []string
-	for _, res := range app.Status.Resources {
-		if !res.isApplication() {
-			continue
-		}
-		// One that is missing or cannot be read fails as a child.
-		objects, _ := view.LookUp(kube.Query{Resource: applications, Namespace: res.Namespace, Name: res.Name})
-		for _, object := range objects {
-			nested, err := kube.Decode[application](object)
-			if err != nil {
-				return err
-			}
-			if nested.isBehind(app) {
-				behind = append(behind, res.String())
-			}
-		}
-	}
-	if len(behind) > 0 {
-		r.Marks = map[progress.Mark]float64{"nested that are behind": -float64(len(behind))}
-		r.Enter(progress.Rolling, "Comparing", "waiting for "+phrase.Some(behind, maxNamed)+" to see this revision")
-	}
-	return nil
-}
-
-// isBehind is false for one that cannot compare, which is left to fail as a child.
-func (app *application) isBehind(parent *application) bool {
-	own := app.Status.Sync.parts()
-	wanted := parent.Status.Sync.parts()
-	sources := app.sources()
-	parentSources := parent.sources()
-	if len(own) != len(sources) || len(wanted) != len(parentSources) || app.obstacle() != nil {
-		return false
-	}
-	for i, source := range sources {
-		if j := slices.IndexFunc(parentSources, source.followsSameRef); j >= 0 && own[i] != wanted[j] {
-			return true
-		}
-	}
-	return false
 }

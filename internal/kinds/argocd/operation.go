@@ -52,8 +52,17 @@ func (s *operationState) revision() revision {
 	return s.Operation.Sync.revision
 }
 
+// failedAfterApplying reports whether the sync left objects live that its hooks never passed.
 func (s *operationState) failedAfterApplying() bool {
-	return s.hasFailed() && slices.ContainsFunc(s.SyncResult.Resources, func(res resource) bool { return res.SyncPhase == "PostSync" })
+	has := func(match func(resource) bool) bool { return slices.ContainsFunc(s.SyncResult.Resources, match) }
+	applied := has(func(res resource) bool { return res.HookType == "" && res.Status == "Synced" })
+	hookFailed := has(func(res resource) bool { return res.HookType != "" && res.SyncPhase == "Sync" && res.hasFailed() })
+	reachedPostSync := has(func(res resource) bool { return res.SyncPhase == "PostSync" })
+	return s.hasFailed() && (reachedPostSync || applied && hookFailed)
+}
+
+func (res resource) hasFailed() bool {
+	return res.Status == reasonSyncFailed || res.HookPhase == "Failed" || res.HookPhase == "Error"
 }
 
 func (s *operationState) readRunning(r *workload.Reading) {
@@ -74,7 +83,7 @@ func (s *operationState) readRunning(r *workload.Reading) {
 func (s *operationState) readFailure(r *workload.Reading, summary string) {
 	reason := reasonSyncFailed
 	for _, res := range s.SyncResult.Resources {
-		failed := res.Status == reasonSyncFailed || res.HookPhase == "Failed" || res.HookPhase == "Error"
+		failed := res.hasFailed()
 		switch {
 		case failed && res.HookType != "":
 			reason = "HookFailed"

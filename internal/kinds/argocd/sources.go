@@ -64,12 +64,6 @@ func sameSources(a, b []source) bool {
 	return len(a) > 0 && slices.EqualFunc(a, b, same)
 }
 
-// followsSameRef reports whether two sources resolve to the same commit.
-func (s source) followsSameRef(other source) bool {
-	same := func(field string) bool { return reflect.DeepEqual(withoutEmpty(s[field]), withoutEmpty(other[field])) }
-	return same("repoURL") && same("targetRevision") && same("chart")
-}
-
 // withoutEmpty drops what Argo CD leaves out when it copies a spec into the status. It returns nil if nothing is left.
 func withoutEmpty(value any) any {
 	switch value := value.(type) {

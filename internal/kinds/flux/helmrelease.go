@@ -89,13 +89,15 @@ func ReadHelmRelease(view workload.View, object *kube.Object) (*workload.Reading
 		r.RevisionAliases = attempted
 		h.readAttempt(object, r)
 	}
+	applied := r.Phase == progress.Complete
+	doubtSource(view.Awaited(), r)
 	h.Spec.applySuspension(r)
 	r.Release.Elsewhere = h.Spec.elsewhere(object, HelmGroup, h.waits())
 	if status.Inventory == nil {
 		h.findWorkloads(view, object, r)
 		return r, nil
 	}
-	r.Release.Members, err = status.Inventory.members(false)
+	r.Release.Members, err = status.Inventory.members(applied && r.Phase != progress.Complete)
 	return r, err
 }
 
@@ -186,7 +188,12 @@ func (h *helmRelease) findWorkloads(view workload.View, object *kube.Object, r *
 			}
 		}
 	}
-	if r.Phase == progress.Complete {
+	switch {
+	case r.Phase != progress.Complete:
+	case isElsewhere && len(r.Release.Members) == 0 && !h.waits():
+		r.Enter(progress.Unknown, result.ReasonCannotJudge, "it has no inventory, Flux does not check its health, and --destination-context has no workload "+
+			"with its labels; check that the context leads to "+r.Release.Elsewhere.Name)
+	default:
 		r.Warnings = append(r.Warnings, "it has no inventory, as before helm-controller 1.5, so only its workloads of built-in kinds in namespace "+namespace+" are judged")
 	}
 }

@@ -18,7 +18,7 @@ func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) (w
 		return ""
 	}
 	records, unread, err := readHistory(view, cmp.Or(object.Annotations["meta.helm.sh/release-namespace"], object.Namespace), release)
-	if err != nil || len(records) == 0 {
+	if err != nil || len(records) == 0 || unread != nil && !records.isRecent(view) {
 		if unread != nil && view.Refusal(*unread) == kube.Forbidden {
 			return fmt.Sprintf("without the permission to %s, the gate cannot tell whether the upgrade of helm/%s failed",
 				workload.Permission(*unread), release)

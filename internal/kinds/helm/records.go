@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
@@ -69,7 +70,7 @@ func (r *Record) summary() *Summary { return cmp.Or(r.Summary, &Summary{}) }
 type history []*Record
 
 func (h history) find(revision string) *Record {
-	return workload.Find(h, func(r *Record) bool { return strconv.Itoa(r.number()) == revision })
+	return workload.Find(h, func(r *Record) bool { return progress.NamesRevision(revision, strconv.Itoa(r.number())) })
 }
 
 // readHistory looks in both of Helm's storage drivers. It also returns a look-up that was not answered, if any.
@@ -92,6 +93,11 @@ func readHistory(view workload.View, namespace, release string) (history, *kube.
 		}
 	}
 	return newest, unread, nil
+}
+
+// isRecent reports whether Helm wrote to the history during the run or shortly before, and so still uses its driver.
+func (h history) isRecent(view workload.View) bool {
+	return len(h) > 0 && view.Now().Sub(h[0].summary().WrittenAt)-view.Awaited().Waited < recentRelease
 }
 
 func decodeHistory(objects []*kube.Object) (history, error) {

@@ -41,16 +41,36 @@ func Read(view workload.View, target workload.Target) (*workload.Reading, error)
 	case len(records) == 0 || records[0].status() == StatusUninstalling || records[0].status() == StatusUninstalled:
 		return &workload.Reading{Snapshot: progress.Snapshot{Missing: true}}, nil
 	}
-	// A revision that failed has failed, whatever came after it.
-	if record := records.find(awaited.Revision); record != nil && record.status() == StatusFailed {
-		return records.read(record, view.Now())
-	}
-	r, err := records.read(records[0], view.Now())
-	failed := records.undoneFailure()
-	if err == nil && failed != nil && !awaited.Named && records.find(awaited.After) != failed {
-		records.blameRollback(r, failed)
+	r, err := records.readAwaited(awaited, view.Now())
+	if err == nil && unread != nil {
+		records.doubtDriver(view, *unread, r)
 	}
 	return r, err
+}
+
+func (h history) readAwaited(awaited workload.Awaited, now time.Time) (*workload.Reading, error) {
+	// A revision that failed has failed, whatever came after it.
+	if record := h.find(awaited.Revision); record != nil && record.status() == StatusFailed {
+		return h.read(record, now)
+	}
+	r, err := h.read(h[0], now)
+	failed := h.undoneFailure()
+	if err == nil && failed != nil && !awaited.Named && h.find(awaited.After) != failed {
+		h.blameRollback(r, failed)
+	}
+	return r, err
+}
+
+// doubtDriver is for records in ConfigMaps where the Secrets cannot be read. A change of driver may have left them behind.
+// It gives a phase and no error, so that the run can still wait for Helm's next record.
+func (h history) doubtDriver(view workload.View, secrets kube.Query, r *workload.Reading) {
+	permission := workload.Permission(secrets)
+	if h.isRecent(view) {
+		r.Warnings = append(r.Warnings, "it is judged by Helm's records in ConfigMaps; to rule out later ones in Secrets, grant the permission to "+permission)
+		return
+	}
+	r.Enter(progress.Unknown, result.ReasonCannotJudge, fmt.Sprintf("its latest record in a ConfigMap, revision %s, is over an hour old, and Helm may have "+
+		"moved to Secrets since; grant the permission to %s, or run the gate with the upgrade, or name the workloads", r.Revision, permission))
 }
 
 func refusal(view workload.View, query kube.Query, release string) error {

@@ -95,7 +95,8 @@ func reasonAdvice(reason string) string {
 	case result.ReasonOldPodsTerminating, result.ReasonPodStuckTerminating:
 		return "Check the terminating pod's finalizers, its grace period and whether its node is up."
 	case result.ReasonNodeNotReady:
-		return "Fix or remove the node, or raise `maxUnavailable`, then run the gate again."
+		return "Find out why the node is not ready. If it failed after its new pod had started, suspect this release. " +
+			"Otherwise fix or remove the node, then run the gate again."
 	case result.ReasonSidecarStillRunning:
 		return "Make the sidecar an init container with `restartPolicy: Always`, so that it stops with the Job. " +
 			"If it does the Job's work, name it in the template's `kubectl.kubernetes.io/default-container` annotation."

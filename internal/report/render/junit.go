@@ -138,7 +138,8 @@ func casesOf(class string, targets []result.Target, analysis *result.Analysis, p
 }
 
 func targetCase(class string, target *result.Target, passed bool) junitCase {
-	one := newCase(phrase.Join(".", class, target.Namespace), words.Name(target), target.DurationSeconds)
+	name := namedTarget{Target: target, label: words.Name(target)}.heading()
+	one := newCase(phrase.Join(".", class, target.Namespace), name, target.DurationSeconds)
 	switch {
 	case target.Outcome == result.Succeeded, target.Outcome == result.Paused && passed:
 		one.Output = safe.Line(target.Message, maxMessage)
