@@ -71,7 +71,7 @@ func TestAPausedDeploymentsRollbackCommandsRun(t *testing.T) {
 		require.Contains(t, run.Summary, command)
 		s.Kubectl(strings.Fields(strings.TrimPrefix(command, "kubectl "))...)
 	}
-	s.wait("deploy/web").ends(result.Succeeded)
+	s.wait("deploy/web", "--progress-deadline=1m").ends(result.Succeeded)
 }
 
 func TestOnPause(t *testing.T) {

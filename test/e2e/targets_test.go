@@ -154,7 +154,7 @@ func TestTargetsFromManifests(t *testing.T) {
 
 	run := ns.Gate("wait", "-f", folder).Require(result.Succeeded)
 	require.Equal(t, []string{"Deployment/web"}, targetsOf(run))
-	require.Equal(t, []string{"Service/web: no reader or rule for this kind"}, targetsSkipped(run))
+	require.Equal(t, []string{"Service/web: nothing to await"}, targetsSkipped(run))
 	require.Equal(t, other.Name, ns.Gate("wait", "-Rf", folder).Require(result.Succeeded).Target("db").Namespace)
 	run = ns.Gate("wait", "-Rf", folder, "-n", ns.Name).Require(result.Succeeded)
 	require.Equal(t, ns.Name, run.Target("web").Namespace)
