@@ -19,7 +19,7 @@ import (
 const summarized = 2
 
 // keptLabels are Helm's own. The user can add others.
-var keptLabels = []string{"owner", "name", "version", "status", "modifiedAt"}
+var keptLabels = []string{"owner", "name", "version", "status"}
 
 // Summarize returns a [helm.Record] in place of each Secret or ConfigMap.
 func Summarize(storage kube.Resource, objects []*kube.Object) []*kube.Object {

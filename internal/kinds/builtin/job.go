@@ -85,6 +85,9 @@ func ReadJob(view workload.View, object *kube.Object) (*workload.Reading, error)
 	switch failure := j.failure(); {
 	case failure.Exists():
 		r.Enter(progress.Failed, cmp.Or(failure.Reason, "JobFailed"), cmp.Or(failure.Message, "the Job failed"))
+		if len(r.Pods.All()) == 0 && status.Failed == 0 {
+			return r, r.ReadCreationEvents(view, object)
+		}
 	case j.Spec.Suspend:
 		r.Enter(progress.Paused, "JobSuspended", "spec.suspend is set")
 	case ptr.Deref(j.Spec.Parallelism, 1) == 0:

@@ -118,15 +118,15 @@ func decodeHistory(objects []*kube.Object) (history, error) {
 
 // ownRollbackWithin is how soon after a failure a rollback must begin to count as part of the same deploy.
 // Nothing else tells --rollback-on-failure from a person's `helm rollback`.
-const ownRollbackWithin = 10 * time.Second
+const ownRollbackWithin = 30 * time.Second
 
 // undoneFailure returns the failed revision that the newest one rolled back at once, or nil.
 func (h history) undoneFailure() *Record {
 	if len(h) < 2 || h[0].summary().RollsBackTo == 0 || h[1].status() != StatusFailed {
 		return nil
 	}
-	failedAt, err := strconv.ParseInt(h[1].Metadata.Labels["modifiedAt"], 10, 64)
-	if err != nil || h[0].summary().StartedAt.Sub(time.Unix(failedAt, 0)).Abs() > ownRollbackWithin {
+	// Not by the label modifiedAt, which an upgrade inherits from the revision before it.
+	if h[0].Metadata.CreationTimestamp.Sub(h[1].summary().WrittenAt) > ownRollbackWithin {
 		return nil
 	}
 	return h[1]

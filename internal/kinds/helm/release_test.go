@@ -18,8 +18,8 @@ import (
 func record(revision int, status string, age time.Duration, more string) string {
 	at := workloadtest.Now.Add(-age)
 	return fmt.Sprintf(`{metadata: {name: sh.helm.release.v1.shop.v%d, creationTimestamp: %q,
-		labels: {owner: helm, name: shop, version: "%[1]d", status: %[3]s, modifiedAt: "%d"}},
-		helmSummary: {startedAt: %[2]q, writtenAt: %[2]q, %[5]s}}`, revision, at.Format(time.RFC3339), status, at.Unix(), more)
+		labels: {owner: helm, name: shop, version: "%[1]d", status: %[3]s}},
+		helmSummary: {startedAt: %[2]q, writtenAt: %[2]q, %[4]s}}`, revision, at.Format(time.RFC3339), status, more)
 }
 
 func TestWhichRevisionIsRead(t *testing.T) {
