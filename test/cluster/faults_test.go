@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -135,8 +136,27 @@ func TestSummaryNamesTheTrueCause(t *testing.T) {
 			require.NotEmpty(t, run.Target("web").Causes)
 			assert.Contains(t, run.Target("web").Causes[0].LogTail, c.log)
 			assert.Contains(t, run.Summary, c.log)
+			if beforeVerdict, _, _ := strings.Cut(run.Stderr, "deployment/web: "+string(outcome)); run.Result.Reason != "InvalidImageName" {
+				assert.Contains(t, beforeVerdict, c.headline, "the cause must be shown before the verdict")
+			}
 		})
 	}
+}
+
+func TestUnboundClaimIsNamedWithItsEvent(t *testing.T) {
+	t.Parallel()
+	ns := testbed.Connect(t, setting(t, "KUBECONFIG")).Namespace(t)
+	ns.ApplyYAML(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: uploads},
+  spec: {storageClassName: gp33, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+	pod := shell(t, serve)
+	pod.Volumes = []corev1.Volume{{Name: "uploads", VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "uploads"},
+	}}}
+	ns.Apply(deployment(pod))
+	args := []string{"wait", "deploy/web", "--progress-deadline=1m"}
+	run := testbed.Command{Args: args, Kubeconfig: ns.Kubeconfig, Patience: patience}.Run(t).Require(result.DeadlineExceeded)
+	assert.Regexp(t, `claim uploads is not bound: .*"gp33" not found`, run.Result.Message)
+	assert.NotContains(t, run.Summary, "Add capacity")
 }
 
 func TestPodThatStaysUpPassesDespiteWarningEvents(t *testing.T) {
