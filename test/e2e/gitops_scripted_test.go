@@ -36,6 +36,7 @@ func TestScriptedDeployers(t *testing.T) {
 		"Application: another cluster":              argoElsewhere,
 		"Application: a rule wins, and -l skips it": argoRuleAndSelector,
 		"HelmRelease: an upgrade":                   helmReleaseUpgrade,
+		"HelmRelease: two contexts":                 helmReleaseElsewhere,
 		"HelmRelease: a rollback":                   helmReleaseRollback,
 	})
 }
@@ -253,4 +254,32 @@ func helmReleaseRollback(s scene) {
 		`"type": "Remediated", "status": "True", "reason": "RollbackSucceeded"`,
 		`"type": "Ready", "status": "False", "reason": "RollbackSucceeded", "message": "Helm rollback to previous release succeeded"`)
 	assert.Equal(s.t, "RolledBack", gate.ends(result.Failed).Result.Reason)
+}
+
+// Each context may read only its own side, so a look-up that is sent to the wrong one is refused.
+func helmReleaseElsewhere(s scene) {
+	const read = "get,list,watch"
+	web := webDeployment(1)
+	web.Labels = map[string]string{"helm.toolkit.fluxcd.io/name": "shop", "helm.toolkit.fluxcd.io/namespace": s.Name}
+	s.Roll(web)
+	release := s.helmRelease()
+	s.Patch(release, `{"spec": {"kubeConfig": {"secretRef": {"name": "prod"}}}}`)
+	s.PatchStatus(release, fmt.Sprintf(`{"status": {"observedGeneration": 2, "lastAttemptedGeneration": 2, "inventory": null,
+		"lastAttemptedConfigDigest": "values", "conditions": [{"type": "Ready", "status": "True", "observedGeneration": 2}],
+		"history": [{"version": 1, "namespace": %q, "status": "deployed", "chartVersion": "1.0.0", "configDigest": "values"}]}}`, s.Name))
+	hub := s.WithRole("hub", testbed.Rule(read, "helm.toolkit.fluxcd.io", "helmreleases"))
+	prod := s.WithRole("prod", testbed.Rule(read, "apps", "*"), testbed.Rule(read, "batch", "jobs"), testbed.Rule(read, "", "pods,pods/log,events"))
+	kubeconfig := testbed.WriteKubeconfig(s.t,
+		testbed.Context{Name: "hub", Config: hub.Config, Namespace: s.Name}, testbed.Context{Name: "prod", Config: prod.Config})
+
+	unread := s.wait("hr/shop", "--kubeconfig", kubeconfig, "--expect-image", "web:v2").ends(result.Error)
+	assert.Contains(s.t, unread.Result.Message, "--destination-context")
+
+	both := []string{"hr/shop", "--kubeconfig", kubeconfig, "--destination-context", "prod", shortGrace}
+	assert.Equal(s.t, "shop", s.wait(append(both, "--revision", "1.0.0")...).ends(result.Succeeded).Target("web").Parent.Name)
+
+	s.SetLog("panic: no database")
+	gate := s.wait(append(both, "--expect-image", "web:v2-crash")...).after("waiting for image")
+	s.SetImage(web, "web:v2-crash")
+	assert.Contains(s.t, fmt.Sprintf("%+v", gate.ends(result.Failed).Target("web").Causes), "no database")
 }
