@@ -41,6 +41,7 @@ func (r *resolver) byManifest(ctx context.Context, q *Request) ([]candidate, err
 		}
 		candidates[i] = c
 	}
+	shareImages(q.declared, candidates)
 	return candidates, nil
 }
 

@@ -91,3 +91,36 @@ func namesAVersion(image string) bool {
 	tag, digest := match[1], match[2]
 	return digest != "" || tag != "" && !placeholderPattern().MatchString(tag)
 }
+
+// reference names a workload in the same namespace.
+type reference struct {
+	kind string
+	name string
+}
+
+// templateOwner returns the target of a Flagger Canary or the workloadRef of an Argo Rollout, or the zero value.
+func templateOwner(spec any) reference {
+	for _, value := range slices.Concat(valuesAt(spec, "targetRef"), valuesAt(spec, "workloadRef")) {
+		fields, _ := value.(map[string]any)
+		kind, _ := fields["kind"].(string)
+		if name, _ := fields["name"].(string); name != "" {
+			return reference{kind: kind, name: name}
+		}
+	}
+	return reference{}
+}
+
+// shareImages makes an object that runs another's template expect that template's images. It would otherwise
+// settle on the old revision while the manifest is still on its way.
+func shareImages(declared []declaration, candidates []candidate) {
+	for i, user := range declared {
+		if user.templateOwner == (reference{}) {
+			continue
+		}
+		for j, owner := range declared {
+			if user.templateOwner == (reference{kind: owner.Kind, name: owner.name}) && candidates[i].namespace == candidates[j].namespace {
+				candidates[i].images = owner.images
+			}
+		}
+	}
+}

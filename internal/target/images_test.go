@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tj/assert"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 )
@@ -30,4 +31,14 @@ func TestImagesAreFoundInEachKindsPodTemplates(t *testing.T) {
 		require.NoError(t, yaml.Unmarshal([]byte(pods.Replace(text)), &spec), kind)
 		require.Equal(t, []string{"a:1", "b:1"}, expectedImages(schema.ParseGroupKind(kind), spec), kind)
 	}
+}
+
+func TestACanaryExpectsTheImagesOfItsTarget(t *testing.T) {
+	web := declaration{identity: identity{name: "web"}, images: []string{"web:v2"}}
+	web.Kind = "Deployment"
+	canary := declaration{templateOwner: templateOwner(map[string]any{"targetRef": map[string]any{"kind": "Deployment", "name": "web"}})}
+	candidates := []candidate{{}, {identity: identity{namespace: "other"}}, {}}
+	shareImages([]declaration{canary, canary, web}, candidates)
+	assert.Equal(t, web.images, candidates[0].images)
+	assert.Empty(t, candidates[1].images)
 }

@@ -31,6 +31,8 @@ type declaration struct {
 	identity
 	generateName string
 	images       []string
+	// templateOwner is the workload whose template the object runs, if it has none of its own.
+	templateOwner reference
 	// skip says why the object is no part of the rollout, whatever its kind turns out to be.
 	skip string
 	// place is the file and document.
@@ -201,6 +203,7 @@ func (m *manifestReader) addObject(document yamldoc.Document, typeMeta metav1.Ty
 		identity:         identityOf(meta),
 		generateName:     written.GenerateName,
 		images:           expectedImages(kind.GroupKind(), object.Spec),
+		templateOwner:    templateOwner(object.Spec),
 		skip:             skip,
 		place:            document.String(),
 	})
