@@ -92,33 +92,33 @@ func namesAVersion(image string) bool {
 	return digest != "" || tag != "" && !placeholderPattern().MatchString(tag)
 }
 
-// reference names a workload in the same namespace.
-type reference struct {
+// workloadRef names a workload in the same namespace.
+type workloadRef struct {
 	kind string
 	name string
 }
 
 // templateOwner returns the target of a Flagger Canary or the workloadRef of an Argo Rollout, or the zero value.
-func templateOwner(spec any) reference {
+func templateOwner(spec any) workloadRef {
 	for _, value := range slices.Concat(valuesAt(spec, "targetRef"), valuesAt(spec, "workloadRef")) {
 		fields, _ := value.(map[string]any)
 		kind, _ := fields["kind"].(string)
 		if name, _ := fields["name"].(string); name != "" {
-			return reference{kind: kind, name: name}
+			return workloadRef{kind: kind, name: name}
 		}
 	}
-	return reference{}
+	return workloadRef{}
 }
 
 // shareImages makes an object that runs another's template expect that template's images. It would otherwise
 // settle on the old revision while the manifest is still on its way.
 func shareImages(declared []declaration, candidates []candidate) {
 	for i, user := range declared {
-		if user.templateOwner == (reference{}) {
+		if user.templateOwner == (workloadRef{}) {
 			continue
 		}
 		for j, owner := range declared {
-			if user.templateOwner == (reference{kind: owner.Kind, name: owner.name}) && candidates[i].namespace == candidates[j].namespace {
+			if user.templateOwner == (workloadRef{kind: owner.Kind, name: owner.name}) && candidates[i].namespace == candidates[j].namespace {
 				candidates[i].images = owner.images
 			}
 		}

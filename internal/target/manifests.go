@@ -32,7 +32,7 @@ type declaration struct {
 	generateName string
 	images       []string
 	// templateOwner is the workload whose template the object runs, if it has none of its own.
-	templateOwner reference
+	templateOwner workloadRef
 	// skip says why the object is no part of the rollout, whatever its kind turns out to be.
 	skip string
 	// place is the file and document.
