@@ -82,6 +82,7 @@ func (c *Client) responseError(r request, response *http.Response) *kube.Error {
 		status = metav1.Status{}
 	}
 	failure := c.statusError(r, response.StatusCode, status.Message)
+	failure.Conflict = response.StatusCode == http.StatusConflict
 	if failure.Class == kube.NotFound && status.Kind == "" && r.query.Resource.BuiltIn() {
 		// Every cluster serves this resource, so the 404 is from the wrong server or a proxy with no backend.
 		failure.Class = kube.Unavailable

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,8 @@ type request struct {
 	path   string
 	params url.Values
 	body   any
+	// contentType is that of JSON if it is empty.
+	contentType string
 }
 
 func (r request) subject() string {
@@ -118,7 +121,7 @@ func (c *Client) newHTTPRequest(ctx context.Context, r request) (*http.Request, 
 	req.URL.RawQuery = r.params.Encode()
 	req.Header.Set("Accept", "application/json, */*")
 	if r.body != nil {
-		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Content-Type", cmp.Or(r.contentType, "application/json"))
 	}
 	return req, nil
 }

@@ -5,6 +5,7 @@ package cli
 import (
 	"context"
 	"io"
+	"sync/atomic"
 
 	"github.com/spf13/pflag"
 
@@ -20,6 +21,7 @@ func commands() []command {
 		waitCommand,
 		statusCommand,
 		runCommand,
+		rollbackCommand,
 		analyzeCommand,
 		replayCommand,
 		fleetCommand,
@@ -92,6 +94,9 @@ type invocation struct {
 	output outputFlags
 	// outputs is open while a judgeFunc runs.
 	outputs *report.Outputs
+
+	// interim is the result to report if a signal leaves a rollback no time to return its own.
+	interim atomic.Pointer[result.Result]
 
 	runJudge judgeFunc
 	runPrint printFunc

@@ -29,6 +29,7 @@ type gateFunc func(context.Context, gate.Options) result.Result
 // bindWaitFlags declares all that wait takes, but for --watch.
 func bindWaitFlags(flags *pflag.FlagSet) *gateFlags {
 	g := bindStatusFlags(flags)
+	bindActionFlags(flags, &g.parsed)
 	bindAnalysisFlags(flags, &g.parsed.Analysis)
 	section(flags, analysisSection, func(f *pflag.FlagSet) {
 		f.BoolVar(&g.parsed.Analysis.During, "analysis-during", false,
@@ -52,6 +53,7 @@ func (g *gateFlags) options(in *invocation) gate.Options {
 	options := g.given(in)
 	options.Record = in.outputs.Recording()
 	options.OnUpdate = in.outputs.Update
+	options.OnRollback = func(interim result.Result) { in.interim.Store(&interim) }
 	options.Logger = slog.New(slog.NewTextHandler(in.outputs.Writer(""), g.connection.logLevel()))
 	return options
 }
@@ -129,7 +131,7 @@ func bindTimeFlags(flags *pflag.FlagSet, o *gate.Options) {
 		f.Var(positiveDuration(&p.ProgressDeadline), "progress-deadline",
 			"Fail after this long with no progress; if unset, the workload's own deadline, else 10m")
 		f.Var(duration(&o.Timeout), "timeout", "Limit on the whole run, even one that is progressing; 0 or unset is none")
-		choice(f, &p.OnPause, "on-pause", "", "What to do at a pause that a person must end", "wait", "succeed", "fail")
+		choice(f, &p.OnPause, "on-pause", "", "What to do at a pause that a person must end", "wait", "succeed", "fail", "promote")
 		f.Var(duration(&p.PauseTimeout), "pause-timeout", "Limit on one such pause; 0 is none")
 		f.Var(duration(&p.QueueTimeout), "queue-timeout", "Limit on a wait for quota or admission; 0 is none")
 		f.BoolVar(&p.FailFast, "fail-fast", p.FailFast, "End before the deadline on a lasting fault, such as a crash loop")

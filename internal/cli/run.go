@@ -105,6 +105,9 @@ func (in *invocation) judgeOrCancel(ctx context.Context, started time.Time) resu
 	if ctx.Err() == nil {
 		return outcome
 	}
+	if interim := in.interim.Load(); !returned && interim != nil {
+		return *interim
+	}
 	// Input that was cut off by the signal is not bad input.
 	if !returned || outcome.Outcome == result.Invalid {
 		outcome = conclude(result.Cancelled, result.ReasonCancelled, context.Cause(ctx).Error(), started)

@@ -23,7 +23,8 @@ var waitCommand = command{
 
 A rollout may take as long as it needs while it makes progress. It fails when it has made none for
 the progress deadline, or sooner on a lasting fault. Pauses, queueing and API outages stop the clock.
-Progress goes to standard error and the summary to standard output. Nothing is rolled back.`,
+Progress goes to standard error and the summary to standard output.
+Nothing is rolled back without --on-failure=rollback.`,
 	example: `  # In place of kubectl rollout status
   rollout-gate wait deploy/web -n shop
 
@@ -50,6 +51,8 @@ Progress goes to standard error and the summary to standard output. Nothing is r
 				return g.runOnCluster(ctx, in, gate.Wait)
 			case g.parsed.Analysis.Wanted():
 				return invalid(errors.New("--watch=false judges once and runs no analysis: drop it, or --analysis and --compare"))
+			case g.parsed.OnFailure == gate.FailureRollback || g.parsed.Policy.OnPause == gate.PausePromote:
+				return invalid(errors.New("--watch=false judges once and never acts: drop it, or --on-failure=rollback and --on-pause=promote"))
 			default:
 				return g.runOnCluster(ctx, in, gate.Status)
 			}

@@ -30,6 +30,7 @@ func (e *Engine) startEarlyAnalysis() {
 
 func (e *Engine) enterAnalysis() {
 	e.requireHealth()
+	e.notePausesUnderAnalysis()
 	e.plan.shown = result.StageAnalysis
 	if !e.analysisStarted(e.plan.index) {
 		e.startAnalysis(e.plan.index)

@@ -147,10 +147,16 @@ func (f *follower) explain() {
 		return
 	}
 	// What is wrong with another revision explains nothing, and a child explains its own failure.
-	if f.status.Outcome != result.Succeeded && f.status.Awaited && f.failedChild() == nil {
+	needsCauses := f.status.Outcome != result.Succeeded && f.status.Awaited && f.failedChild() == nil
+	if needsRelease := f.needsOwningRelease(); needsCauses || needsRelease {
 		v := f.newView()
-		f.report.causes = diagnose.Causes(v, f.subject())
-		f.revealVariablesOf(f.report.causes)
+		if needsCauses {
+			f.report.causes = diagnose.Causes(v, f.subject())
+			f.revealVariablesOf(f.report.causes)
+		}
+		if needsRelease {
+			f.readOwningRelease(v)
+		}
 		f.subscribe(v)
 		if !v.whole() && e.now < f.giveUpAt {
 			f.fetchUnanswered(v)

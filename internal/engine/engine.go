@@ -101,6 +101,8 @@ func (e *Engine) Handle(at time.Duration, input Input) {
 		e.commandEnded(*input.CommandEnded)
 	case input.Analysis != nil:
 		e.measured(*input.Analysis)
+	case input.Promoted:
+		e.plan.promoting = false
 	case input.Behind != nil:
 		e.setBehind(*input.Behind)
 	case input.Stop != nil:

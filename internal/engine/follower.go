@@ -55,6 +55,8 @@ type follower struct {
 	children   []*follower
 	release    releaseState
 	hold       hold
+	origin     origin
+	pauses     pauses
 	images     imageUse
 
 	phase phase
@@ -201,6 +203,7 @@ func (f *follower) observe(look look) {
 	e := f.engine
 	f.object = look.object
 	f.reading = look.reading
+	f.discountPromotedPause()
 	f.includeChildren()
 	if f.learnsImages() {
 		f.tellParents()
@@ -208,6 +211,7 @@ func (f *follower) observe(look look) {
 	f.bindImages()
 	f.track()
 	f.noteReading()
+	f.noteOrigin()
 	for _, warning := range slices.Concat(f.reading.Warnings, f.status.Warnings) {
 		e.warn(f.label() + ": " + warning)
 	}
@@ -307,7 +311,8 @@ func (f *follower) confirm(v *view) {
 
 // passed reports whether the latest status, confirmed or not, lets the pipeline go on.
 func (f *follower) passed() bool {
-	return f.status.Outcome == result.Succeeded || f.status.Outcome == result.Paused && f.policy.OnPause == progress.PauseSucceed
+	acceptedPause := f.status.Outcome == result.Paused && f.policy.OnPause == progress.PauseSucceed
+	return f.status.Outcome == result.Succeeded || acceptedPause || f.awaitsPromotion()
 }
 
 // hasPassed and failed are about a confirmed verdict.

@@ -4,12 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/rollout-gate/rollout-gate/internal/diagnose"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
-	"github.com/rollout-gate/rollout-gate/internal/remedy"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -252,17 +249,7 @@ func (f *follower) result() result.Target {
 	target.Before = f.report.before
 	target.Phases = f.report.phases
 	target.Pods = f.report.pods
-	// Undoing a revision that is not the awaited one, or that was not judged, may undo someone else's work.
-	judged := f.status.Outcome != result.Superseded && f.status.Outcome != result.Unreachable && f.status.Outcome != result.Error
-	// A release's objects go back with the release.
-	if judged && f.status.Awaited && f.owningRelease() == nil && ptr.Deref(target.Changed, true) {
-		remedy.Offer(&target, remedy.Case{
-			Target:     f.target,
-			Reading:    f.reading,
-			Rollback:   f.rollback(),
-			Connection: f.engine.settings.Connection,
-		})
-	}
+	f.offerRemedies(&target)
 	return target
 }
 

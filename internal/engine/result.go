@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -25,7 +26,7 @@ func (e *Engine) Result() result.Result {
 	}
 
 	r := result.New(verdict, e.settings.StartedAt, e.settings.StartedAt.Add(e.now))
-	if verdict.Outcome == result.Paused && e.ending.culprit == nil {
+	if verdict.Outcome == result.Paused && e.settings.Policy.OnPause == progress.PauseSucceed && e.ending.culprit == nil {
 		r.ExitCode = 0
 	}
 	if culprit != nil {
@@ -39,6 +40,7 @@ func (e *Engine) Result() result.Result {
 		r.Targets = append(r.Targets, f.result())
 	}
 	e.describeCommand(&r)
+	e.describeUndo(&r)
 	return r
 }
 

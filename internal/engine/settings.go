@@ -49,6 +49,8 @@ type Input struct {
 	// CommandEnded follows [Requests.StartCommand].
 	CommandEnded *CommandEnd
 	Analysis     *verdict.Event
+	// Promoted answers [Requests.Promote].
+	Promoted bool
 	// Behind says that the driver has been unable to keep up for [LagLimit], or that it has caught up again.
 	Behind *bool
 	// Stop ends the run with this verdict, as a signal does.
@@ -82,6 +84,8 @@ type Requests struct {
 	Classify []workload.Treatment
 	// StartCommand runs the deploy command.
 	StartCommand bool
+	// Promote asks for these pauses to be ended.
+	Promote []Promotion
 	// FindTargets asks for one more search for the targets.
 	FindTargets bool
 	// StartAnalysis ends any earlier analysis, and starts one.

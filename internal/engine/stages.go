@@ -31,6 +31,8 @@ const (
 	Rollout StageKind = "Rollout"
 	// Analyze measures while the targets stay watched.
 	Analyze StageKind = "Analyze"
+	// Promote ends the pauses at which the targets passed, and goes back to Rollout if there were any.
+	Promote StageKind = "Promote"
 	// Soak keeps the targets watched for a time.
 	Soak StageKind = "Soak"
 	// LastLook reads every target afresh after the stages that took time.
@@ -78,6 +80,9 @@ type plan struct {
 	shown result.Stage
 	// searchAt is when FindTargets searches again, or never while a search is under way.
 	searchAt time.Duration
+	// promoting says that the driver has yet to answer, and repeats that the Rollout stage comes next.
+	promoting bool
+	repeats   bool
 }
 
 func (p *plan) current() Stage { return p.stages[p.index] }
@@ -105,6 +110,8 @@ func rulesFor(kind StageKind) stageRules {
 		return stageRules{enter: (*Engine).enterRollout, proceed: (*Engine).startEarlyAnalysis, done: (*Engine).targetsDone}
 	case Analyze:
 		return stageRules{enter: (*Engine).enterAnalysis, done: (*Engine).analysisDone}
+	case Promote:
+		return stageRules{enter: (*Engine).enterPromotion, done: (*Engine).promotionDone}
 	case Soak:
 		return stageRules{enter: (*Engine).enterSoak, done: (*Engine).soakDone, next: (*Engine).soakEnd}
 	case LastLook:
@@ -140,7 +147,7 @@ func (e *Engine) advance() {
 		case len(e.plan.remaining()) == 0:
 			e.ending = &ending{verdict: e.summary()}
 		default:
-			e.enterStage(e.plan.index + 1)
+			e.enterStage(e.nextStage())
 		}
 	}
 }

@@ -193,6 +193,9 @@ func (f *Fleet) gateOptions(cluster Member) gate.Options {
 	options.Soak = f.Plan.soak
 	options.Timeout = 0
 	options.OnUpdate = nil
+	// The fleet rolls a cluster back itself, since the plan's deadline must not cut that short.
+	options.OnFailure = gate.FailureReport
+	options.OnRollback = nil
 
 	placeholders := strings.NewReplacer("{cluster}", cluster.Name, "{group}", cluster.Group)
 	for _, args := range []*[]string{&options.Analysis.Args, &options.Analysis.DefaultArgs} {

@@ -153,6 +153,9 @@ func (f *Fleet) recheckOptions(cluster Member, passed []Revision) gate.Options {
 	options := f.gateOptions(cluster)
 	options.Analysis = gate.DefaultOptions().Analysis
 	options.Soak = 0
+	if options.Policy.OnPause == gate.PausePromote {
+		options.Policy.OnPause = gate.PauseWait
+	}
 	options.StreamLogs = false
 	options.Policy.AppearTimeout = 0
 	options.Policy.WaitOldPods = false

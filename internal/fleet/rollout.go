@@ -19,6 +19,7 @@ import (
 func (r *run) startRollout(ctx context.Context, c *cluster, now time.Time) {
 	// A cluster that has revisions was deployed by an earlier run, which was stopped during the soak.
 	needsDeploy := r.hasCommand() && len(c.status.Revisions) == 0
+	whole := ctx
 	ctx, c.cancel = context.WithCancelCause(ctx)
 	c.started = now
 	c.setStatus(result.ClusterProgressing, now)
@@ -31,11 +32,15 @@ func (r *run) startRollout(ctx context.Context, c *cluster, now time.Time) {
 	go func() {
 		defer recovery.Catch(ctx)
 		gated := r.recovering(ctx, c, func(ctx context.Context) result.Result {
+			if refusal, refused := r.checkActions(ctx, c); refused {
+				return refusal
+			}
 			if needsDeploy {
 				return r.deployAndGate(ctx, c)
 			}
 			return r.gate(ctx, c)
 		})
+		gated = r.rollBack(whole, c, gated)
 		r.locked(func() { r.endRollout(ctx, c, gated) })
 		r.wake()
 	}()
@@ -162,6 +167,10 @@ func (r *run) endRollout(ctx context.Context, c *cluster, gated result.Result) {
 		})
 	default:
 		c.finishStopped(gated, result.ClusterProgressing, r.interruption(cause))
+	}
+	for _, action := range gated.Actions {
+		action.Target.Cluster = c.Name
+		r.actions = append(r.actions, action)
 	}
 	c.updateDuration(time.Now())
 	c.cancel(nil)

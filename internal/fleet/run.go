@@ -34,6 +34,7 @@ type run struct {
 	recheckedForWave int
 	warnings         warnings
 	skipped          []result.Skipped
+	actions          []result.Action
 }
 
 // Run takes the release through the plan.

@@ -115,6 +115,7 @@ func (r *run) result(verdict result.Verdict) result.Result {
 	whole := result.New(verdict, r.started, time.Now())
 	whole.Warnings = r.warnings.list()
 	whole.Skipped = r.skipped
+	whole.Actions = r.actions
 	for _, c := range r.clusters {
 		whole.Clusters = append(whole.Clusters, c.report)
 	}

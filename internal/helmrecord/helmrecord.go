@@ -35,6 +35,13 @@ func Summarize(storage kube.Resource, objects []*kube.Object) []*kube.Object {
 				record.Summary.WrittenAt = object.EditedAt
 			}
 		}
+		switch {
+		case record.Summary != nil:
+			record.DataHolders = dataHolders(record.Summary.Members, object.Namespace)
+		case i == 0 || object == wayBack(newestFirst):
+			_, members, _ := readManifest(storage, object) // An action reads it again, and refuses it then.
+			record.DataHolders = dataHolders(members, object.Namespace)
+		}
 		raw, _ := json.Marshal(record) // Its times were all read from JSON.
 		records[i] = &kube.Object{Meta: record.Metadata, Raw: raw}
 	}

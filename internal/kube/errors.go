@@ -40,6 +40,8 @@ type Error struct {
 	// RetryAfter is the delay that the server asked for in its Retry-After header.
 	RetryAfter time.Duration
 	Message    string
+	// Conflict marks a Rejected write whose precondition no longer holds.
+	Conflict bool
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -50,6 +52,12 @@ func ClassOf(err error) Class {
 		return failure.Class
 	}
 	return ""
+}
+
+// IsConflict reports whether a write failed because the object had changed.
+func IsConflict(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Conflict
 }
 
 // Lasting reports whether the same request would fail in the same way.

@@ -60,7 +60,7 @@ func (t *Tracker) judgePauseBeforeRevision(j *judgement, missing expectation) re
 	limit := t.policy.PauseTimeout
 	lasted := t.clocks.spent[obstacleClock]
 	switch {
-	case t.policy.OnPause != PauseWait:
+	case t.onPause(false) != PauseWait:
 		return result.Verdict{Outcome: result.Paused, Reason: j.Obstacle.Reason, Message: message}
 	case limit > 0 && lasted >= limit:
 		return result.Verdict{Outcome: result.Paused, Reason: result.ReasonPauseTimeout, Message: "still " + message}

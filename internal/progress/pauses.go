@@ -14,10 +14,11 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 	if t.rollout.timeout == timeoutAtStart || t.rollout.timeout == timeoutAppeared {
 		return deadlineExceeded(result.ReasonProgressDeadlineExceeded, "it timed out before it was paused: "+j.Timeout.Message), result.StateEnded
 	}
-	if t.policy.OnPause == PauseSucceed && j.InconclusivePause {
+	onPause := t.onPause(j.DeclaredPause != "")
+	if onPause == PauseSucceed && j.InconclusivePause {
 		return result.Verdict{Outcome: result.Inconclusive, Reason: reason, Message: message}, result.StateEnded
 	}
-	if t.policy.OnPause == PauseSucceed && !j.Batch {
+	if onPause == PauseSucceed && !j.Batch {
 		if verdict, state, held := t.checkPausedPods(j, message); held {
 			return verdict, state
 		}
@@ -26,7 +27,7 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 	pausedFor := t.clocks.run(phaseClock)
 	limit := t.policy.PauseTimeout
 	switch {
-	case t.policy.OnPause != PauseWait:
+	case onPause != PauseWait:
 		return result.Verdict{Outcome: result.Paused, Reason: reason, Message: message}, result.StateEnded
 	case limit > 0 && pausedFor >= limit:
 		message = fmt.Sprintf("still paused after %s: %s", phrase.Duration(limit), j.describe())
@@ -35,6 +36,17 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 		j.endsIn(limit - pausedFor)
 	}
 	return progressing(reason, message), result.StatePaused
+}
+
+// onPause lets a pause that is to be promoted pass, and has any other pause waited for.
+func (t *Tracker) onPause(declared bool) PauseAction {
+	switch {
+	case t.policy.OnPause != PausePromote:
+		return t.policy.OnPause
+	case declared:
+		return PauseSucceed
+	}
+	return PauseWait
 }
 
 // checkPausedPods keeps a pause from letting the pipeline go on while a new pod has a fault or may be crashing.

@@ -22,6 +22,7 @@ const (
 	PauseWait    PauseAction = "wait"
 	PauseSucceed PauseAction = "succeed"
 	PauseFail    PauseAction = "fail"
+	PausePromote PauseAction = "promote"
 )
 
 // SupersededAction is what to do when another revision takes over.
@@ -102,8 +103,8 @@ func (p Policy) Validate() error {
 			return fmt.Errorf("--%s must not be negative, got %s", d.flag, *d.value)
 		}
 	}
-	if p.OnPause != PauseWait && p.OnPause != PauseSucceed && p.OnPause != PauseFail {
-		return fmt.Errorf("--on-pause must be wait, succeed or fail, got %q", p.OnPause)
+	if p.OnPause != PauseWait && p.OnPause != PauseSucceed && p.OnPause != PauseFail && p.OnPause != PausePromote {
+		return fmt.Errorf("--on-pause must be wait, succeed, fail or promote, got %q", p.OnPause)
 	}
 	if p.OnSuperseded != SupersededFail && p.OnSuperseded != SupersededFollow {
 		return fmt.Errorf("--on-superseded must be fail or follow, got %q", p.OnSuperseded)

@@ -48,6 +48,8 @@ type Snapshot struct {
 	Obstacle *Obstacle
 	// InconclusivePause marks a pause that an analysis with no answer caused. It never lets the pipeline go on.
 	InconclusivePause bool
+	// DeclaredPause identifies a pause that the workload's own strategy declares, and that a promotion would end.
+	DeclaredPause string
 
 	Replicas result.Replicas
 	// Scalable says that Replicas.Desired is how many replicas the user wants, so that zero means none.

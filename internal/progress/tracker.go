@@ -143,6 +143,14 @@ func (t *Tracker) ExpectImages(expected, manifest []string) {
 	t.manifestImages = manifest
 }
 
+// ExpectChange takes [Tracker.RequireHealth] back, for a rollout that goes on from a pause.
+func (t *Tracker) ExpectChange() {
+	t.mustStayHealthy = false
+	if t.rollout != nil {
+		t.rollout.steadiness = steadiness{}
+	}
+}
+
 // SetJobRunning says whether a Job beside the workload is at work. A crash loop may be waiting for it, as for
 // a migration, so its grace starts only when the Job ends.
 func (t *Tracker) SetJobRunning(running bool) { t.jobRunning = running }

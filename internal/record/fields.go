@@ -145,6 +145,7 @@ func convertLine(c converter, wire *wireLine, own *Line) {
 	optional(c, &wire.Analysis, &own.Analysis, convertAnalysis)
 	optional(c, &wire.Classified, &own.Classified, convertTreatments)
 	optional(c, &wire.CommandEnded, &own.CommandEnded, convertCommandEnd)
+	plain(c, &wire.Promoted, &own.Promoted)
 	plain(c, &wire.Behind, &own.Behind)
 	optional(c, &wire.Stop, &own.Stop, convertVerdict)
 	list(c, &wire.Fetch, &own.Fetch, convertQuery)

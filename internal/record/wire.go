@@ -142,6 +142,7 @@ type wireLine struct {
 	Analysis     *wireAnalysis    `json:"analysis,omitempty"`
 	Classified   *[]wireTreatment `json:"classified,omitempty"`
 	CommandEnded *wireCommandEnd  `json:"commandEnded,omitempty"`
+	Promoted     bool             `json:"promoted,omitempty"`
 	Behind       *bool            `json:"behind,omitempty"`
 	Stop         *wireVerdict     `json:"stop,omitempty"`
 	Fetch        []wireQuery      `json:"fetch,omitempty"`

@@ -18,6 +18,8 @@ func command(remedy result.Remedy, target workload.Target, connection *result.Co
 		words = []string{"kubectl", "rollout", "resume", target.String()}
 	case result.RemedyRollback:
 		words = undoWords(target, remedy.ToRevision)
+	case result.RemedyAbort:
+		words = []string{"kubectl", "argo", "rollouts", "abort", target.Name}
 	case result.RemedyDeletePod:
 		words = []string{"kubectl", "delete", "pod", remedy.Pod}
 	}
@@ -38,11 +40,11 @@ func undoWords(target workload.Target, revision string) []string {
 	switch target.Resource.Group {
 	case kube.HelmReleases.Group:
 		return []string{"helm", "rollback", target.Name, revision}
-	case "argoproj.io":
+	case argoGroup:
 		return []string{"kubectl", "argo", "rollouts", "undo", target.Name, toRevision}
-	case "apps.kruise.io":
+	case kruiseGroup:
 		return []string{"kubectl", "kruise", "rollout", "undo", target.Resource.String() + "/" + target.Name, toRevision}
-	case "serving.knative.dev":
+	case knativeGroup:
 		return []string{"kn", "service", "update", target.Name, "--traffic", revision + "=100"}
 	}
 	return []string{"kubectl", "rollout", "undo", target.String(), toRevision}

@@ -10,8 +10,8 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 )
 
-// releaseWindow is how old a revision may be and still count as this release's.
-const releaseWindow = time.Hour
+// ReleaseWindow is how old a revision may be and still count as this release's.
+const ReleaseWindow = time.Hour
 
 // Revision is one entry in a workload's history.
 type Revision struct {
@@ -33,6 +33,8 @@ type Rollback struct {
 	Revision Revision
 	// Served says that the revision is seen to serve. Otherwise it is only the one before, offered because nothing serves.
 	Served bool
+	// Deletes names the objects that hold data, and that a release's rollback would delete.
+	Deletes []string
 }
 
 // ChooseRollback sets Rollback, Current and Previous. Call it after the pods have been read. The earlier revisions
@@ -49,7 +51,7 @@ func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.
 		current.CreatedAt = now
 	}
 	broughtBack := current.CreatedAt.Before(earlier[0].CreatedAt)
-	r.JustReleased = now.Sub(current.CreatedAt) < releaseWindow || broughtBack && now.Sub(earlier[0].CreatedAt) < releaseWindow
+	r.JustReleased = now.Sub(current.CreatedAt) < ReleaseWindow || broughtBack && now.Sub(earlier[0].CreatedAt) < ReleaseWindow
 	if serving, found := r.servingRevision(earlier, now); found {
 		r.Rollback = &Rollback{Revision: serving, Served: true}
 		return

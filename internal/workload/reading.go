@@ -50,6 +50,8 @@ type Reading struct {
 	JustReleased bool
 	// ResumeBeforeRollback says that a pause would make a rollback fail.
 	ResumeBeforeRollback bool
+	// Abortable marks an Argo Rollout that an abort would return to its stable revision.
+	Abortable bool
 	// StuckPod is a pod that a rollback would leave in place.
 	StuckPod string
 	// PodTemplate and PreviousTemplate are compared to say what changed. Either may be nil.

@@ -75,6 +75,8 @@ func (o *Options) validate() error {
 		return fmt.Errorf("--timeout must not be negative, got %s", o.Timeout)
 	case o.OutageTimeout < 0:
 		return fmt.Errorf("--outage-timeout must not be negative, got %s", o.OutageTimeout)
+	case o.OnFailure != "" && o.OnFailure != FailureReport && o.OnFailure != FailureRollback:
+		return fmt.Errorf("--on-failure must be report or rollback, got %q", o.OnFailure)
 	case o.Soak < 0:
 		return fmt.Errorf("the soak must not be negative, got %s", o.Soak)
 	case o.PollInterval < minPollInterval:

@@ -41,6 +41,8 @@ type live struct {
 	inputs    chan engine.Input
 	done      chan struct{}
 	searching sync.WaitGroup
+	// promotions belong to the goroutine that promotes, until the run has stopped.
+	promotions []result.Action
 	// warnings are those of the analyses that have ended.
 	warnings []string
 }
@@ -192,6 +194,12 @@ func (l *live) carryOut(ctx context.Context, now time.Duration) {
 	if requests.StartCommand {
 		l.startCommand(ctx)
 	}
+	if len(requests.Promote) > 0 {
+		l.searching.Go(func() {
+			defer recovery.Catch(ctx)
+			l.send(l.promote(ctx, requests.Promote))
+		})
+	}
 	if len(requests.Classify) > 0 {
 		l.searching.Go(func() {
 			defer recovery.Catch(ctx)
@@ -277,6 +285,7 @@ func (l *live) finish(cancelledExitCode int) result.Result {
 		warnings = append(warnings, l.client.TakeWarnings()...)
 	}
 	outcome := l.engine.Result()
+	outcome.Actions = l.promotions
 	end := record.Line{At: time.Since(l.started), Warnings: warnings, End: true}
 	if outcome.Outcome == result.Cancelled {
 		end.ExitCode = cancelledExitCode

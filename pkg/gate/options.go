@@ -49,6 +49,8 @@ type Options struct {
 	OutageTimeout time.Duration
 	// Soak keeps the targets watched for this long after everything has passed. One that degrades fails.
 	Soak time.Duration
+	// OnFailure is what [Wait] and [Run] do when the verdict goes against the release. Empty means [FailureReport].
+	OnFailure FailureAction
 	// KeepGoing follows the other targets to their end after one has failed.
 	KeepGoing bool
 	// LogLines is the length of a failed container's log tail, at most 1000. Zero shows no log text at all.
@@ -67,6 +69,9 @@ type Options struct {
 	OnUpdate func(result.Update)
 	// OnMilestone is called for each turning point of the run, one call at a time. It must not block.
 	OnMilestone func(result.Milestone)
+	// OnRollback is called before a rollback's first write, with the result to report if the program must exit before
+	// the run returns. It must not block.
+	OnRollback func(result.Result)
 	// Logger receives what helps to debug the gate itself, such as the stack of a panic. Nil logs nothing.
 	Logger *slog.Logger
 }
@@ -148,6 +153,7 @@ func DefaultOptions() Options {
 		Analysis:      Analysis{Mode: "local", OnNoData: "inconclusive"},
 		OutageTimeout: 5 * time.Minute,
 		LogLines:      20,
+		OnFailure:     FailureReport,
 		PollInterval:  defaultPollInterval,
 	}
 	options.setTrackerPolicy(progress.DefaultPolicy())

@@ -69,6 +69,9 @@ const (
 	PauseSucceed PauseAction = "succeed"
 	// PauseFail ends the run as Paused, and counts that as not passed.
 	PauseFail PauseAction = "fail"
+	// PausePromote runs any analysis at each pause that an Argo Rollout's strategy declares, and then promotes one
+	// step. Any other pause is waited for.
+	PausePromote PauseAction = "promote"
 )
 
 // SupersededAction is what to do when another revision takes over.

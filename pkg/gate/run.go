@@ -38,6 +38,13 @@ const (
 	analyzing
 	// followingJob is the run inside a run that follows an analysis's Job.
 	followingJob
+	// followingRollback is the run inside a run that judges a rollback.
+	followingRollback
+	// These two work from an earlier result.
+	rollingBack
+	planningRollback
+	// checkingActions ends before the wait.
+	checkingActions
 )
 
 // run is one call of the gate, from its options to the point where the engine takes over.
@@ -58,6 +65,8 @@ type run struct {
 	// command is nil unless the run deploys.
 	command       *deploy.Command
 	commandOutput io.Writer
+	// failed is the earlier result that a rollback works from.
+	failed *result.Result
 	// plan is loaded by whichever goroutine finds the targets.
 	plan atomic.Pointer[analysis.Plan]
 }
@@ -125,9 +134,18 @@ func (r *run) judge(ctx context.Context) result.Result {
 			r.destination.Close()
 		}
 	}()
+	switch r.mode {
+	case rollingBack, planningRollback:
+		return r.rollBack(ctx)
+	case checkingActions:
+		return r.checkActionsAlone(ctx)
+	default:
+	}
 	verdict, ended := r.prepare(ctx)
 	if !ended {
-		return r.follow(ctx)
+		outcome := r.follow(ctx)
+		r.act(ctx, &outcome)
+		return outcome
 	}
 	r.resolution.Targets = nil
 	if r.client != nil {
@@ -162,6 +180,9 @@ func (r *run) prepare(ctx context.Context) (result.Verdict, bool) {
 	err := r.checkInput()
 	if err == nil && r.mode != analyzing {
 		err = r.findTargets(limited)
+	}
+	if err == nil && r.mode == waiting {
+		err = r.checkActions(limited)
 	}
 	switch {
 	case err != nil:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/engine"
+	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/record"
 )
 
@@ -26,6 +27,9 @@ func (r *run) header() record.Header {
 		StreamLogs:    r.StreamLogs,
 	}
 	settings.Policy.NoImageGrace = r.mode == followingJob
+	if r.mode == judgingOnce && r.Policy.OnPause == PausePromote {
+		settings.Policy.OnPause = progress.PauseWait
+	}
 	if r.client != nil {
 		settings.Connection = &r.Connection
 	}
@@ -37,6 +41,9 @@ func (r *run) header() record.Header {
 
 func (r *run) stages() []engine.Stage {
 	stages := engine.Plan(r.Analysis.Wanted(), r.Analysis.During, r.Soak)
+	if r.Policy.OnPause == PausePromote && (r.mode == waiting || r.mode == followingRollback) {
+		stages = engine.WithPromotion(stages)
+	}
 	if r.command != nil {
 		return slices.Insert(stages, 0, engine.Stage{Kind: engine.Deploy})
 	}

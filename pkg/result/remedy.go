@@ -21,6 +21,8 @@ const (
 	RemedyResume RemedyAction = "Resume"
 	// RemedyRollback restores the last revision that is known to have served.
 	RemedyRollback RemedyAction = "Rollback"
+	// RemedyAbort returns an unfinished Argo Rollout to its stable revision.
+	RemedyAbort RemedyAction = "Abort"
 	// RemedyDeletePod removes a stuck pod that the rollback alone would leave in place.
 	RemedyDeletePod RemedyAction = "DeletePod"
 )

@@ -25,6 +25,8 @@ type Result struct {
 	Clusters []Cluster `json:"clusters,omitempty"`
 	// Command is set where the run started a deploy command. A fleet reports its commands by cluster.
 	Command *Command `json:"command,omitempty"`
+	// Actions are what the gate did about the verdict, or refused to do.
+	Actions []Action `json:"actions,omitempty"`
 	// Culprit is the target that decided a run that did not pass. It is nil where no target did.
 	Culprit *TargetRef `json:"culprit,omitempty"`
 	// Cluster is the cluster that was judged. It is nil for a fleet, and for a run that needed none.

@@ -25,7 +25,7 @@ type Target struct {
 	// Step is the position in a staged rollout, such as "step 2/5, weight 20%".
 	Step             string `json:"step,omitempty"`
 	PreviousRevision string `json:"previousRevision,omitempty"`
-	// RollbackCommand restores the previous revision. The gate never runs it.
+	// RollbackCommand restores the previous revision.
 	RollbackCommand string `json:"rollbackCommand,omitempty"`
 	// BeforeRollbackCommand must precede RollbackCommand where a pause would make that one fail.
 	BeforeRollbackCommand string `json:"beforeRollbackCommand,omitempty"`
@@ -46,6 +46,8 @@ type Target struct {
 	Remedies []Remedy `json:"remedies,omitempty"`
 	// NoRollbackReason says why there are no remedies although this release changed the template.
 	NoRollbackReason string `json:"noRollbackReason,omitempty"`
+	// Undo is what a rollback of the run would do with the target. It is nil unless the run failed or was stopped.
+	Undo *Undo `json:"undo,omitempty"`
 	// Images are those of the awaited revision.
 	Images []string `json:"images,omitempty"`
 	// Changes compare the awaited template with the previous one.

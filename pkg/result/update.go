@@ -45,4 +45,6 @@ const (
 	StageAnalysis Stage = "Analysis"
 	// StageSoak begins once everything has passed, if a soak was asked for.
 	StageSoak Stage = "Soak"
+	// StageRollback begins after a failure, if a rollback was asked for.
+	StageRollback Stage = "Rollback"
 )

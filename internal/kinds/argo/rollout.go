@@ -208,6 +208,10 @@ func judgeRollout(r *workload.Reading, view workload.View, ro *rollout) {
 		r.Enter(ro.activity(view.Now()))
 		r.InconclusivePause = slices.ContainsFunc(status.PauseConditions, isInconclusive)
 	}
+	r.Abortable = Abortable(ro.Rollout)
+	if r.Phase == progress.Paused {
+		r.DeclaredPause = DeclaredPause(ro.Rollout)
+	}
 }
 
 func readRolloutDetail(r *workload.Reading, view workload.View, object *kube.Object, ro *rollout) error {

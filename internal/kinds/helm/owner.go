@@ -51,3 +51,16 @@ func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) (w
 	}
 	return ""
 }
+
+// ReadLatest reads the latest revision of the release that owns a workload. It returns nil if that cannot be read.
+func ReadLatest(view workload.View, namespace, release string) *workload.Reading {
+	if CheckName(release) != nil {
+		return nil
+	}
+	records, _, err := readHistory(view, namespace, release)
+	if err != nil || len(records) == 0 {
+		return nil
+	}
+	r, _ := records.read(records[0], view.Now()) // It is nil with an error.
+	return r
+}

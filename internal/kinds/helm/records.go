@@ -52,6 +52,8 @@ type Record struct {
 	Metadata kube.Meta `json:"metadata"`
 	// Summary is nil for a revision that is too old to matter.
 	Summary *Summary `json:"helmSummary,omitempty"`
+	// DataHolders names the objects whose deletion loses data. Only the latest revision and its way back have them.
+	DataHolders []string `json:"helmDataHolders,omitempty"`
 }
 
 // Number is the record's revision, or zero if it has none.

@@ -17,9 +17,11 @@ import (
 const (
 	reasonReleaseFailed = "ReleaseFailed"
 	reasonHookFailed    = "HookFailed"
-	reasonRolledBack    = "RolledBack"
 	reasonPending       = "ReleasePending"
 )
+
+// ReasonRolledBack is that of a release whose failed upgrade Helm has undone by itself.
+const ReasonRolledBack = "RolledBack"
 
 // recentRelease is how old a revision may be and still count as this deploy's.
 const recentRelease = time.Hour
@@ -135,7 +137,7 @@ func failureReason(summary *Summary) string {
 func (h history) blameRollback(r *workload.Reading, failed *Record) {
 	message := fmt.Sprintf("revision %d failed and was rolled back to %d (pass --revision %s to judge that rollback)",
 		failed.number(), h[0].summary().RollsBackTo, r.Revision)
-	r.Enter(progress.Failed, reasonRolledBack, phrase.Join(": ", message, failed.summary().Description))
+	r.Enter(progress.Failed, ReasonRolledBack, phrase.Join(": ", message, failed.summary().Description))
 	r.Images = imagesOf(failed.summary().Members)
 	r.JustReleased = false
 	r.Rollback = nil
@@ -152,7 +154,21 @@ func (h history) rollback() *workload.Rollback {
 		return nil
 	}
 	number := strconv.Itoa(earlier.number())
-	return &workload.Rollback{Revision: workload.Revision{Name: number, Number: number, CreatedAt: earlier.Metadata.CreationTimestamp.Time}}
+	return &workload.Rollback{
+		Revision: workload.Revision{Name: number, Number: number, CreatedAt: earlier.Metadata.CreationTimestamp.Time},
+		Deletes:  Added(h[0].DataHolders, earlier.DataHolders),
+	}
+}
+
+// Added returns the names that only the later revision has.
+func Added(later, earlier []string) []string {
+	var added []string
+	for _, name := range later {
+		if !slices.Contains(earlier, name) {
+			added = append(added, name)
+		}
+	}
+	return added
 }
 
 func imagesOf(members []workload.Member) []string {

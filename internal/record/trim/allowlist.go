@@ -65,8 +65,8 @@ var allowlists = sync.OnceValue(func() map[string]filter {
 	addressed := only(object.plus(only(fields{"type": keep}), "spec").plus(only(fields{"loadBalancer": address}), "status"))
 	lists := map[string]filter{
 		anyWorkload:                     only(withStatus.plus(workloadSpec(), "spec")),
-		"secrets":                       only(object.plus(helmSummary(), "helmSummary")),
-		"configmaps":                    only(object.plus(helmSummary(), "helmSummary")),
+		"secrets":                       only(object.plus(helmSummary(), "helmSummary").plus(keep, "helmDataHolders")),
+		"configmaps":                    only(object.plus(helmSummary(), "helmSummary").plus(keep, "helmDataHolders")),
 		"pods":                          only(pod.plus(podSpec(), "spec")),
 		"revisions.serving.knative.dev": only(withStatus.plus(podSpec(), "spec")),
 		"controllerrevisions.apps":      only(object.plus(keep, "revision").plus(template(), "data")),

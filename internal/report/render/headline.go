@@ -39,6 +39,9 @@ func (s summary) meaning() string {
 	case result.Succeeded:
 		return s.withoutPods()
 	case result.Failed:
+		if s.Reason == result.ReasonRollbackFailed || s.Reason == result.ReasonRollbackRefused {
+			return "not everything was restored"
+		}
 		return "the rollout did not go through"
 	case result.Invalid:
 		return "the input was refused"

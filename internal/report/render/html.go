@@ -59,6 +59,7 @@ type page struct {
 
 	// Advice holds paragraphs, in which every second part is code.
 	Advice       [][]string
+	Actions      []string
 	NoRollback   []string
 	RollbackLead string
 	Rollback     []string
@@ -147,6 +148,7 @@ func newPage(s summary) page {
 		Serving:       s.serving(),
 		Facts:         facts(s),
 		Advice:        mapped(s.advice(), func(text string) []string { return strings.Split(text, "`") }),
+		Actions:       s.actionLines(fullDetail.rows),
 		NoRollback:    s.noRollbackNotes(fullDetail.sections),
 		RollbackLead:  rollbackLead,
 		Rollback:      s.rollbackScript(fullDetail.rows),

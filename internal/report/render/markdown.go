@@ -42,6 +42,7 @@ type markdownWriter struct {
 func (w *markdownWriter) everything() {
 	w.verdict()
 	w.addServing(w.serving())
+	w.list(mapped(w.actionLines(w.sections), w.escape), 0)
 	if len(w.Clusters) > 0 {
 		w.clusterTable()
 	} else {

@@ -14,7 +14,7 @@ const rollbackLead = "Nothing was rolled back. To restore the last revision that
 
 // toRestore lists the targets that failed, or whose analysis did. The engine decides which of them have remedies.
 func (s summary) toRestore() []namedTarget {
-	return filter(s.targets, func(t namedTarget) bool { return t.analysisFailed || t.tone() == words.Bad })
+	return filter(s.targets, func(t namedTarget) bool { return (t.analysisFailed || t.tone() == words.Bad) && !s.actedOn(t) })
 }
 
 // rollbackScript holds the commands for at most limit targets, as visible lines.

@@ -55,6 +55,9 @@ func servingOf(target *result.Target) serving {
 
 // serving covers all the targets that a run did not pass.
 func (s summary) serving() serving {
+	if after, acted := s.servingAfterRollback(); acted {
+		return after
+	}
 	concerned := filter(s.targets, func(t namedTarget) bool {
 		unfinished := s.Outcome == result.Progressing && t.Outcome == result.Progressing
 		return words.Serves(t.Target) && !s.standsForChild(t) && (t.affected() || t.analysisFailed || unfinished)

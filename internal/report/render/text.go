@@ -35,6 +35,7 @@ func Text(r *result.Result, style TextStyle) []byte {
 	w.targetSections()
 	w.analysis()
 	w.nextSteps()
+	w.actions()
 	w.verdict()
 	return safe.Document([]byte(w.String() + "\n"))
 }
@@ -72,6 +73,13 @@ func (w *textWriter) gap() {
 func (w *textWriter) leftOut(indent string, count int, noun string) {
 	if count > 0 {
 		w.add(indent, "and "+phrase.Count(count, noun))
+	}
+}
+
+func (w *textWriter) actions() {
+	w.gap()
+	for _, line := range w.actionLines(w.sections) {
+		w.add("", line)
 	}
 }
 

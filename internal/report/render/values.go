@@ -38,6 +38,9 @@ var Values = []Value{
 	{"message", func(r *result.Result) string { return small(r.Message, maxValueMessage) }},
 	{revisionName, func(r *result.Result) string { return revisions(r, maxValueRevision) }},
 	{"rollback-revision", rollbackRevision},
+	{"rollback", func(r *result.Result) string {
+		return small(strings.ToLower(string(r.RollbackOutcome())), maxValueOutcome)
+	}},
 	{"duration-seconds", func(r *result.Result) string { return strconv.Itoa(int(math.Round(r.DurationSeconds))) }},
 	{"exit-code", func(r *result.Result) string { return strconv.Itoa(r.ExitCode) }},
 	{"outcome", func(r *result.Result) string { return small(string(r.Outcome), maxValueOutcome) }},
