@@ -36,7 +36,7 @@ another cluster is refused, and so is a target that another deploy has changed s
 			if len(in.args) != 1 {
 				return invalid(errors.New("rollback takes one file, written by --result-file"))
 			}
-			failed, err := readResult(in.args[0])
+			failed, err := loadResult(in.args[0])
 			if err != nil {
 				return invalid(err)
 			}
@@ -51,7 +51,7 @@ another cluster is refused, and so is a target that another deploy has changed s
 	},
 }
 
-func readResult(path string) (result.Result, error) {
+func loadResult(path string) (result.Result, error) {
 	var failed result.Result
 	document, err := yamldoc.ReadOne(path)
 	if err != nil {

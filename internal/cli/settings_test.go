@@ -48,6 +48,7 @@ func waitOptions(t *testing.T, p Process) gate.Options {
 	options := g.options(in)
 	options.Logger = nil
 	options.OnUpdate = nil
+	options.OnRollback = nil
 	options.Targets.Stdin = nil
 	if len(options.Targets.Args) == 0 {
 		options.Targets.Args = nil
@@ -69,7 +70,7 @@ func TestEveryFlagReachesTheGateFromEverySource(t *testing.T) {
 		"appear-timeout=4", "outage-timeout=5", "keep-going=true", "expect-image=a,b:1", "revision=7", "after-revision=6",
 		"on-superseded=follow", "min-available=80%", "stable-for=0", "wait-old-pods=true", "log-lines=0", "poll=true", "poll-interval=0.5",
 		"analysis=t.yaml", "arg=query=a, b=c", "analysis-mode=cluster", "on-no-data=fail", "analysis-duration=6", "analysis-during=true",
-		"expect-manifest=false", "logs=true",
+		"expect-manifest=false", "logs=true", "on-failure=rollback",
 	}
 	want := gate.Options{
 		Targets: gate.Targets{
@@ -86,7 +87,7 @@ func TestEveryFlagReachesTheGateFromEverySource(t *testing.T) {
 			Templates: []string{"t.yaml"}, Args: []string{"query=a, b=c"}, Mode: "cluster", OnNoData: "fail", Duration: 6 * time.Second, During: true,
 		},
 		Timeout: 2 * time.Second, OutageTimeout: 5 * time.Second, KeepGoing: true, Poll: true, PollInterval: 500 * time.Millisecond,
-		StreamLogs: true,
+		StreamLogs: true, OnFailure: gate.FailureRollback,
 	}
 	var typed, own Process
 	var joined, spaced string
@@ -211,7 +212,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		`got "99999999999999999999"`:                                       process("wait --timeout 99999999999999999999"),
 		`--fault-grace must not be negative, got "-5"`:                     process("wait --fault-grace -5"),
 		`--progress-deadline must be more than zero, got "0s"`:             process("wait --progress-deadline 0s"),
-		`--on-pause must be wait, succeed or fail, got "stop"`:             process("wait --on-pause stop"),
+		`--on-pause must be wait, succeed, fail or promote, got "stop"`:             process("wait --on-pause stop"),
 		`--output must be text or json, got "yaml"`:                        process("wait -oyaml"),
 		`--log-lines must be a whole number, got "many"`:                   process("wait --log-lines many"),
 		"--revision must name a revision":                                  process("wait --revision="),

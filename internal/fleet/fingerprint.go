@@ -36,6 +36,7 @@ var neutralOptions = []string{
 	"Policy.FaultGrace", "Policy.FailFast", "Policy.DefaultProgressDeadline", "Policy.DeadlineSource", "Policy.Enforced",
 	"Analysis.ComparisonDefaults",
 	"Config", "Connection", "Destination", "LogLines", "StreamLogs", "Record", "OnUpdate", "OnMilestone", "Logger",
+	"OnFailure", "OnRollback",
 	// These three count in another form: as the -n flag, and by their content.
 	"Namespace", "Files", "Targets.Stdin",
 }

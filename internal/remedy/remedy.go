@@ -65,7 +65,7 @@ func Decide(c Case) result.Undo {
 	case !restorable:
 		return Refuse(fmt.Sprintf("the gate cannot roll back a %s; deploy the earlier version again", c.Target.Kind))
 	case c.Rollback == nil:
-		return Refuse(noWayBack(c.Reading.FirstRevision || c.Reading.Current.Number == "1"))
+		return Refuse(noWayBack(c.Reading.FirstRevision && c.Reading.Previous.Name == "" || c.Reading.Current.Number == "1"))
 	}
 	return undo
 }

@@ -240,7 +240,7 @@ func TestGitHubsFilesAreAppendedTo(t *testing.T) {
 	write(t, "step-output", "earlier=1\n")
 	write(t, "step-summary", "earlier")
 	r.open(t).Finish(ended(result.Failed))
-	assert.Regexp(t, `^earlier=1\n([a-z-]+=.*\n){7}$`, read(t, "step-output"))
+	assert.Regexp(t, `^earlier=1\n([a-z-]+=.*\n){8}$`, read(t, "step-output"))
 	assert.Regexp(t, "^earlier\n\n## ❌ Failed", read(t, "step-summary"))
 	assert.Equal(t, 1, strings.Count(read(t, "step-summary"), "## ❌"))
 	assert.Regexp(t, `^::error title=Failed%3A[^:]*::so it ended ## \[error\]\n$`, r.stderr.String())

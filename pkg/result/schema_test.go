@@ -38,7 +38,7 @@ func TestSchemaDescribesTheTypes(t *testing.T) {
 }
 
 var jsonTypes = map[reflect.Kind]string{
-	reflect.String: "string", reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean",
+	reflect.String: "string", reflect.Int: "integer", reflect.Int64: "integer", reflect.Float64: "number", reflect.Bool: "boolean",
 	reflect.Slice: "array", reflect.Struct: "object",
 }
 

@@ -1,4 +1,4 @@
-// Command demo gates a good, a slower, a stalled and a paused rollout on a throwaway control plane.
+// Command demo gates a good, a slower, a stalled and a paused rollout on a throwaway control plane, and undoes a bad one.
 package main
 
 import (
@@ -34,6 +34,10 @@ var scenes = []scene{
 	{
 		title: "A release that is Ready, but slower than the one before", image: "shop/web:v2.1", slower: true,
 		flags: []string{"--compare", "--analysis-duration=20s", "--warm-up=1s"}, outcome: result.AnalysisFailed,
+	},
+	{
+		title: "A bad release, undone: its image does not exist", image: "shop/web:v2.2-missing",
+		flags: []string{"--fault-grace=3s", "--on-failure=rollback"}, outcome: result.Failed,
 	},
 	{
 		title: "A stalled rollout: the new pods crash while the old ones keep serving", image: "shop/web:v3-crash",

@@ -76,7 +76,8 @@ func (c *Cluster) prepare(context.Context) (err error) {
 	token := rand.Text()
 	for name, content := range map[string][]byte{
 		"server.crt": certificate, "server.key": key, "signing.key": signingKey,
-		"tokens.csv": []byte(token + ",admin,admin,system:masters\n"),
+		"audit-policy.json": []byte(auditPolicy),
+		"tokens.csv":        []byte(token + ",admin,admin,system:masters\n"),
 	} {
 		if err := os.WriteFile(filepath.Join(c.folder, name), content, 0o600); err != nil {
 			return err
@@ -124,6 +125,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) (err error) {
 		"--tls-cert-file=server.crt", "--tls-private-key-file=server.key",
 		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
 		"--service-account-issuer=testbed", "--service-account-key-file=signing.key", "--service-account-signing-key-file=signing.key",
+		"--audit-policy-file=audit-policy.json", "--audit-log-path=audit.log",
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
 		"--kubelet-preferred-address-types=InternalIP")
 	if err != nil {

@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rollout-gate/rollout-gate/pkg/result"
+	"github.com/rollout-gate/rollout-gate/test/testbed"
+	"github.com/rollout-gate/rollout-gate/test/tools"
+)
+
+const (
+	promote   = "--on-pause=promote"
+	twoPauses = "strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}, {setWeight: 75}, {pause: {}}]}}"
+)
+
+func TestActionsOnArgoRollouts(t *testing.T) {
+	t.Parallel()
+	cluster := testbed.New(t)
+	tools.StartArgoRollouts(t, cluster)
+	runKindCases(t, cluster, map[string]func(*testing.T, *testbed.Namespace){
+		"each pause is analyzed and promoted once": argoPromotesEachPause,
+		"a failed analysis aborts":                 argoAbortsAtAPause,
+		"blue-green is aborted, then promoted":     argoActsOnBlueGreen,
+		"a person's pause is waited for":           argoWaitsForAPerson,
+		"a finished rollout skips its steps":       argoUndoesAFinishedRollout,
+		"a workloadRef is restored":                argoUndoesAWorkloadRef,
+	})
+}
+
+func actionsOf(run testbed.Run) string {
+	var actions []string
+	for _, action := range run.Result.Actions {
+		actions = append(actions, fmt.Sprint(action.Action, " ", action.Outcome))
+	}
+	return strings.Join(actions, ", ")
+}
+
+func argoPromotesEachPause(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, twoPauses)
+	health := newHealthEndpoint(t)
+	ns.SetImage(rollout, "web:v2")
+	run := scene{ns, t}.wait("rollout/web", promote, rollBack, analysisFlag(t, health.spec("count: 1"))).ends(result.Succeeded)
+	assert.Equal(t, "Promote Done, Promote Done", actionsOf(run))
+	assert.EqualValues(t, 3, health.requests.Load(), "one measurement at each pause, and one at the end")
+	assert.Equal(t, "Healthy", kindStatus(ns, rollout, "phase"))
+}
+
+func argoAbortsAtAPause(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, twoPauses)
+	ns.Patch(rollout, `{"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": "shop:argoproj.io/Rollout:shop/web"}}}`)
+	health := newHealthEndpoint(t)
+	health.spoilt.Store(true)
+	ns.SetImage(rollout, "web:v2")
+	reader := ns.WithRole("reader", append(readingRules(), testbed.Rule("get,list,watch", "argoproj.io", "rollouts,analysisruns"))...)
+	assert.Contains(t, reader.Gate("wait", "rollout/web", promote).Require(result.Error).Result.Message, "patch rollouts/status")
+
+	least := ns.WithRole("least", append(readingRules(),
+		testbed.Rule("get,list,watch", "argoproj.io", "rollouts,analysisruns"), testbed.Rule("patch", "argoproj.io", "rollouts/status"))...)
+	run := least.Gate("wait", "rollout/web", promote, rollBack, analysisFlag(t, health.spec("count: 1"))).Require(result.AnalysisFailed)
+	assert.Equal(t, "Abort Done", actionsOf(run))
+	assert.Equal(t, "1", run.Result.Actions[0].ToRevision)
+	assert.Equal(t, true, kindStatus(ns, rollout, "abort"))
+	assert.Len(t, ns.AwaitPods(2, testbed.WithImage("web:v1")), 2)
+	assert.Contains(t, onlyAction(t, least.Gate("rollback", run.ResultFile).Require(result.Succeeded), result.ActionDone).Message, "already")
+}
+
+func argoActsOnBlueGreen(t *testing.T, ns *testbed.Namespace) {
+	ns.ApplyYAML(`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`)
+	rollout := argoRollOut(ns, "strategy: {blueGreen: {activeService: web, autoPromotionEnabled: false}}")
+	ns.SetImage(rollout, brokenImage)
+	assert.Equal(t, "Abort Done", actionsOf(ns.Gate("wait", "rollout/web", promote, rollBack, noGrace).Require(result.Failed)))
+	ns.SetImage(rollout, "web:v3")
+	assert.Equal(t, "Promote Done", actionsOf(ns.Gate("wait", "rollout/web", promote, rollBack).Require(result.Succeeded)))
+}
+
+func argoWaitsForAPerson(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, twoPauses)
+	ns.SetImage(rollout, "web:v2")
+	ns.Gate("wait", "rollout/web", "--on-pause=fail").Require(result.Paused)
+	ns.Patch(rollout, `{"spec": {"paused": true}}`)
+	assert.Empty(t, ns.Gate("wait", "rollout/web", promote, rollBack, "--pause-timeout=2s").Require(result.Paused).Result.Actions)
+	assert.EqualValues(t, 1, kindStatus(ns, rollout, "currentStepIndex"))
+}
+
+// failsOnceComplete changes the image, and returns the run of a gate whose analysis fails after the rollout.
+func failsOnceComplete(t *testing.T, ns *testbed.Namespace, change func()) testbed.Run {
+	health := newHealthEndpoint(t)
+	health.spoilt.Store(true)
+	gate := ns.StartGate("wait", "rollout/web", "--expect-image=web:v2", analysisFlag(t, health.spec("count: 1")))
+	gate.AwaitOutput("waiting for image")
+	change()
+	return gate.Wait().Require(result.AnalysisFailed)
+}
+
+func argoUndoesAFinishedRollout(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, `strategy: {canary: {stableMetadata: {labels: {role: stable}}, canaryMetadata: {labels: {role: canary}},
+		antiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: {weight: 1}}}}`)
+	stable := kindStatus(ns, rollout, "stableRS")
+	failed := failsOnceComplete(t, ns, func() { ns.SetImage(rollout, "web:v2") })
+	ns.Patch(rollout, `{"spec": {"strategy": {"canary": {"steps": [{"setWeight": 50}, {"pause": {}}]}}}}`)
+	require.Equal(t, "Rollback Done", actionsOf(ns.Gate("rollback", failed.ResultFile).Require(result.Succeeded)))
+	assert.Equal(t, stable, kindStatus(ns, rollout, "stableRS"))
+	template := scene{ns, t}.templateOf(rollout)
+	assert.Equal(t, map[string]string{"app": "web"}, template.Labels)
+	assert.Nil(t, template.Spec.Affinity)
+}
+
+func argoUndoesAWorkloadRef(t *testing.T, ns *testbed.Namespace) {
+	base := testbed.Deployment("base", 0, "web:v1")
+	ns.Apply(base)
+	before := scene{ns, t}.templateOf(base)
+	ns.ApplyYAML(`{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: web},
+		spec: {replicas: 2, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: base}, strategy: {canary: {}}}}`)
+	ns.Gate("wait", "rollout/web").Require(result.Succeeded)
+	failed := failsOnceComplete(t, ns, func() { ns.SetImage(base, "web:v2") })
+	require.Equal(t, "Rollback Done", actionsOf(ns.Gate("rollback", failed.ResultFile).Require(result.Succeeded)))
+	assert.Equal(t, before, scene{ns, t}.templateOf(base))
+}
