@@ -179,6 +179,9 @@ func (w noteWriter) Write(line []byte) (int, error) {
 func (r *run) followRollback(ctx context.Context, awaited action.Awaited, note func(string)) result.Result {
 	inner := &run{Options: DefaultOptions(), mode: followingRollback, started: time.Now(), redactor: r.redactor, client: r.client}
 	inner.Policy.ProgressDeadline = r.Policy.ProgressDeadline
+	inner.Policy.DefaultProgressDeadline = r.Policy.DefaultProgressDeadline
+	inner.Policy.DeadlineSource = r.Policy.DeadlineSource
+	inner.Policy.Enforced = r.Policy.Enforced
 	inner.Policy.FailFast = r.Policy.FailFast
 	inner.Policy.FaultGrace = r.Policy.FaultGrace
 	inner.Policy.MinAvailable = r.Policy.MinAvailable
