@@ -38,6 +38,7 @@ linters:
       disable: [float-compare, require-error]
     thelper:
       test: {begin: false}
+      benchmark: {begin: false}
       tb: {name: false, begin: false}
   exclusions:
     presets: [std-error-handling]

@@ -172,7 +172,7 @@ func TestAMisspelledVariableIsRefused(t *testing.T) {
 }
 
 func TestUnrelatedVariablesAreAccepted(t *testing.T) {
-	for _, name := range strings.Fields(`
+	for name := range strings.FieldsSeq(`
 		SERVICE_HOST SERVICE_PORT SERVICE_PORT_HTTP PORT PORT_80_TCP PORT_80_TCP_ADDR ANALYSIS_PORT ANALYSIS_SERVICE_HOST
 		FLEET_CLUSTER FLEET_GROUP PLAN ANALYSIS_MODE IMAGE VERSION PATH BIN TAG URL HOME REF LOG_LEVEL RELEASE_URL`) {
 		_, err := readInput(process("wait", name+"=local", "TIMOUT="))
@@ -212,7 +212,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		`got "99999999999999999999"`:                                       process("wait --timeout 99999999999999999999"),
 		`--fault-grace must not be negative, got "-5"`:                     process("wait --fault-grace -5"),
 		`--progress-deadline must be more than zero, got "0s"`:             process("wait --progress-deadline 0s"),
-		`--on-pause must be wait, succeed, fail or promote, got "stop"`:             process("wait --on-pause stop"),
+		`--on-pause must be wait, succeed, fail or promote, got "stop"`:    process("wait --on-pause stop"),
 		`--output must be text or json, got "yaml"`:                        process("wait -oyaml"),
 		`--log-lines must be a whole number, got "many"`:                   process("wait --log-lines many"),
 		"--revision must name a revision":                                  process("wait --revision="),

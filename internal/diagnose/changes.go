@@ -37,7 +37,7 @@ func Changes(from, to *corev1.PodTemplateSpec) []result.Change {
 	// An image is what people look for first.
 	isImage := func(change result.Change) bool { return strings.HasSuffix(change.Field, ".image") }
 	images := slices.DeleteFunc(slices.Clone(c.changes), func(change result.Change) bool { return !isImage(change) })
-	changes := append(images, slices.DeleteFunc(c.changes, isImage)...)
+	changes := slices.Concat(images, slices.DeleteFunc(c.changes, isImage))
 	if more := len(changes) - maxChanges; more > 0 {
 		return append(changes[:maxChanges], result.Change{Field: phrase.Count(more, "more field")})
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // amend lets a story change each reading of a Bundle.
-func (r *run) amend(change func(view workload.View, name string, reading *workload.Reading)) *run {
+func (r *run) amend(change func(view workload.View, name string, reading *workload.Reading)) {
 	read := func(view workload.View, object *kube.Object) (*workload.Reading, error) {
 		reading, err := readBundle(view, object)
 		if err == nil {
@@ -23,7 +23,6 @@ func (r *run) amend(change func(view workload.View, name string, reading *worklo
 		return reading, err
 	}
 	r.catalog[slices.IndexFunc(r.catalog, func(kind workload.Kind) bool { return kind.Resource == bundles })].Read = read
-	return r
 }
 
 func TestAPauseThatIsAccepted(t *testing.T) {

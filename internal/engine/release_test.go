@@ -291,14 +291,14 @@ func (r *run) deploy() *run {
 	return r.start()
 }
 
-func (r *run) commandSucceeds() *run {
+func (r *run) commandSucceeds() {
 	r.input(engine.Input{CommandEnded: &engine.CommandEnd{}})
-	return r.input(engine.Input{Found: &engine.Found{Targets: r.settings.Targets}})
+	r.input(engine.Input{Found: &engine.Found{Targets: r.settings.Targets}})
 }
 
-func (r *run) commandFails() *run {
+func (r *run) commandFails() {
 	failure := &result.Cause{Reason: result.ReasonCommandFailed, Message: "helm exited with code 1"}
-	return r.input(engine.Input{CommandEnded: &engine.CommandEnd{Failure: failure}})
+	r.input(engine.Input{CommandEnded: &engine.CommandEnd{Failure: failure}})
 }
 
 func TestADeployCommand(t *testing.T) {

@@ -231,6 +231,7 @@ func (f *follower) describe() result.Target {
 		Causes:                  append([]result.Cause{}, f.report.causes...),
 		Images:                  f.report.images,
 		Changes:                 f.report.changes,
+		RestartOf:               f.reading.RestartOf,
 	}
 	if f.parent != nil {
 		target.Parent = f.parent.ref()

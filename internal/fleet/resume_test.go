@@ -51,8 +51,8 @@ func TestResuming(t *testing.T) {
 
 func TestAClusterThatNoLongerRunsTheReleaseStartsAgain(t *testing.T) {
 	for warning, later := range map[string]change{
-		"a: deployed by an earlier run, but starts again: it runs another revision now": edited(0, func(t *result.Target) { t.Revision = "3" }),
-		"it runs another revision now": edited(0, func(t *result.Target) { t.UID = "77e0" }),
+		"a: deployed by an earlier run, but starts again: it runs another revision now": edited(func(t *result.Target) { t.Revision = "3" }),
+		"it runs another revision now": edited(func(t *result.Target) { t.UID = "77e0" }),
 		"starts again: no answer":      {status: resultOf(result.Verdict{Outcome: result.Unreachable, Message: "no answer"})},
 	} {
 		s := &script{later: map[string]change{"a": later}}

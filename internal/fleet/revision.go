@@ -37,9 +37,10 @@ func (r Revision) hasNameOf(target result.Target) bool {
 	return r.Kind == target.Kind && r.Namespace == target.Namespace && r.Name == target.Name
 }
 
-// matches reports whether the target is the same object, and still runs this revision.
+// matches reports whether the target is the same object, and still runs this revision, restarted or not.
 func (r Revision) matches(target result.Target) bool {
-	return r.UID != "" && r.UID == target.UID && r.Revision == target.Revision
+	sameTemplate := r.Revision == target.Revision || slices.Contains(target.RestartOf, r.Revision)
+	return r.UID != "" && r.UID == target.UID && sameTemplate
 }
 
 // oneOffKinds do their work once. They cannot break afterwards, and are often deleted when they are done.

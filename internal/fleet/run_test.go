@@ -59,10 +59,10 @@ func breaks(from time.Duration) change {
 }
 
 // edited is a healthy cluster whose target has changed.
-func edited(from time.Duration, edit func(*result.Target)) change {
+func edited(edit func(*result.Target)) change {
 	status := ending(result.Succeeded)
 	edit(&status.Targets[0])
-	return change{from: from, status: status}
+	return change{status: status}
 }
 
 func (s *script) status(_ context.Context, options gate.Options) result.Result {
@@ -326,13 +326,13 @@ func TestRuns(t *testing.T) {
 			starts: "a@0 b@0 c@8", statuses: "Succeeded Succeeded Succeeded", verdict: "Succeeded 0: 3 of 3 clusters succeeded",
 		},
 		"a canary that was rolled back stops the later waves": {
-			plan: planText(perGroup, "a*/b/c", ""), later: later{"a": edited(0, func(t *result.Target) { t.Revision = "3" })},
+			plan: planText(perGroup, "a*/b/c", ""), later: later{"a": edited(func(t *result.Target) { t.Revision = "3" })},
 			starts: "a@0 b@0", statuses: "Failed Succeeded ToApply",
 			verdict: "Superseded 6: cluster a: after it had passed, deployment/web was replaced by revision 3 " +
 				"(group g0 is mandatory: 1 cluster not started)",
 		},
 		"a target that a selector no longer finds has failed": {
-			plan: planText(perGroup, "a/b", ""), later: later{"a": edited(0, func(t *result.Target) { t.Name = "api" })},
+			plan: planText(perGroup, "a/b", ""), later: later{"a": edited(func(t *result.Target) { t.Name = "api" })},
 			starts: "a@0 b@0", statuses: "Failed Succeeded",
 			verdict: "Failed 1: cluster a: after it had passed, deployment/web is gone (maxFailures is 0)",
 		},
@@ -367,7 +367,7 @@ func TestTheCulpritNamesItsCluster(t *testing.T) {
 		"failed":       {steps: map[string]string{"b": "Failed"}},
 		"timed out":    {steps: map[string]string{"b": "Rolling:1h"}},
 		"broke later":  {later: map[string]change{"b": breaks(0)}},
-		"was replaced": {later: map[string]change{"b": edited(0, func(t *result.Target) { t.Revision = "3" })}},
+		"was replaced": {later: map[string]change{"b": edited(func(t *result.Target) { t.Revision = "3" })}},
 	} {
 		r := s.play(t, optionsFor(t, planText(perGroup, "a/b/c", "progressDeadline: 5m")), 0)
 		require.Equal(t, &result.TargetRef{Kind: "Deployment", Name: "web", Cluster: "b"}, r.Culprit, name)

@@ -44,6 +44,11 @@ func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.
 	if len(earlier) == 0 {
 		return
 	}
+	for _, revision := range earlier {
+		if r.PodTemplate != nil && revision.Template != nil && revision.Template.Digest() == r.PodTemplate.Digest() {
+			r.RestartOf = append(r.RestartOf, revision.Name)
+		}
+	}
 	r.Previous = earlier[0]
 	r.PreviousTemplate = earlier[0].Template
 	if current.Name == "" && !earlier[0].CreatedAt.IsZero() {

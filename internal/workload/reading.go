@@ -46,6 +46,8 @@ type Reading struct {
 	// Current and Previous are the awaited revision and the one before. They are zero where the history is not known.
 	Current  Revision
 	Previous Revision
+	// RestartOf names the earlier revisions that differ from the current one only by a restart.
+	RestartOf []string
 	// JustReleased says that the template was changed lately, so that the user may expect a rollback.
 	JustReleased bool
 	// ResumeBeforeRollback says that a pause would make a rollback fail.

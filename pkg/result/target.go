@@ -52,6 +52,8 @@ type Target struct {
 	Images []string `json:"images,omitempty"`
 	// Changes compare the awaited template with the previous one.
 	Changes []Change `json:"changes,omitempty"`
+	// RestartOf lists the earlier revisions that differ from this one only by a restart of its pods.
+	RestartOf []string `json:"restartOf,omitempty"`
 	// Phases say where the time went.
 	Phases []PodPhase `json:"phases,omitempty"`
 	// Pods hold the timelines behind Phases, at most [MaxPodTimelines].

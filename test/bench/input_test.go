@@ -35,11 +35,11 @@ func (s *suite) input(b *testing.B) {
 	reply := jsonReply(shrunk(8 << 20))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
 	defer server.Close()
-	template := "apiVersion: argoproj.io/v1alpha1\nkind: AnalysisTemplate\nmetadata: {name: large}\nspec:\n  metrics:\n"
+	var metrics strings.Builder
 	for i := range 20 {
-		template += fmt.Sprintf("  - {name: m%d, successCondition: result, provider: {web: {url: %q, jsonPath: '{$.ok}'}}}\n",
-			i, server.URL)
+		fmt.Fprintf(&metrics, "  - {name: m%d, successCondition: result, provider: {web: {url: %q, jsonPath: '{$.ok}'}}}\n", i, server.URL)
 	}
+	template := "apiVersion: argoproj.io/v1alpha1\nkind: AnalysisTemplate\nmetadata: {name: large}\nspec:\n  metrics:\n" + metrics.String()
 	addRow("Twenty `web` replies of 8 MiB", s.start(b, kubeconfig, s.gate[:1], "analyze", "--analysis", writeFile(b, template)))
 }
 

@@ -84,7 +84,7 @@ func knativeGradualShift(t *testing.T, ns *testbed.Namespace) {
 	assert.Equal(t, "traffic 100%", run.Target("web").Step)
 }
 
-func knativePodsOutrankStatus(t *testing.T, ns *testbed.Namespace) {
+func knativePodsOutrankStatus(_ *testing.T, ns *testbed.Namespace) {
 	service := knativeRollOut(ns)
 	ns.SetImage(service, knativeImage("v2-crash.3s"))
 	testbed.Await(ns, service, kindStatusSays("latestReadyRevisionName:web-00002"))

@@ -77,15 +77,15 @@ func TestInputBeyondEachLimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		"one object":     {"wait -f FILE", "a: [" + strings.Repeat("{a},", 1<<20) + "]", "200000 values for one object"},
 		"documents":      {"wait deploy/web --rules FILE", strings.Repeat("{}", 250_001), "limit of 250000 documents"},
 		// The last item is refused, so all the others have been read.
-		"largest List": {"wait -f FILE", "kind: List\nitems:\n" + numbered(listItem, 20_000) + "- {}\n", "item 20001: not a Kubernetes object"},
-		"objects":        {"wait -f FILE", numbered(`{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s%d"}}`+"\n", 100_001), "limit of 100000 objects"},
-		"named targets":  {args: "wait" + numbered(" deploy/d%d", 10_001), want: "limit of 10000"},
-		"log lines":      {args: "wait deploy/web --log-lines 1001", want: "0 to 1000"},
-		"rules":          {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + numbered(rule, 1001), "limit of 1000 rules"},
-		"expression":     {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + strings.Replace(numbered(rule, 1), "true", strings.Repeat("!", 5000)+"true", 1), "limit of 4096 bytes"},
-		"templates":      {"analyze --analysis FILE", numbered(template+strings.Replace(metric, "%d", "%[1]d", 1), 201), "limit of 200 templates"},
-		"metrics":        {"analyze --analysis FILE", numbered(template, 1) + numbered(metric, 201), "limit of 200 metrics"},
-		"clusters":       {"fleet deploy/web --plan FILE", "rolloutStrategy: {type: All}\ngroups:\n- name: all\n  clusters:\n" + numbered("  - c%d\n", 50_001), "limit of 50000 clusters"},
+		"largest List":  {"wait -f FILE", "kind: List\nitems:\n" + numbered(listItem, 20_000) + "- {}\n", "item 20001: not a Kubernetes object"},
+		"objects":       {"wait -f FILE", numbered(`{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s%d"}}`+"\n", 100_001), "limit of 100000 objects"},
+		"named targets": {args: "wait" + numbered(" deploy/d%d", 10_001), want: "limit of 10000"},
+		"log lines":     {args: "wait deploy/web --log-lines 1001", want: "0 to 1000"},
+		"rules":         {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + numbered(rule, 1001), "limit of 1000 rules"},
+		"expression":    {"wait deploy/web --rules FILE", "version: 1\nrules:\n" + strings.Replace(numbered(rule, 1), "true", strings.Repeat("!", 5000)+"true", 1), "limit of 4096 bytes"},
+		"templates":     {"analyze --analysis FILE", numbered(template+strings.Replace(metric, "%d", "%[1]d", 1), 201), "limit of 200 templates"},
+		"metrics":       {"analyze --analysis FILE", numbered(template, 1) + numbered(metric, 201), "limit of 200 metrics"},
+		"clusters":      {"fleet deploy/web --plan FILE", "rolloutStrategy: {type: All}\ngroups:\n- name: all\n  clusters:\n" + numbered("  - c%d\n", 50_001), "limit of 50000 clusters"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out, args := outputs(t.TempDir()), strings.Fields(strings.NewReplacer("FILE", writeFile(t, c.content), "HUGE", huge).Replace(c.args))

@@ -158,7 +158,9 @@ func TestBinaryAcceptsEveryVariableOfEachWrapper(t *testing.T) {
 		}
 		// The testbed sets the files that it reads.
 		own := []string{prefix + "RESULT_FILE=", prefix + "SUMMARY_FILE="}
-		env = slices.DeleteFunc(env, func(variable string) bool { return !strings.HasPrefix(variable, prefix) || slices.Contains(own, variable) })
+		env = slices.DeleteFunc(env, func(variable string) bool {
+			return !strings.HasPrefix(variable, prefix) || slices.Contains(own, variable)
+		})
 		env = append(env, prefix+"TARGETS=deploy/web")
 		ended := testbed.Command{Args: []string{"step"}, Env: env, Kubeconfig: ns.Kubeconfig}.Run(t).Require(result.Succeeded)
 		assert.NotContains(t, ended.Warnings(), prefix)

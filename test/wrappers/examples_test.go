@@ -32,7 +32,7 @@ func runExample(t *testing.T, ns *testbed.Namespace, name, checkout string) job 
 	for _, step := range example.Steps {
 		switch {
 		case step["id"] == "gate":
-			with := step["with"].(map[string]any)
+			with, _ := step["with"].(map[string]any)
 			step["uses"] = actionName
 			with["binary"] = testbed.Binary(t)
 			delete(with, "analysis")

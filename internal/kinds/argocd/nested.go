@@ -94,9 +94,12 @@ func (s source) text(field string) string {
 	return strings.TrimSpace(text)
 }
 
-// repository is the same for each way to spell a repository's address. It includes the chart, if there is one.
-func (s source) repository() string {
-	return repositoryURL().ReplaceAllString(strings.ToLower(s.text("repoURL")), "$1/$2") + " " + s.text("chart")
+// repository includes the chart, if there is one.
+func (s source) repository() string { return Repository(s.text("repoURL")) + " " + s.text("chart") }
+
+// Repository is the same for each way to spell a repository's address.
+func Repository(address string) string {
+	return repositoryURL().ReplaceAllString(strings.ToLower(strings.TrimSpace(address)), "$1/$2")
 }
 
 func (s source) ref() string {

@@ -17,9 +17,9 @@ import (
 // OpenKruise marks an update in place with these:
 // https://github.com/openkruise/kruise/blob/v1.9.0/apis/apps/pub/inplace_update.go
 const (
-	inPlaceGate            corev1.PodConditionType = "InPlaceUpdateReady"
-	inPlaceStateAnnotation                         = "apps.kruise.io/inplace-update-state"
-	inPlaceGraceAnnotation                         = "apps.kruise.io/inplace-update-grace"
+	inPlaceGate            = "InPlaceUpdateReady"
+	inPlaceStateAnnotation = "apps.kruise.io/inplace-update-state"
+	inPlaceGraceAnnotation = "apps.kruise.io/inplace-update-grace"
 )
 
 // readPods reads the pods and the history. The key must change whenever place would answer differently.

@@ -1,5 +1,7 @@
 package trim
 
+import "github.com/rollout-gate/rollout-gate/internal/kinds/argocd"
+
 // gitOpsAllowlists has the filters for Argo CD, Flux and Flagger. It takes the fields that every object has.
 // Their specs hold Helm values and the addresses of repositories and webhooks, so none of that is written out.
 func gitOpsAllowlists(object fields) map[string]filter {
@@ -18,15 +20,20 @@ func gitOpsAllowlists(object fields) map[string]filter {
 }
 
 func application(conditions filter) fields {
-	// A source matters only by being equal to its copies in the status.
-	source := fields{"helm": fields{"valuesObject": digestWhole}.otherwise(digest)}.otherwise(digest)
+	// A source matters by being equal to its copies in the status, and by sharing a branch with a nested one.
+	repository := func(t *Trimmer, value any) any { return digest(t, mapStrings(value, argocd.Repository)) }
+	source := fields{
+		"helm":           fields{"valuesObject": digestWhole}.otherwise(digest),
+		"repoURL":        repository,
+		"targetRevision": text,
+	}.otherwise(digest)
 	origin := fields{}.plus(source, "source sources")
 	revision := fields{}.plus(keep, "revision revisions")
 	destination := only(fields{"server": text}.plus(keep, "name namespace"))
 	resources := only(fields{"message": text}.
 		plus(keep, "group version kind namespace name status hook requiresPruning hookType hookPhase syncPhase"))
 	operation := only(fields{"sync": only(revision.with(fields{"dryRun": keep, "resources": only(fields{})}))})
-	hydratorSource := only(fields{}.plus(digest, "repoURL targetBranch path"))
+	hydratorSource := only(fields{"repoURL": repository, "targetBranch": text, "path": digest})
 	hydration := only(fields{"message": text}.plus(keep, "phase drySHA hydratedSHA"))
 	return fields{
 		"operation": operation,
