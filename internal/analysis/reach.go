@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/provider"
@@ -44,18 +45,51 @@ func (p *Plan) ProxiedNamespaces() []string {
 	return slices.Compact(namespaces)
 }
 
-// Unreachable tries the address of each provider, takes no measurement, and says which do not answer.
-func (p *Plan) Unreachable(ctx context.Context) []string {
-	failures := make([]string, len(p.servers))
+// Server is a provider's server that has been tried.
+type Server struct {
+	Host string
+	// Failure is empty if it answered.
+	Failure string
+}
+
+// TryServers tries the address of each provider, and takes no measurement.
+func (p *Plan) TryServers(ctx context.Context) []Server {
+	tried := make([]Server, len(p.servers))
 	var tries sync.WaitGroup
 	for i, server := range p.servers {
+		tried[i].Host = server.Host()
 		tries.Go(func() {
 			defer recovery.Catch(ctx)
 			if err := server.Reach(ctx); err != nil {
-				failures[i] = p.showMessage(err.Error())
+				tried[i].Failure = p.showMessage(err.Error())
 			}
 		})
 	}
 	tries.Wait()
-	return slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
+	return tried
+}
+
+// Unreachable says which of the providers' servers do not answer.
+func (p *Plan) Unreachable(ctx context.Context) []string {
+	var failures []string
+	for _, server := range p.TryServers(ctx) {
+		if server.Failure != "" {
+			failures = append(failures, server.Failure)
+		}
+	}
+	return failures
+}
+
+// WebMethods returns the HTTP methods that web metrics send to a Service, given its proxy's SCHEME:NAME:PORT.
+func (p *Plan) WebMethods(proxyName, namespace string) []string {
+	_, name, _ := strings.Cut(proxyName, ":")
+	name, _, _ = strings.Cut(name, ":")
+	metrics, _ := p.resolve(exampleTarget) // Loading has resolved them once.
+	var methods []string
+	for _, metric := range metrics {
+		if web := metric.Spec.Provider.Web; web != nil && strings.Contains(web.URL, "//"+name+"."+namespace) {
+			methods = append(methods, string(web.Method))
+		}
+	}
+	return methods
 }

@@ -26,6 +26,7 @@ func commands() []command {
 		replayCommand,
 		fleetCommand,
 		fleetNextCommand,
+		checkCommand,
 		configCommand(),
 		stepCommand,
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -54,7 +53,7 @@ func (g *gateFlags) options(in *invocation) gate.Options {
 	options.Record = in.outputs.Recording()
 	options.OnUpdate = in.outputs.Update
 	options.OnRollback = func(interim result.Result) { in.interim.Store(&interim) }
-	options.Logger = slog.New(slog.NewTextHandler(in.outputs.Writer(""), g.connection.logLevel()))
+	options.Logger = g.connection.logger(in.outputs.Writer(""))
 	return options
 }
 
@@ -71,12 +70,17 @@ func (g *gateFlags) given(in *invocation) gate.Options {
 // runOnCluster runs the gate on the cluster that the connection flags name.
 func (g *gateFlags) runOnCluster(ctx context.Context, in *invocation, run gateFunc) result.Result {
 	options := g.options(in)
+	g.connect(&options)
+	return runWithStdinTimeout(ctx, options, run)
+}
+
+// connect aims the options at the cluster that the connection flags name.
+func (g *gateFlags) connect(options *gate.Options) {
 	cluster := kubeconfig.Load(g.connection.source(), g.connection.overrides)
 	options.Config = cluster.Config
 	options.Namespace = cluster.Namespace
 	options.Connection = cluster.Connection
 	options.Destination = g.connection.destination()
-	return runWithStdinTimeout(ctx, options, run)
 }
 
 // runWithStdinTimeout applies --timeout to standard input, because the gate cannot interrupt a read.

@@ -75,6 +75,8 @@ func (in *invocation) runToExit(ctx context.Context, err error) int {
 		return 0
 	case ctx.Err() != nil:
 		return cancelledExitCode(ctx)
+	case errors.Is(err, errAmiss):
+		return result.Error.ExitCode()
 	default:
 		return reportBadInput(in.Process, err)
 	}

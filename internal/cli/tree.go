@@ -169,7 +169,7 @@ func addFlags(c *cobra.Command, flags *pflag.FlagSet) {
 	})
 }
 
-// completeTypes offers the kinds that have a reader. Completion never waits for a cluster.
+// completeTypes offers the kinds that have a reader.
 func completeTypes(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var types []cobra.Completion
 	for _, kind := range kinds.Catalog() {
@@ -185,6 +185,7 @@ func completeTypes(*cobra.Command, []string, string) ([]cobra.Completion, cobra.
 // runCobra runs help, version or completion.
 func runCobra(process Process, args []string) int {
 	root := newHelpTree(process.Stdout)
+	completer{process}.addCompletions(root)
 	root.SetArgs(args)
 	root.SetErr(process.Stderr)
 	if err := root.Execute(); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -42,9 +43,10 @@ func joinVerbosity(args []string) []string {
 	return args
 }
 
-func (c *connectionFlags) logLevel() *slog.HandlerOptions {
+func (c *connectionFlags) logger(to io.Writer) *slog.Logger {
+	level := slog.LevelError
 	if c.verbose {
-		return &slog.HandlerOptions{Level: slog.LevelDebug}
+		level = slog.LevelDebug
 	}
-	return &slog.HandlerOptions{Level: slog.LevelError}
+	return slog.New(slog.NewTextHandler(to, &slog.HandlerOptions{Level: level}))
 }

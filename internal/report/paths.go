@@ -17,8 +17,8 @@ const (
 	stderrPath = "/dev/stderr"
 )
 
-// accept keeps the outputs whose paths can be used, and notes why it refuses the others.
-func (o *Outputs) accept(requested []*output, to Destinations) {
+// locateAll returns the outputs whose paths can be used, and notes why it refuses the others.
+func (o *Outputs) locateAll(requested []*output, to Destinations) []*output {
 	var located []*output
 	for _, out := range requested {
 		if err := o.locate(out, located, to); err != nil {
@@ -27,6 +27,12 @@ func (o *Outputs) accept(requested []*output, to Destinations) {
 		}
 		located = append(located, out)
 	}
+	return located
+}
+
+// accept keeps the outputs that can be written, and removes what an earlier run left at their paths.
+func (o *Outputs) accept(requested []*output, to Destinations) {
+	located := o.locateAll(requested, to)
 	accepted := o.withoutClashes(located)
 	// Clashes are found first, since removing a file hides that two paths were hard links to it.
 	for _, out := range located {

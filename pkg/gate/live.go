@@ -172,6 +172,9 @@ func (l *live) send(input engine.Input) {
 
 func (l *live) carryOut(ctx context.Context, now time.Duration) {
 	requests := l.engine.Requests()
+	if l.onRequests != nil {
+		l.onRequests(requests)
+	}
 	l.showNames(requests.Joined)
 	l.recorder.AddTargets(requests.Joined)
 	deliver(requests, l.redactor, l.OnUpdate, l.OnMilestone)

@@ -17,6 +17,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/analysis"
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/deploy"
+	"github.com/rollout-gate/rollout-gate/internal/engine"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
@@ -67,6 +68,8 @@ type run struct {
 	commandOutput io.Writer
 	// failed is the earlier result that a rollback works from.
 	failed *result.Result
+	// onRequests, if set, is shown all that the engine asks for.
+	onRequests func(engine.Requests)
 	// plan is loaded by whichever goroutine finds the targets.
 	plan atomic.Pointer[analysis.Plan]
 }
@@ -126,14 +129,7 @@ func (r *run) execute(ctx context.Context) result.Result {
 }
 
 func (r *run) judge(ctx context.Context) result.Result {
-	defer func() {
-		if r.client != nil {
-			r.client.Close()
-		}
-		if r.destination != nil {
-			r.destination.Close()
-		}
-	}()
+	defer r.disconnect()
 	switch r.mode {
 	case rollingBack, planningRollback:
 		return r.rollBack(ctx)
@@ -229,4 +225,13 @@ func (r *run) connect() (*apiserver.Client, error) {
 	client, err := apiserver.New(r.Config, apiserver.Options{Redactor: r.redactor, Logger: r.Logger})
 	r.client = client
 	return client, err
+}
+
+func (r *run) disconnect() {
+	if r.client != nil {
+		r.client.Close()
+	}
+	if r.destination != nil {
+		r.destination.Close()
+	}
 }

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/rollout-gate/rollout-gate/internal/access"
 	"github.com/rollout-gate/rollout-gate/internal/analysis/cluster"
 )
 
@@ -114,9 +115,8 @@ func (p *serviceProxy) readFailure(request *http.Request, response *http.Respons
 		return &failure, nil
 	}
 	if response.StatusCode == http.StatusForbidden {
-		verbs := map[string]string{http.MethodPost: "create", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete"}
 		return nil, fmt.Errorf("--via-cluster needs the permission to %s services/proxy in namespace %s: %s",
-			cmp.Or(verbs[request.Method], "get"), p.namespace, status.Message)
+			access.VerbOf(request.Method), p.namespace, status.Message)
 	}
 	return nil, fmt.Errorf("the API server's service proxy answered %d: %s", response.StatusCode, status.Message)
 }
