@@ -6,6 +6,8 @@ IMAGE ?= localhost/rollout-gate:$(VERSION)
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
 IMAGE_FLAGS ?=
 DIST ?= dist
+# Where the Krew manifest says that the archives are. A GitHub workflow sets the variables that it is made of.
+RELEASE_URL ?= $(or $(GITHUB_SERVER_URL),https://example.com)/$(or $(GITHUB_REPOSITORY),you/rollout-gate)/releases/download/$(VERSION)
 # Empty lets a build reuse what a plain `go build` has cached.
 BUILD_FLAGS ?= -trimpath
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
@@ -25,7 +27,7 @@ set-image: ## Make IMAGE the default image of every wrapper
 	perl -pi -e 'BEGIN { ($$old, $$new) = splice @ARGV, 0, 2 } s/\Q$$old\E/$$new/g' \
 		'$(wrappers_image)' '$(IMAGE)' $(wrappers_with_image)
 
-dist: ## Build the release archives and their checksums in DIST
+dist: ## Build the release archives, their checksums and the Krew manifest in DIST
 	mkdir -p $(DIST)
 	rm -rf $(DIST)/rollout-gate_* $(DIST)/checksums.txt
 	set -e; for platform in $(PLATFORMS); do \
@@ -36,3 +38,4 @@ dist: ## Build the release archives and their checksums in DIST
 		rm -r $$stage; \
 	done
 	cd $(DIST) && $(release_sha256) rollout-gate_* >checksums.txt
+	krew/manifest.sh '$(VERSION)' '$(RELEASE_URL)' <$(DIST)/checksums.txt >$(DIST)/rollout-gate.yaml

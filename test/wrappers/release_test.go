@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,19 @@ func TestArchiveHoldsTheStampedBinaryAndTheLicense(t *testing.T) {
 	assert.Contains(t, run(t, "env", "-C", built.folder, "sha256sum", "--check", "checksums.txt"), ".tar.gz: OK")
 	assert.ElementsMatch(t, []string{"rollout-gate", "LICENSE"}, strings.Fields(run(t, "tar", "-xvzf", built.archive, "-C", unpacked)))
 	assert.Contains(t, run(t, filepath.Join(unpacked, "rollout-gate"), "version"), releaseTag)
+
+	type platform struct{ URI, SHA256, Bin string }
+	krew := parse[struct {
+		Spec struct {
+			Version   string
+			Platforms []platform
+		}
+	}](t, read(t, filepath.Join(built.folder, "rollout-gate.yaml"))).Spec
+	assert.Equal(t, releaseTag, krew.Version)
+	require.Len(t, krew.Platforms, 1)
+	assert.Equal(t, strings.Fields(run(t, "sha256sum", built.archive))[0], krew.Platforms[0].SHA256)
+	assert.Contains(t, krew.Platforms[0].URI, "/releases/download/"+releaseTag+"/"+filepath.Base(built.archive))
+	assert.FileExists(t, filepath.Join(unpacked, krew.Platforms[0].Bin))
 }
 
 func TestSetImageChangesEveryWrapper(t *testing.T) {
@@ -54,7 +68,7 @@ func TestSetImageChangesEveryWrapper(t *testing.T) {
 func TestWorkflowsAndScriptsPassTheirLinters(t *testing.T) {
 	t.Parallel()
 	shellcheck := testbed.Tool(t, "shellcheck")
-	run(t, shellcheck, append(glob(t, "github-action/*.sh"), glob(t, "examples/fleet/*.sh")...)...)
+	run(t, shellcheck, slices.Concat(glob(t, "github-action/*.sh"), glob(t, "examples/fleet/*.sh"), glob(t, "krew/*.sh"))...)
 	for _, pattern := range []string{".github/workflows/*.yml", "examples/github-actions/*.yml"} {
 		run(t, testbed.Tool(t, "actionlint"), append([]string{"-shellcheck", shellcheck}, glob(t, pattern)...)...)
 	}
