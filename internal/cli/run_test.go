@@ -144,7 +144,7 @@ func TestBuiltInCommands(t *testing.T) {
 }
 
 func TestTheExamplesInTheHelpParse(t *testing.T) {
-	inFolderWith(t, map[string]string{"org.yaml": "", "team.yaml": ""})
+	inFolderWith(t, map[string]string{"org.yaml": "{}", "team.yaml": "{}"})
 	for _, c := range append(commands(), command{example: rootExample}) {
 		for line := range strings.Lines(strings.ReplaceAll(c.example, "\\\n", " ")) {
 			if _, args, found := strings.Cut(line, program+" "); found {

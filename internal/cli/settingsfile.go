@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,6 +65,7 @@ func (f *settingsFiles) read(named setting) {
 		f.fail(fmt.Errorf("%s holds %d documents, but a settings file has one", path, len(documents)))
 	}
 	if len(documents) == 0 {
+		f.fail(checkNotEmpty(path))
 		return
 	}
 	var values map[string]json.RawMessage
@@ -80,6 +82,14 @@ func (f *settingsFiles) read(named setting) {
 			f.fail(unknownKey(path, key, flags))
 		}
 	}
+}
+
+// checkNotEmpty refuses what a failed download leaves, since the checks that the file switches on would not run.
+func checkNotEmpty(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return fmt.Errorf("%s is empty; if it is meant to set nothing, write {} or a comment in it", path)
+	}
+	return nil
 }
 
 // set replaces what earlier files say of the flag. Arguments are added instead, and merge by name.

@@ -108,6 +108,7 @@ var badSettings = map[string]string{
 
 func TestABadSettingsFileIsInvalid(t *testing.T) {
 	beyondTheSchema := map[string]string{
+		"":                              "org.yaml is empty",
 		"timeout: 1m\ntimeout: 2m":      `org.yaml, document 1: duplicate field "timeout"`,
 		"timeout: 1m\n---\ntimeout: 2m": "org.yaml holds 2 documents",
 		"notify: example.com/s3cr3t":    "org.yaml: notify must be a URL",

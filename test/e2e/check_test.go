@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,4 +83,47 @@ func TestThePrintedRoleCoversAReleasesObjects(t *testing.T) {
 	run := restricted.wait("helm/shop", shortGrace).ends(result.Failed)
 	assert.Empty(t, run.Warnings())
 	assert.NotEmpty(t, run.Target("web").Causes[0].LogTail)
+}
+
+func TestThePrintedRoleCoversARollback(t *testing.T) {
+	s := newScene(t)
+	s.Roll(webDeployment(1))
+	s = s.withPrintedRole("deploy/web", "--on-failure=rollback")
+	s.update(webDeployment(1), "web:v2-crash")
+
+	args := []string{"wait", "deploy/web", "-n", s.Name, shortGrace, "--on-failure=rollback"}
+	run := testbed.Command{Args: args, Kubeconfig: s.Kubeconfig}.Run(t).Require(result.Failed)
+
+	require.Len(t, run.Result.Actions, 1)
+	assert.Equal(t, result.ActionDone, run.Result.Actions[0].Outcome, run.Result.Actions[0].Message)
+}
+
+func TestThePrintedRoleCoversAnAnalysis(t *testing.T) {
+	s := newScene(t)
+	s.Roll(webDeployment(1))
+	s.ApplyYAML("{apiVersion: v1, kind: Secret, metadata: {name: probe-keys}, stringData: {key: a-long-key}}")
+	template := filepath.Join(t.TempDir(), "smoke.yaml")
+	require.NoError(t, os.WriteFile(template, []byte(`
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisTemplate
+metadata: {name: smoke}
+spec:
+  args: [{name: key, valueFrom: {secretKeyRef: {name: probe-keys, key: key}}}]
+  metrics:
+    - name: post
+      provider: {web: {url: "http://probe.`+s.Name+`:8080/run", method: POST, body: "{{args.key}}"}}
+    - name: job
+      provider: {job: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: test, image: "smoke:v1"}]}}}}}
+`), 0o600))
+
+	printed, code := s.check("deploy/web", "--analysis", template, "--via-cluster", "--print-role")
+
+	require.Zero(t, code)
+	for _, rule := range []string{
+		"resources: [secrets] resourceNames: [probe-keys] verbs: [get]",
+		`resources: [services/proxy] resourceNames: ["http:probe:8080"] verbs: [create, get]`,
+		"resources: [jobs] verbs: [create, delete, get, list, watch]",
+	} {
+		assert.Contains(t, strings.Join(strings.Fields(printed), " "), rule)
+	}
 }
