@@ -10,22 +10,7 @@ import (
 
 // Allowed asks the cluster whether the client has the permission, as `kubectl auth can-i` does.
 func Allowed(ctx context.Context, client *apiserver.Client, p Permission) (bool, error) {
-	reviews := kube.Resource{Group: "authorization.k8s.io", Version: "v1", Plural: "selfsubjectaccessreviews"}
 	plural, subresource, _ := strings.Cut(p.Resource, "/")
-	attributes := map[string]string{
-		"verb": p.Verb, "group": p.Group, "resource": plural, "subresource": subresource, "name": p.Name, "namespace": p.Namespace,
-	}
-	answer, err := client.Create(ctx, kube.Query{Resource: reviews}, map[string]any{
-		"apiVersion": reviews.APIVersion(),
-		"kind":       "SelfSubjectAccessReview",
-		"spec":       map[string]any{"resourceAttributes": attributes},
-	})
-	if err != nil {
-		return false, err
-	}
-	review, err := kube.Decode[struct{ Status struct{ Allowed bool } }](answer)
-	if err != nil {
-		return false, err
-	}
-	return review.Status.Allowed, nil
+	query := kube.Query{Resource: kube.Resource{Group: p.Group, Plural: plural}, Namespace: p.Namespace, Name: p.Name}
+	return client.Allowed(ctx, p.Verb, query, subresource)
 }

@@ -141,6 +141,16 @@ func TestSlackKeepsClusterTextAsTextAndWithinItsLimits(t *testing.T) {
 	}
 }
 
+func TestSlackGivesOnlyTheRollbackCommandsThatThereAre(t *testing.T) {
+	r := crashed("it crashed")
+	posts, _ := deliver(t, "slack+", r, reply{status: 200})
+	assert.NotContains(t, posts[0].body, "To roll back")
+
+	r.Targets[0].RollbackCommand = "kubectl rollout undo deployment/web --to-revision=2"
+	posts, _ = deliver(t, "slack+", r, reply{status: 200})
+	assert.Contains(t, posts[0].body, "To roll back: kubectl rollout undo deployment/web --to-revision=2")
+}
+
 func TestABadURLIsNotQuoted(t *testing.T) {
 	for _, text := range []string{"", "example.com/s3cr3t", "slack://example.com/s3cr3t", "https:///s3cr3t", "https://example.com/%zs3cr3t"} {
 		_, err := notify.Parse(text)

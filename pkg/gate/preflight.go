@@ -113,6 +113,7 @@ func (p *preflight) inspect(ctx context.Context) error {
 	if err := p.inspectAnalysis(ctx); err != nil {
 		return err
 	}
+	p.inspectActions(ctx)
 	if p.groups != nil {
 		p.reviewPermissions(ctx)
 	}
@@ -147,6 +148,26 @@ func (p *preflight) inspectAnalysis(ctx context.Context) error {
 	}
 	p.needForAnalysis(p.requests.Take())
 	return nil
+}
+
+func (p *preflight) inspectActions(ctx context.Context) {
+	intent := p.intent()
+	if !intent.Rollback && !intent.Promote {
+		return
+	}
+	writes, err := p.actor(p.client).Permissions(ctx, p.resolution.Targets, intent)
+	if err != nil {
+		p.reportGap("action", SeverityProblem, err.Error())
+	}
+	for _, write := range writes {
+		needed := access.On(write.Query, write.Verb)
+		needed[0].Resource = phrase.Join("/", needed[0].Resource, write.Subresource)
+		// A selector may match other objects next time.
+		if p.Targets.Selector == "" && !p.Targets.AllNamespaces {
+			needed[0].Name = write.Query.Name
+		}
+		p.need(needed)
+	}
 }
 
 func (p *preflight) tryServers(ctx context.Context) {

@@ -109,6 +109,8 @@ func (p *preflight) reportTarget(target workload.Target, seen result.Target) {
 		for _, kind := range []string{"Deployment", "StatefulSet"} {
 			p.needForKind("apps", kind, target.Namespace)
 		}
+	case unread && p.intent().Rollback:
+		p.reportGap("target", severity, fmt.Sprintf("%s: %s, so it is not known how it would be rolled back", target, seen.Message))
 	case unread:
 		p.report("target", severity, fmt.Sprintf("%s: %s", target, seen.Message))
 	default:

@@ -68,8 +68,8 @@ func Slack(r *result.Result) ([]byte, error) {
 }
 
 func (s summary) slackLines() []string {
-	lines := []string{s.headline(), s.meaning()}
-	restorable := s.toRestore()
+	lines := append([]string{s.headline(), s.serving().sentence()}, s.actionLines(maxSlackTargets)...)
+	restorable := filter(s.toRestore(), func(t namedTarget) bool { return t.RollbackCommand != "" })
 	for _, target := range restorable[:min(len(restorable), maxSlackTargets)] {
 		command := phrase.Join("; ", target.BeforeRollbackCommand, target.RollbackCommand, target.AfterRollbackCommand)
 		// Half a command is worse than none.
