@@ -136,7 +136,7 @@ func (f *follower) remedyCase() remedy.Case {
 		if marked := workload.Find(f.children, func(child *follower) bool { return child.origin.owner.Refusal != "" }); marked != nil {
 			c.Owner = marked.origin.owner
 		}
-	case c.Owner.HelmRelease != "":
+	case c.Owner.HelmRelease != "" && !f.reading.Batch && !f.kind.Supporting:
 		c.Release = f.owningHelmRelease(c.Rollback)
 	}
 	return c

@@ -102,10 +102,7 @@ func WouldDelete(objects []string) string {
 
 // entryOf goes by the name, since a revision's number changes when it is brought back.
 func entryOf(revision workload.Revision) result.HistoryEntry {
-	if revision.IsReplicaSet {
-		return result.HistoryEntry{Name: revision.PodRevision, Revision: revision.Number}
-	}
-	return result.HistoryEntry{Name: revision.Name, Revision: revision.Number}
+	return result.HistoryEntry{Name: revision.Holder, Revision: revision.Number}
 }
 
 // Offer fills in the commands that restore the target, or the reason why there are none.

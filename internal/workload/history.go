@@ -18,6 +18,8 @@ type Revision struct {
 	// Name is what the gate reports, and Number what the kind's undo command takes.
 	Name   string
 	Number string
+	// Holder names the ReplicaSet or ControllerRevision that holds its template.
+	Holder string
 	// PodRevision is the [progress.Pod] Revision of its pods.
 	PodRevision string
 	// IsReplicaSet says that PodRevision names a ReplicaSet, after which its pods are named.
@@ -146,6 +148,7 @@ type ControllerRevision struct {
 func (c *ControllerRevision) Describe(podRevision string) Revision {
 	return Revision{
 		Name:        c.Metadata.Name,
+		Holder:      c.Metadata.Name,
 		Number:      strconv.FormatInt(c.Revision, 10),
 		PodRevision: podRevision,
 		CreatedAt:   c.Metadata.CreationTimestamp.Time,

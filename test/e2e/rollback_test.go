@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -410,4 +411,32 @@ func TestRollbackOfAHelmReleaseDoesNoHarm(t *testing.T) {
 		assert.Empty(t, run.Target("shop").RollbackCommand)
 		assert.Equal(t, 2, h.latestRevision())
 	})
+}
+
+func TestRollbackOfAHelmReleaseRemovesAStuckPod(t *testing.T) {
+	h := newHelmScene(t, "helm")
+	chart := t.TempDir()
+	set, err := yaml.Marshal(testbed.StatefulSet("web", 2, "IMAGE"))
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(chart, fstest.MapFS{
+		"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
+		"templates/set.yaml": {Data: []byte(strings.Replace(string(set), "IMAGE", "{{ .Values.image }}", 1))},
+	}))
+	deploy := func(image string) testbed.Run {
+		return h.gate("run", "helm/shop", rollBack, noGrace, "--", "helm", "upgrade", "--install", "shop", chart, "--set=image="+image)
+	}
+	deploy("web:v1").Require(result.Succeeded)
+	assert.Contains(t, onlyAction(t, deploy(brokenImage).Require(result.Failed), result.ActionDone).Message, "web-1")
+	deploy("web:v3").Require(result.Succeeded)
+}
+
+func TestRollbackStopsAWaitingHelmFirstAndRefusesOneThatItDidNotStart(t *testing.T) {
+	h := newHelmScene(t, "helm").installed()
+	onlyAction(t, h.upgradeOrRollBack("--set=image="+brokenImage, "--wait").Require(result.Failed), result.ActionDone)
+
+	waiting := h.command(upgrade("--set=image=web:v4-missing", "--wait")...)
+	require.NoError(t, waiting.Start())
+	t.Cleanup(func() { _ = waiting.Wait() }) // The end of the test kills it.
+	h.podOf("web:v4-missing")
+	assert.Contains(t, onlyAction(t, h.gate("wait", "helm/shop", rollBack, noGrace).Require(result.Failed), result.ActionRefused).Message, "may still be at work")
 }

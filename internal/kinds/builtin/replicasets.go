@@ -82,6 +82,7 @@ func (set *ReplicaSet) Describe(revisionAnnotation string) workload.Revision {
 	return workload.Revision{
 		Name:         number,
 		Number:       number,
+		Holder:       set.Metadata.Name,
 		PodRevision:  set.Metadata.Name,
 		IsReplicaSet: true,
 		Available:    int(set.Status.AvailableReplicas),
