@@ -80,7 +80,10 @@ func (w *workloadRollback) lookAtRollout(ctx context.Context, live *object) (*st
 		ro.holder != nil && !slices.Equal(imagesOf(ro.holder.Spec.Template), imagesOf(current.template)) {
 		return nil, errUnsettled
 	}
-	s.restored = current.Name == w.step.To.Name
+	s.current = current
+	// The controller may give the restored template a ReplicaSet of its own.
+	to := history[w.step.To.Name]
+	s.restored = to != nil && to.template.typed().Equal(current.template.typed())
 	s.judged = current.Name == w.step.From.Name && current.number == w.step.From.Revision
 	if s.judged && !s.abortable && ro.holder == nil {
 		return nil, refuse("its template is in a %s, which the gate does not change; deploy the earlier version again", ro.Spec.WorkloadRef.Kind)

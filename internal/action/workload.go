@@ -36,7 +36,8 @@ type standing struct {
 	// judged says that it still has the revision that failed, and restored that it has the earlier one.
 	judged   bool
 	restored bool
-	// abortable, aborted and stable describe an Argo Rollout.
+	// These describe an Argo Rollout.
+	current   *revision
 	abortable bool
 	aborted   bool
 	stable    string
@@ -140,8 +141,12 @@ func (w *workloadRollback) restore(ctx context.Context, s *standing) error {
 	w.step.To.Revision = to.number
 	w.holder = s.holder.query
 	w.owners = s.holder.Metadata.ManagedFields
-	operations := []apiserver.Operation{{Op: "replace", Path: "/spec/template", Value: to.template}}
-	operations = append(operations, amendLastApplied(s.holder, to.template)...)
+	restored := map[string]any(to.template)
+	if w.step.Kind.IsRollout() && s.holder == s.workload {
+		restored, _ = withoutDefaults(restored, map[string]any(s.current.template), map[string]any(s.holder.Spec.Template)).(map[string]any)
+	}
+	operations := []apiserver.Operation{{Op: "replace", Path: "/spec/template", Value: restored}}
+	operations = append(operations, amendLastApplied(s.holder, restored)...)
 	operations = append(operations, w.releaseBrakes(s)...)
 	return w.patch(ctx, w.holder, apiserver.Patch{ResourceVersion: s.holder.Metadata.ResourceVersion, Operations: operations})
 }

@@ -98,7 +98,12 @@ func (f *follower) noteReading() {
 	r.templateDigest = reading.Template
 	r.images = reading.Images
 	r.template = reading.PodTemplate
-	r.compare(reading.PreviousTemplate, reading.PodTemplate)
+	current := reading.PodTemplate
+	if reading.Current.Holder != "" && reading.Current.IsReplicaSet {
+		// An Argo Rollout's own template lacks the defaults that the previous ReplicaSet's has.
+		current = reading.Current.Template
+	}
+	r.compare(reading.PreviousTemplate, current)
 	if r.served == nil && reading.Rollback != nil && reading.Rollback.Served {
 		r.served = reading.Rollback
 	}

@@ -101,13 +101,13 @@ func argoUndoesAFinishedRollout(t *testing.T, ns *testbed.Namespace) {
 	rollout := argoRollOut(ns, `strategy: {canary: {stableMetadata: {labels: {role: stable}}, canaryMetadata: {labels: {role: canary}},
 		antiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: {weight: 1}}}}`)
 	stable := kindStatus(ns, rollout, "stableRS")
+	before := scene{ns, t}.templateOf(rollout)
 	failed := failsOnceComplete(t, ns, func() { ns.SetImage(rollout, "web:v2") })
 	ns.Patch(rollout, `{"spec": {"strategy": {"canary": {"steps": [{"setWeight": 50}, {"pause": {}}]}}}}`)
 	require.Equal(t, "Rollback Done", actionsOf(ns.Gate("rollback", failed.ResultFile).Require(result.Succeeded)))
 	assert.Equal(t, stable, kindStatus(ns, rollout, "stableRS"))
-	template := scene{ns, t}.templateOf(rollout)
-	assert.Equal(t, map[string]string{"app": "web"}, template.Labels)
-	assert.Nil(t, template.Spec.Affinity)
+	assert.Equal(t, before, scene{ns, t}.templateOf(rollout))
+	assert.Equal(t, []result.Change{{Field: "containers[app].image", From: "web:v1", To: "web:v2"}}, failed.Target("web").Changes[:1])
 }
 
 func argoUndoesAWorkloadRef(t *testing.T, ns *testbed.Namespace) {
