@@ -114,7 +114,7 @@ func (a *attempt) patch(ctx context.Context, q kube.Query, patch apiserver.Patch
 func (a *attempt) stopped(ctx context.Context, err error) (result.ActionOutcome, string) {
 	_, refused := errors.AsType[refusal](err)
 	if !refused && ctx.Err() != nil {
-		err = context.Cause(ctx)
+		err = fmt.Errorf("the run ended (%w)", context.Cause(ctx))
 	}
 	switch {
 	case a.unanswered:

@@ -248,6 +248,10 @@ func (a *actionTrial) check(run testbed.Run) {
 	case competingDeploy:
 		wantOutcomes = []result.ActionOutcome{result.ActionRefused}
 		wantWrites = 0
+		if a.kind == "promote" {
+			// The run may end as Superseded before the promotion has read again.
+			wantOutcomes = append(wantOutcomes, result.ActionFailed)
+		}
 	case withdrawn:
 		wantOutcomes = []result.ActionOutcome{result.ActionFailed}
 		wantWrites = 0
