@@ -292,9 +292,8 @@ func (f *follower) rollback() *workload.Rollback {
 	if before := f.report.before; before != nil && before.Served && before.Revision == offered.Revision.Name {
 		return offered
 	}
-	// Pods from before that revision say only that an earlier one served.
 	vouches := func(child *follower) bool {
-		return child.report.served != nil && !child.report.served.Revision.CreatedAt.Before(offered.Revision.CreatedAt)
+		return child.report.served != nil && child.servedIn(child.report.served.Revision, offered.Revision, f.reading.Release.Since)
 	}
 	doubts := func(child *follower) bool { return child.failed() && !child.reading.Batch && !vouches(child) }
 	if slices.ContainsFunc(f.children, vouches) && !slices.ContainsFunc(f.children, doubts) {

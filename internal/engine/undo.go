@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -196,11 +197,21 @@ func (f *follower) owningHelmRelease(own *workload.Rollback) *remedy.HelmRelease
 		release.Doubt = fmt.Sprintf("Helm deploys it, but the latest revision of helm/%s did not bring this template, "+
 			"so `helm rollback` would undo something else; run `helm upgrade` with the version that you want", owner.HelmRelease)
 	case own == nil || r.Rollback == nil:
-	case !own.Revision.CreatedAt.Before(r.Rollback.Revision.CreatedAt),
+	case f.servedIn(own.Revision, r.Rollback.Revision, release.Latest.CreatedAt),
 		f.origin.served != nil && r.Rollback.Revision.CreatedAt.Before(commandStart):
 		release.Rollback = r.Rollback
 	}
 	return release
+}
+
+// servedIn reports whether a workload's served revision is the one that it had in an earlier revision of its release.
+// Pods from before that one say only that some revision served, unless the workload has had no other until the
+// release's latest revision began.
+func (f *follower) servedIn(served, earlier workload.Revision, latestBegan time.Time) bool {
+	current := f.reading.Current
+	number, err := strconv.Atoi(served.Number)
+	noneBetween := err == nil && current.Number == strconv.Itoa(number+1) && !current.CreatedAt.Before(latestBegan)
+	return noneBetween || !served.CreatedAt.Before(earlier.CreatedAt)
 }
 
 // describeUndo says what a rollback would do with each target of a run that failed. A fleet may take a run that it
