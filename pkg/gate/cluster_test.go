@@ -85,8 +85,11 @@ func (c *cluster) disturb(interfere func(call) int) {
 	c.locked(func() { c.interfere, c.epoch = interfere, c.epoch+1 })
 }
 
-// mute silences the watches that are open now.
-func (c *cluster) mute() { c.locked(func() { c.muted = len(c.requests) }) }
+// mute silences the watches that are open, once the gate has sent the requests that it was still gathering.
+func (c *cluster) mute() {
+	time.Sleep(100 * time.Millisecond)
+	c.locked(func() { c.muted = len(c.requests) })
+}
 
 func (c *cluster) count(verb, resource string) int {
 	c.mu.Lock()
