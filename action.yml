@@ -20,9 +20,13 @@ inputs:
   timeout:
     description: Limit on the whole run. By default there is none.
   on-pause:
-    description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+    description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed`, `fail` or `promote`.
+  on-failure:
+    description: What to do when the release fails. One of `report` (the default) or `rollback`, which restores the last revision that served.
   expect-image:
     description: Images that the targets must carry before they are judged, one per line.
+  revision:
+    description: The revision to await, such as the commit that Argo CD or Flux is to apply.
   rules:
     description: Files of rules for kinds that have no reader, one per line.
   analysis:
@@ -70,8 +74,11 @@ outputs:
     description: The revision that was judged.
     value: ${{ steps.gate.outputs.revision }}
   rollback-revision:
-    description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
+    description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` or `helm rollback` takes it. Empty if there is none.
     value: ${{ steps.gate.outputs.rollback-revision }}
+  rollback:
+    description: How the gate's own rollback ended. One of `done`, `failed` or `refused`, or empty if there was none.
+    value: ${{ steps.gate.outputs.rollback }}
   exit-code:
     description: The gate's exit code.
     value: ${{ steps.gate.outputs.exit-code }}
@@ -96,7 +103,9 @@ runs:
         ROLLOUT_GATE_PROGRESS_DEADLINE: ${{ inputs.progress-deadline || env.ROLLOUT_GATE_PROGRESS_DEADLINE }}
         ROLLOUT_GATE_TIMEOUT: ${{ inputs.timeout || env.ROLLOUT_GATE_TIMEOUT }}
         ROLLOUT_GATE_ON_PAUSE: ${{ inputs.on-pause || env.ROLLOUT_GATE_ON_PAUSE }}
+        ROLLOUT_GATE_ON_FAILURE: ${{ inputs.on-failure || env.ROLLOUT_GATE_ON_FAILURE }}
         ROLLOUT_GATE_EXPECT_IMAGE: ${{ inputs.expect-image || env.ROLLOUT_GATE_EXPECT_IMAGE }}
+        ROLLOUT_GATE_REVISION: ${{ inputs.revision || env.ROLLOUT_GATE_REVISION }}
         ROLLOUT_GATE_RULES: ${{ inputs.rules || env.ROLLOUT_GATE_RULES }}
         ROLLOUT_GATE_ANALYSIS: ${{ inputs.analysis || env.ROLLOUT_GATE_ANALYSIS }}
         ROLLOUT_GATE_ARG: ${{ inputs.analysis-args || env.ROLLOUT_GATE_ARG }}

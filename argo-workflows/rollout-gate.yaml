@@ -36,10 +36,16 @@ spec:
             description: Limit on the whole run. By default there is none.
             default: ""
           - name: on-pause
-            description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+            description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed`, `fail` or `promote`.
+            default: ""
+          - name: on-failure
+            description: What to do when the release fails. One of `report` (the default) or `rollback`, which restores the last revision that served.
             default: ""
           - name: expect-image
             description: Images that the targets must carry before they are judged, one per line.
+            default: ""
+          - name: revision
+            description: The revision to await, such as the commit that Argo CD or Flux is to apply.
             default: ""
           - name: rules
             description: Files of rules for kinds that have no reader, one per line.
@@ -113,9 +119,14 @@ spec:
               path: /tmp/results/revision
               default: ""
           - name: rollback-revision
-            description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
+            description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` or `helm rollback` takes it. Empty if there is none.
             valueFrom:
               path: /tmp/results/rollback-revision
+              default: ""
+          - name: rollback
+            description: How the gate's own rollback ended. One of `done`, `failed` or `refused`, or empty if there was none.
+            valueFrom:
+              path: /tmp/results/rollback
               default: ""
           - name: exit-code
             description: The gate's exit code.
@@ -133,7 +144,8 @@ spec:
               path: /tmp/reports/summary.md
               default: ""
       serviceAccountName: "{{inputs.parameters.service-account}}"
-      # 11 is Unreachable. There is no backoff, because Argo would sit it out before reporting any other failure too.
+      # 11 is Unreachable, which the gate never reports once a command or an action has started.
+      # There is no backoff, because Argo would sit it out before reporting any other failure too.
       retryStrategy: &retry
         limit: "3"
         retryPolicy: OnFailure
@@ -172,8 +184,12 @@ spec:
             value: "{{inputs.parameters.timeout}}"
           - name: ROLLOUT_GATE_ON_PAUSE
             value: "{{inputs.parameters.on-pause}}"
+          - name: ROLLOUT_GATE_ON_FAILURE
+            value: "{{inputs.parameters.on-failure}}"
           - name: ROLLOUT_GATE_EXPECT_IMAGE
             value: "{{inputs.parameters.expect-image}}"
+          - name: ROLLOUT_GATE_REVISION
+            value: "{{inputs.parameters.revision}}"
           - name: ROLLOUT_GATE_RULES
             value: "{{inputs.parameters.rules}}"
           - name: ROLLOUT_GATE_ANALYSIS

@@ -20,9 +20,13 @@ inputs:
   timeout:
     description: Limit on the whole run. By default there is none.
   on-pause:
-    description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+    description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed`, `fail` or `promote`.
+  on-failure:
+    description: What to do when the release fails. One of `report` (the default) or `rollback`, which restores the last revision that served.
   expect-image:
     description: Images that the targets must carry before they are judged, one per line.
+  revision:
+    description: The revision to await, such as the commit that Argo CD or Flux is to apply.
   rules:
     description: Files of rules for kinds that have no reader, one per line.
   analysis:
@@ -60,7 +64,9 @@ outputs:
   revision:
     description: The revision that was judged.
   rollback-revision:
-    description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
+    description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` or `helm rollback` takes it. Empty if there is none.
+  rollback:
+    description: How the gate's own rollback ended. One of `done`, `failed` or `refused`, or empty if there was none.
   exit-code:
     description: The gate's exit code.
   duration-seconds:
@@ -79,7 +85,9 @@ runs:
     ROLLOUT_GATE_PROGRESS_DEADLINE: ${{ inputs.progress-deadline }}
     ROLLOUT_GATE_TIMEOUT: ${{ inputs.timeout }}
     ROLLOUT_GATE_ON_PAUSE: ${{ inputs.on-pause }}
+    ROLLOUT_GATE_ON_FAILURE: ${{ inputs.on-failure }}
     ROLLOUT_GATE_EXPECT_IMAGE: ${{ inputs.expect-image }}
+    ROLLOUT_GATE_REVISION: ${{ inputs.revision }}
     ROLLOUT_GATE_RULES: ${{ inputs.rules }}
     ROLLOUT_GATE_ANALYSIS: ${{ inputs.analysis }}
     ROLLOUT_GATE_ARG: ${{ inputs.analysis-args }}

@@ -1,7 +1,8 @@
-# Sets a Deployment's image and gates the rollout. A bad release is rolled back to the last revision that served.
+# Sets a Deployment's image and gates the rollout. The gate rolls a bad release back to the last revision that served.
 # A failure that is not rolled back is announced.
 # It needs the rollout-gate WorkflowTemplate, a container called app, and a Secret called webhook with the key url.
-#   kubectl apply -f rbac.yaml -f deploy.yaml
+# Name your Deployment in rbac-actions.yaml, and then:
+#   kubectl apply -f rbac.yaml -f rbac-actions.yaml -f deploy.yaml
 #   argo submit --from workflowtemplate/deploy -p deployment=web -p image=registry.example.com/web:2
 apiVersion: argoproj.io/v1alpha1
 kind: WorkflowTemplate
@@ -30,7 +31,8 @@ spec:
                 - {name: targets, value: "deploy/{{workflow.parameters.deployment}}"}
                 - {name: expect-image, value: "{{workflow.parameters.image}}"}
                 - {name: progress-deadline, value: "{{workflow.parameters.progress-deadline}}"}
-                - {name: service-account, value: rollout-gate}
+                - {name: on-failure, value: rollback}
+                - {name: service-account, value: rollout-gate-actions}
             # An exit hook runs after a failure and, unlike continueOn, leaves the workflow failed.
             hooks:
               exit:
@@ -39,49 +41,29 @@ spec:
                   parameters:
                     - {name: outcome, value: "{{steps.gate.outputs.parameters.outcome}}"}
                     - {name: message, value: "{{steps.gate.outputs.parameters.message}}"}
-                    - {name: revision, value: "{{steps.gate.outputs.parameters.rollback-revision}}"}
+                    - {name: rollback, value: "{{steps.gate.outputs.parameters.rollback}}"}
 
     - name: react
       inputs:
         parameters:
           - name: outcome
           - name: message
-          # Empty when no revision is known to have served, as on a first deploy.
-          - name: revision
+          - name: rollback
       steps:
-        - - name: roll-back
+        - - name: notify
             when: >-
-              '{{inputs.parameters.outcome}}' in ('Failed', 'DeadlineExceeded', 'AnalysisFailed')
-              && '{{inputs.parameters.revision}}' != ''
-            template: undo
-            arguments:
-              parameters:
-                - {name: revision, value: "{{inputs.parameters.revision}}"}
-          - name: notify
-            when: >-
-              '{{inputs.parameters.outcome}}' != 'Succeeded'
-              && !('{{inputs.parameters.outcome}}' in ('Failed', 'DeadlineExceeded', 'AnalysisFailed')
-              && '{{inputs.parameters.revision}}' != '')
+              '{{inputs.parameters.outcome}}' != 'Succeeded' && '{{inputs.parameters.rollback}}' != 'done'
             template: post
             arguments:
               parameters:
                 - name: text
-                  value: "{{workflow.parameters.deployment}}: {{inputs.parameters.outcome}}: {{inputs.parameters.message}}"
+                  value: "{{workflow.parameters.deployment}} was not rolled back: {{inputs.parameters.outcome}}: {{inputs.parameters.message}}"
 
     - name: set-image
       container:
         image: "{{workflow.parameters.kubectl-image}}"
         command: [kubectl]
         args: [set, image, "deployment/{{workflow.parameters.deployment}}", "app={{workflow.parameters.image}}"]
-
-    - name: undo
-      inputs:
-        parameters:
-          - name: revision
-      container:
-        image: "{{workflow.parameters.kubectl-image}}"
-        command: [kubectl]
-        args: [rollout, undo, "deployment/{{workflow.parameters.deployment}}", "--to-revision={{inputs.parameters.revision}}"]
 
     - name: post
       inputs:

@@ -1,4 +1,4 @@
-# The account that deploys and rolls back. The gate has a read-only one of its own.
+# The account that deploys. The gate's is in rbac-actions.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -12,9 +12,6 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, patch]
-  - apiGroups: [apps]
-    resources: [replicasets]
-    verbs: [list]
   - apiGroups: [argoproj.io]
     resources: [workflowtaskresults]
     verbs: [create, patch]

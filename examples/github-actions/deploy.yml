@@ -1,5 +1,5 @@
-# Applies a manifest that holds one Deployment, and gates it. A bad release is rolled back to the last revision that
-# served, and any failure is announced.
+# Applies a manifest that holds one Deployment, and gates it. The gate rolls a bad release back to the last revision
+# that served, and any failure is announced. The account needs what `kubectl apply` does, and the Roles in docs/rbac.md.
 name: deploy
 
 on:
@@ -23,13 +23,16 @@ jobs:
           CONFIG: ${{ secrets.KUBECONFIG }}
         run: install -D -m 600 <(printenv CONFIG) ~/.kube/config
 
-      - run: kubectl apply --namespace shop --filename k8s/web.yaml
-
       - id: gate
         uses: OWNER/rollout-gate@v0.1.0
         with:
           filename: k8s/web.yaml
           namespace: shop
+          deploy-command: |
+            kubectl
+            apply
+            --filename=k8s/web.yaml
+          on-failure: rollback
           progress-deadline: 5m
           analysis: k8s/checks/error-rate.yaml
           analysis-args: |
@@ -37,16 +40,6 @@ jobs:
             namespace=shop
             name=web
           html-file: rollout.html
-
-      # These three outcomes blame the release. The others say that it could not be judged, or is not ours any more.
-      # rollback-revision is empty when no revision is known to have served, as on a first deploy.
-      - name: Roll back
-        if: >-
-          failure() && steps.gate.outputs.rollback-revision != ''
-          && contains(fromJSON('["Failed", "DeadlineExceeded", "AnalysisFailed"]'), steps.gate.outputs.outcome)
-        env:
-          REVISION: ${{ steps.gate.outputs.rollback-revision }}
-        run: kubectl rollout undo --namespace shop deployment/web --to-revision "$REVISION"
 
       - name: Keep the report
         if: always() && steps.gate.outputs.outcome != ''
@@ -59,6 +52,8 @@ jobs:
         if: failure() && steps.gate.outputs.outcome != ''
         env:
           # The message can quote the cluster, so it goes through a variable and never into the script.
-          TEXT: "web: ${{ steps.gate.outputs.outcome }}: ${{ steps.gate.outputs.message }}"
+          TEXT: >-
+            ${{ steps.gate.outputs.outcome }}: ${{ steps.gate.outputs.message }}
+            (rollback: ${{ steps.gate.outputs.rollback || 'none' }})
           WEBHOOK_URL: ${{ secrets.WEBHOOK_URL }}
         run: jq --null-input '{text:env.TEXT}' | curl --fail --silent --show-error --json @- "$WEBHOOK_URL"

@@ -1,4 +1,5 @@
 # Takes a release through the clusters of a fleet plan. The kubeconfig has a context for each of them.
+# A cluster in which the release fails is rolled back.
 name: fleet
 
 on:
@@ -26,6 +27,7 @@ jobs:
           plan: k8s/fleet.yaml
           targets: deploy/web
           namespace: shop
+          on-failure: rollback
           deploy-command: |
             kubectl
             apply

@@ -1,5 +1,5 @@
-# Commits a new image for Argo CD or Flux to apply. Until they do, the old version is still healthy,
-# so expect-image holds the gate until the cluster has the new one.
+# Commits a new image for Argo CD to apply, and gates the Application at that commit.
+# For Flux, name kustomization/shop in the namespace flux-system.
 name: gitops
 
 on:
@@ -26,6 +26,7 @@ jobs:
         run: install -D -m 600 <(printenv CONFIG) ~/.kube/config
 
       - name: Commit the new image
+        id: commit
         working-directory: clusters/production
         env:
           IMAGE: ${{ inputs.image }}
@@ -35,32 +36,21 @@ jobs:
           kustomize edit set image "web=$IMAGE"
           git commit --all --message "Release $IMAGE"
           git push
+          echo "sha=$(git rev-parse HEAD)" >>"$GITHUB_OUTPUT"
 
       - id: gate
         uses: OWNER/rollout-gate@v0.1.0
         with:
-          targets: deploy/web
-          namespace: shop
-          expect-image: ${{ inputs.image }}
-          # The image must also arrive within this time, so keep it above the sync interval.
+          targets: app/shop
+          namespace: argocd
+          revision: ${{ steps.commit.outputs.sha }}
+          # The commit must also arrive within this time, so keep it above the sync interval.
           progress-deadline: 10m
 
-      # A rollback in the cluster would be undone by the next sync.
+      # The next sync would undo a rollback in the cluster, so the gate refuses to make one.
       - name: Roll back in Git
         if: failure() && contains(fromJSON('["Failed", "DeadlineExceeded"]'), steps.gate.outputs.outcome)
-        working-directory: clusters/production
-        env:
-          REVISION: ${{ steps.gate.outputs.rollback-revision }}
         run: |
-          if [ -n "$REVISION" ]; then
-            # The commit before this one may have been a bad release too, so ask for the image that served.
-            image=$(kubectl rollout history --namespace shop deployment/web --revision "$REVISION" \
-              --output 'jsonpath={.spec.template.spec.containers[0].image}')
-            kustomize edit set image "web=$image"
-            git commit --all --message "Restore $image"
-          else
-            # The image never arrived, or nothing served before it.
-            git revert --no-edit HEAD
-          fi
+          git revert --no-edit HEAD
           git pull --rebase
           git push

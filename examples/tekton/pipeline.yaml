@@ -1,7 +1,8 @@
-# Sets a Deployment's image and gates the rollout. A bad release is rolled back to the last revision that served.
+# Sets a Deployment's image and gates the rollout. The gate rolls a bad release back to the last revision that served.
 # A failure that is not rolled back is announced.
 # It needs the rollout-gate Task, a container called app, and a Secret called webhook with the key url.
-#   kubectl apply -f rbac.yaml -f pipeline.yaml
+# Name your Deployment in rbac-actions.yaml, and then:
+#   kubectl apply -f rbac.yaml -f rbac-actions.yaml -f pipeline.yaml
 #   kubectl create -f run.yaml
 apiVersion: tekton.dev/v1
 kind: Pipeline
@@ -34,40 +35,22 @@ spec:
           value: $(params.image)
         - name: progress-deadline
           value: $(params.progress-deadline)
+        - name: on-failure
+          value: rollback
   # Ordinary tasks do not start after a failure, but these do.
   finally:
-    - name: roll-back
+    - name: notify
       when:
         - input: $(tasks.gate.results.outcome)
-          operator: in
-          values: [Failed, DeadlineExceeded, AnalysisFailed]
-        - input: $(tasks.gate.results.rollback-revision)
           operator: notin
-          values: [""]
-      params:
-        - name: revision
-          value: $(tasks.gate.results.rollback-revision)
-      taskSpec:
-        params:
-          - name: revision
-        steps:
-          - name: undo
-            image: $(params.kubectl-image)
-            command: [kubectl]
-            args: [rollout, undo, deployment/$(params.deployment), --to-revision=$(params.revision)]
-    # The release is bad, but no revision is known to have served, as on a first deploy.
-    - name: notify-no-rollback
-      when:
-        - input: $(tasks.gate.results.outcome)
-          operator: in
-          values: [Failed, DeadlineExceeded, AnalysisFailed]
-        - input: $(tasks.gate.results.rollback-revision)
-          operator: in
-          values: [""]
+          values: [Succeeded]
+        - input: $(tasks.gate.results.rollback)
+          operator: notin
+          values: [done]
       params:
         - name: text
-          value: "$(params.deployment) was not rolled back: $(tasks.gate.results.message)"
-      taskSpec: &post
+          value: "$(params.deployment) was not rolled back: $(tasks.gate.results.outcome): $(tasks.gate.results.message)"
+      taskSpec:
         params:
           - name: text
         steps:
@@ -79,12 +62,3 @@ spec:
               - name: WEBHOOK_URL
                 valueFrom:
                   secretKeyRef: {name: webhook, key: url}
-    - name: notify
-      when:
-        - input: $(tasks.gate.results.outcome)
-          operator: notin
-          values: [Succeeded, Failed, DeadlineExceeded, AnalysisFailed]
-      params:
-        - name: text
-          value: "$(params.deployment): $(tasks.gate.results.outcome): $(tasks.gate.results.message)"
-      taskSpec: *post

@@ -10,11 +10,11 @@ spec:
       value: web
     - name: image
       value: registry.example.com/web:2
-  # Without this the run as a whole ends after an hour, which can be before the gate's own 55 minutes are up.
+  # Without this the run as a whole ends after an hour, which can be before the gate has waited and rolled back.
   timeouts:
     pipeline: 90m
   taskRunTemplate:
     serviceAccountName: deployer
   taskRunSpecs:
     - pipelineTaskName: gate
-      serviceAccountName: rollout-gate
+      serviceAccountName: rollout-gate-actions

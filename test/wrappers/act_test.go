@@ -95,10 +95,27 @@ func TestActionFailsAStalledRolloutAndALaterStepSeesWhy(t *testing.T) {
 	assert.False(t, ended.passed)
 	assert.Subset(t, ended.outputs, map[string]string{"outcome": "DeadlineExceeded", "exit-code": "3", "revision": "2"})
 	assert.Equal(t, "1", ended.outputs["rollback-revision"])
+	assert.Empty(t, ended.outputs["rollback"])
+	assert.Equal(t, "shop/web:v2-unready", webImage(ns))
 	assert.Contains(t, read(t, page), "DeadlineExceeded")
 	assert.NotEmpty(t, ended.outputs["reason"])
 	assert.NotEmpty(t, ended.outputs["message"])
 	assert.Contains(t, ended.summary, "DeadlineExceeded")
+}
+
+func TestActionRunsTheDeployAndRollsItBack(t *testing.T) {
+	t.Parallel()
+	ns := testbed.Shared(t).Namespace(t)
+	ns.Roll(testbed.Deployment("web", 1, "shop/web:v1"))
+
+	ended := act(t, ns, map[string]string{
+		"binary": testbed.Binary(t), "targets": "deploy/web", "on-failure": "rollback",
+		"deploy-command": testbed.Tool(t, "kubectl") + "\nset\nimage\ndeploy/web\n*=" + firstBadImage + "\n",
+	})
+
+	assert.False(t, ended.passed)
+	assert.Subset(t, ended.outputs, map[string]string{"outcome": "Failed", "exit-code": "1", "revision": "2", "rollback": "done"})
+	assert.Equal(t, "shop/web:v1", webImage(ns))
 }
 
 func TestActionTakesTheJobsVariableWhereAnInputIsEmpty(t *testing.T) {
@@ -110,7 +127,7 @@ func TestActionTakesTheJobsVariableWhereAnInputIsEmpty(t *testing.T) {
 		prefix+"EXPECT_IMAGE=shop/web:v2", prefix+"TARGETS=deploy/overruled")
 
 	assert.False(t, ended.passed, "the old version passed for the expected one")
-	assert.Regexp(t, "^deployment/web: .*shop/web:v2", ended.outputs["message"])
+	assert.Regexp(t, "^deployment/web in "+ns.Name+": .*shop/web:v2", ended.outputs["message"])
 }
 
 func TestActionHandsOverHostileInputsAsText(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,7 +26,7 @@ var sharedInputs = map[string]string{
 	"targets": "TARGETS", "selector": "SELECTOR", "filename": "FILENAME", "namespace": "NAMESPACE", "context": "CONTEXT",
 	"progress-deadline": "PROGRESS_DEADLINE", "timeout": "TIMEOUT", "on-pause": "ON_PAUSE", "expect-image": "EXPECT_IMAGE",
 	"rules": "RULES", "analysis": "ANALYSIS", "analysis-args": "ARG", "plan": "PLAN", "deploy-command": "DEPLOY_COMMAND",
-	"compare": "COMPARE", "prometheus": "PROMETHEUS",
+	"compare": "COMPARE", "prometheus": "PROMETHEUS", "on-failure": "ON_FAILURE", "revision": "REVISION",
 	"command": "COMMAND", "extra-args": "EXTRA_ARGS", "config": "CONFIG",
 }
 
@@ -100,7 +101,7 @@ func resultsOfBadInput(t *testing.T, folder, setting string) (names []string) {
 func TestWrappersDeclareTheOutputsThatTheBinaryWrites(t *testing.T) {
 	folder := t.TempDir()
 	written := resultsOfBadInput(t, folder, folder)
-	require.Subset(t, written, []string{"outcome", "reason", "message", "revision", "rollback-revision", "exit-code", "duration-seconds"})
+	require.Subset(t, written, []string{"outcome", "reason", "message", "revision", "rollback-revision", "rollback", "exit-code", "duration-seconds"})
 	eachWrapper(t, func(t *testing.T, w wrapper) { assert.ElementsMatch(t, written, w.shared(w.outputs)) })
 
 	for name, output := range load[actionFile](t, "action.yml").Outputs {
@@ -141,9 +142,14 @@ func TestArgoRetriesOnUnreachableOnly(t *testing.T) {
 	}
 }
 
-func TestTektonTimeoutIsBelowTektonsOwn(t *testing.T) {
+func TestTektonTimeoutLeavesRoomForARollback(t *testing.T) {
+	// A rollback has ten minutes to make progress, and Helm five more.
+	const rollback = 15 * time.Minute
 	for _, path := range []string{taskPath, stepActionPath} {
-		assert.Equal(t, "55m", tektonWrapper(t, path).env[prefix+"DEFAULT_TIMEOUT"], path)
+		timeout, err := time.ParseDuration(tektonWrapper(t, path).env[prefix+"DEFAULT_TIMEOUT"])
+		require.NoError(t, err, path)
+		assert.Less(t, timeout+rollback, time.Hour, path)
+		assert.Contains(t, read(t, inRepository(t, "docs/tekton.md")), fmt.Sprintf("defaults to %.0fm", timeout.Minutes()))
 	}
 }
 
@@ -247,6 +253,22 @@ func TestDocsNameEveryInputAndOutput(t *testing.T) {
 			assert.Contains(t, named, "`"+name+"`", "docs/%s", w.page)
 		}
 	})
+}
+
+func TestDocsUseDeclaredInputsOfTheAction(t *testing.T) {
+	inputs := load[actionFile](t, "action.yml").Inputs
+	with := regexp.MustCompile(`(?m)/rollout-gate@.*\n +with:\n((?: +[^- ].*\n)+)`)
+	name := regexp.MustCompile(`(?m)^ +([a-z-]+):`)
+	var used []string
+	for _, path := range append(glob(t, "docs/*.md"), inRepository(t, "README.md")) {
+		for _, block := range with.FindAllStringSubmatch(read(t, path), -1) {
+			for _, match := range name.FindAllStringSubmatch(block[1], -1) {
+				used = append(used, match[1])
+				assert.Contains(t, inputs, match[1], path)
+			}
+		}
+	}
+	assert.Contains(t, used, "targets")
 }
 
 // GitHub only warns about an unknown input, and actionlint cannot see into an action that it has not fetched.

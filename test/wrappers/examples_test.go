@@ -86,7 +86,7 @@ func TestDeployExampleRestoresTheRevisionThatServed(t *testing.T) {
 	assert.Equal(t, "4", testbed.Get(ns, web).Annotations["deployment.kubernetes.io/revision"])
 }
 
-func TestHelmExampleRestoresOnlyARevisionThatPassed(t *testing.T) {
+func TestHelmExampleRestoresOnlyARevisionThatServed(t *testing.T) {
 	t.Parallel()
 	ns := testbed.Shared(t).Namespace(t)
 	checkout := t.TempDir()
@@ -103,10 +103,13 @@ func TestHelmExampleRestoresOnlyARevisionThatPassed(t *testing.T) {
 	require.Len(t, parse[[]any](t, helm("history", "shop", "--output", "json")), 1, "a first install was rolled back")
 
 	require.True(t, release("shop/web:v1"))
+	require.False(t, release(secondBadImage))
+	require.Equal(t, "shop/web:v1", webImage(ns))
+
 	// This bad release is not rolled back, as when its job is canceled.
 	write(t, checkout+"/chart/templates/web.yaml", webManifest(t, firstBadImage))
 	helm("upgrade", "shop", checkout+"/chart")
 
 	require.False(t, release(secondBadImage))
-	assert.Equal(t, "shop/web:v1", webImage(ns))
+	assert.NotEqual(t, firstBadImage, webImage(ns), "a revision that never served was restored")
 }

@@ -82,6 +82,7 @@ func TestImage(t *testing.T) {
 		t.Run("explains a stall with the pod's credentials and the RBAC for "+platform, func(t *testing.T) {
 			checkInCluster(t, gate, platform+"/rbac.yaml")
 		})
+		t.Run("rolls back only with the example's account for "+platform, func(t *testing.T) { checkRollbackInCluster(t, gate, platform) })
 	}
 	t.Run("as the container action, writes the runner's files", func(t *testing.T) { checkContainerAction(t, gate) })
 }
@@ -114,14 +115,7 @@ func checkInCluster(t *testing.T, gate builtImage, rbac string) {
 	ns.ApplyYAML(read(t, inRepository(t, rbac)))
 	ns.AwaitAllowed("rollout-gate", testbed.Rule("get", "apps", "deployments"))
 	stall(ns)
-	server, err := url.Parse(ns.Config.Host)
-	require.NoError(t, err)
-	flags := []string{
-		"--env=KUBERNETES_SERVICE_HOST=" + server.Hostname(), "--env=KUBERNETES_SERVICE_PORT=" + server.Port(),
-		mount(t, "/var/run/secrets/kubernetes.io/serviceaccount", map[string]string{
-			"token": ns.Token("rollout-gate"), "ca.crt": string(ns.Config.CAData), "namespace": ns.Name,
-		}),
-	}
+	flags := podCredentials(t, ns, "rollout-gate")
 
 	stdout, code := gate.run(t, flags, "wait", "deploy/web", "--progress-deadline=3s", "-o", "json")
 
@@ -130,6 +124,49 @@ func checkInCluster(t *testing.T, gate builtImage, rbac string) {
 	assert.Equal(t, 3, code)
 	assert.NotEmpty(t, ended.Targets[0].Causes)
 	assert.Empty(t, ended.Warnings, "a missing right would be a warning")
+}
+
+func checkRollbackInCluster(t *testing.T, gate builtImage, platform string) {
+	t.Helper()
+	ns := testbed.Shared(t).Namespace(t)
+	ns.ApplyYAML(read(t, inRepository(t, platform+"/rbac.yaml")))
+	ns.ApplyYAML(read(t, inRepository(t, "examples/"+platform+"/rbac-actions.yaml")))
+	ns.AwaitAllowed("rollout-gate-actions", testbed.Rule("get", "apps", "deployments"))
+	web := testbed.Deployment("web", 1, "shop/web:v1")
+	ns.Roll(web)
+	for _, bad := range []string{firstBadImage, secondBadImage} {
+		ns.SetImage(web, bad)
+		ns.AwaitPods(1, testbed.WithImage(bad))
+	}
+	gateAs := func(account string) result.Result {
+		stdout, _ := gate.run(t, podCredentials(t, ns, account),
+			"wait", "deploy/web", "--expect-image="+secondBadImage, "--on-failure=rollback", "-o", "json")
+		return parse[result.Result](t, stdout)
+	}
+
+	refused := gateAs("rollout-gate")
+	require.Equal(t, result.Error, refused.Outcome, refused.Message)
+	assert.Contains(t, refused.Message, "patch")
+	require.Equal(t, secondBadImage, webImage(ns))
+
+	ended := gateAs("rollout-gate-actions")
+	require.Equal(t, result.Failed, ended.Outcome, ended.Message)
+	assert.Equal(t, result.ActionDone, ended.RollbackOutcome(), ended.Actions)
+	assert.Empty(t, ended.Warnings)
+	assert.Equal(t, "shop/web:v1", webImage(ns))
+}
+
+// podCredentials returns the flags that give a container what a pod of this service account has.
+func podCredentials(t *testing.T, ns *testbed.Namespace, account string) []string {
+	t.Helper()
+	server, err := url.Parse(ns.Config.Host)
+	require.NoError(t, err)
+	return []string{
+		"--env=KUBERNETES_SERVICE_HOST=" + server.Hostname(), "--env=KUBERNETES_SERVICE_PORT=" + server.Port(),
+		mount(t, "/var/run/secrets/kubernetes.io/serviceaccount", map[string]string{
+			"token": ns.Token(account), "ca.crt": string(ns.Config.CAData), "namespace": ns.Name,
+		}),
+	}
 }
 
 func checkContainerAction(t *testing.T, gate builtImage) {

@@ -14,7 +14,8 @@ import (
 )
 
 var argoManifests = []string{
-	"argo-workflows/rbac.yaml", "argo-workflows/rollout-gate.yaml", "examples/argo-workflows/rbac.yaml", "examples/argo-workflows/deploy.yaml",
+	"argo-workflows/rbac.yaml", "argo-workflows/rollout-gate.yaml",
+	"examples/argo-workflows/rbac.yaml", "examples/argo-workflows/rbac-actions.yaml", "examples/argo-workflows/deploy.yaml",
 }
 
 var argoTests = map[string]func(*testing.T, *scene){
@@ -23,14 +24,14 @@ var argoTests = map[string]func(*testing.T, *scene){
 		status := runExampleWorkflow(s, s.newApp, "5m")
 		requireGood(t, s, status.gateOutputs())
 		assert.Equal(t, "Succeeded", status.Phase)
-		assert.Equal(t, "Skipped", status.node("roll-back").Phase)
+		assert.Equal(t, "Skipped", status.node("notify").Phase)
 	},
 	"second bad deploy": func(t *testing.T, s *scene) {
 		s.runOldAppAndStall()
-		status := runExampleWorkflow(s, s.missingImage(), "30s")
+		status := runExampleWorkflow(s, s.missingImage(), badDeployDeadline)
 		requireRolledBack(t, s, status.gateOutputs())
 		assert.Equal(t, "Failed", status.Phase)
-		assert.Contains(t, status.gateOutputs()["summary"], "DeadlineExceeded")
+		assert.Contains(t, status.gateOutputs()["summary"], "Rolled back")
 		assert.Len(t, status.attempts(), 1)
 		assert.Equal(t, "Skipped", status.node("notify").Phase)
 	},

@@ -69,11 +69,17 @@ func requireGood(t *testing.T, s *scene, outputs map[string]string) {
 	t.Helper()
 	require.Subset(t, outputs, map[string]string{"outcome": "Succeeded", "exit-code": "0", "revision": "2"})
 	assert.Empty(t, outputs["rollback-revision"])
+	assert.Empty(t, outputs["rollback"])
 	assert.Equal(t, s.newApp, s.webImage())
 }
 
+// badDeployDeadline is also the deadline of the rollback, so it allows for a slow node.
+const badDeployDeadline = "3m"
+
 func requireRolledBack(t *testing.T, s *scene, outputs map[string]string) {
 	t.Helper()
-	require.Subset(t, outputs, map[string]string{"outcome": "DeadlineExceeded", "exit-code": "3", "revision": "3", "rollback-revision": "1"})
+	// On a slow node the deadline can come before the failed pull has outlasted its grace.
+	require.Contains(t, []string{"Failed 1", "DeadlineExceeded 3"}, outputs["outcome"]+" "+outputs["exit-code"], outputs["message"])
+	assert.Subset(t, outputs, map[string]string{"revision": "3", "rollback": "done"})
 	assert.Equal(t, s.oldApp, s.webImage())
 }

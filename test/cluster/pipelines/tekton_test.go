@@ -13,7 +13,7 @@ import (
 
 var tektonManifests = []string{
 	"tekton/rbac.yaml", "tekton/task/rollout-gate/0.1/rollout-gate.yaml", "tekton/stepaction/rollout-gate/0.1/rollout-gate.yaml",
-	"examples/tekton/rbac.yaml", "examples/tekton/pipeline.yaml",
+	"examples/tekton/rbac.yaml", "examples/tekton/rbac-actions.yaml", "examples/tekton/pipeline.yaml",
 }
 
 var tektonTests = map[string]func(*testing.T, *scene){
@@ -25,14 +25,14 @@ var tektonTests = map[string]func(*testing.T, *scene){
 	},
 	"second bad deploy": func(t *testing.T, s *scene) {
 		s.runOldAppAndStall()
-		passed, results := runExamplePipeline(s, s.missingImage(), "30s")
+		passed, results := runExamplePipeline(s, s.missingImage(), badDeployDeadline)
 		requireRolledBack(t, s, results)
 		assert.False(t, passed)
 	},
 	"hostile": func(t *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, hostileInputs, "[]"))
 		requireHostileInputStayedText(t, results)
-		assert.Len(t, results, 7, "every result has a value, or tasks that use it are skipped")
+		assert.Len(t, results, 8, "every result has a value, or tasks that use it are skipped")
 	},
 	"fleet with analysis": func(_ *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, s.prepareFleet(), `

@@ -42,15 +42,23 @@ spec:
       default: ""
     - name: timeout
       type: string
-      description: Limit on the whole run. By default 55m, which ends the gate before Tekton's own limit of one hour deletes the pod.
+      description: Limit on the wait. By default 40m, which leaves time for a rollback before Tekton's own limit of one hour deletes the pod.
       default: ""
     - name: on-pause
       type: string
-      description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+      description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed`, `fail` or `promote`.
+      default: ""
+    - name: on-failure
+      type: string
+      description: What to do when the release fails. One of `report` (the default) or `rollback`, which restores the last revision that served.
       default: ""
     - name: expect-image
       type: string
       description: Images that the targets must carry before they are judged, one per line.
+      default: ""
+    - name: revision
+      type: string
+      description: The revision to await, such as the commit that Argo CD or Flux is to apply.
       default: ""
     - name: rules
       type: string
@@ -128,7 +136,10 @@ spec:
       description: The revision that was judged.
     - name: rollback-revision
       type: string
-      description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
+      description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` or `helm rollback` takes it. Empty if there is none.
+    - name: rollback
+      type: string
+      description: How the gate's own rollback ended. One of `done`, `failed` or `refused`, or empty if there was none.
     - name: exit-code
       type: string
       description: The gate's exit code.
@@ -156,8 +167,12 @@ spec:
       value: $(params.timeout)
     - name: ROLLOUT_GATE_ON_PAUSE
       value: $(params.on-pause)
+    - name: ROLLOUT_GATE_ON_FAILURE
+      value: $(params.on-failure)
     - name: ROLLOUT_GATE_EXPECT_IMAGE
       value: $(params.expect-image)
+    - name: ROLLOUT_GATE_REVISION
+      value: $(params.revision)
     - name: ROLLOUT_GATE_RULES
       value: $(params.rules)
     - name: ROLLOUT_GATE_ANALYSIS
@@ -189,7 +204,7 @@ spec:
     - name: ROLLOUT_GATE_KUBECONFIG
       value: $(params.kubeconfig)
     - name: ROLLOUT_GATE_DEFAULT_TIMEOUT
-      value: 55m
+      value: 40m
     # Tekton has no variable for the folder of a step's results. The gate cleans this path before it uses it.
     - name: ROLLOUT_GATE_RESULTS_DIR
       value: $(step.results.outcome.path)/..

@@ -42,15 +42,23 @@ spec:
       default: ""
     - name: timeout
       type: string
-      description: Limit on the whole run. By default 55m, which ends the gate before Tekton's own limit of one hour deletes the pod.
+      description: Limit on the wait. By default 40m, which leaves time for a rollback before Tekton's own limit of one hour deletes the pod.
       default: ""
     - name: on-pause
       type: string
-      description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed` or `fail`.
+      description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed`, `fail` or `promote`.
+      default: ""
+    - name: on-failure
+      type: string
+      description: What to do when the release fails. One of `report` (the default) or `rollback`, which restores the last revision that served.
       default: ""
     - name: expect-image
       type: string
       description: Images that the targets must carry before they are judged, one per line.
+      default: ""
+    - name: revision
+      type: string
+      description: The revision to await, such as the commit that Argo CD or Flux is to apply.
       default: ""
     - name: rules
       type: string
@@ -131,7 +139,10 @@ spec:
       description: The revision that was judged.
     - name: rollback-revision
       type: string
-      description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` takes it. Empty if there is none.
+      description: The revision to restore after a failure, as `kubectl rollout undo --to-revision` or `helm rollback` takes it. Empty if there is none.
+    - name: rollback
+      type: string
+      description: How the gate's own rollback ended. One of `done`, `failed` or `refused`, or empty if there was none.
     - name: exit-code
       type: string
       description: The gate's exit code.
@@ -164,8 +175,12 @@ spec:
           value: $(params.timeout)
         - name: ROLLOUT_GATE_ON_PAUSE
           value: $(params.on-pause)
+        - name: ROLLOUT_GATE_ON_FAILURE
+          value: $(params.on-failure)
         - name: ROLLOUT_GATE_EXPECT_IMAGE
           value: $(params.expect-image)
+        - name: ROLLOUT_GATE_REVISION
+          value: $(params.revision)
         - name: ROLLOUT_GATE_RULES
           value: $(params.rules)
         - name: ROLLOUT_GATE_ANALYSIS
@@ -193,7 +208,7 @@ spec:
               key: url
               optional: true
         - name: ROLLOUT_GATE_DEFAULT_TIMEOUT
-          value: 55m
+          value: 40m
         # Tekton fills in "true" or "false", and the kubelet then picks that variable. A bound workspace
         # with no kubeconfig in it is thus an error, never a fall back to the pod's own cluster.
         - name: KUBECONFIG_IF_true
