@@ -74,11 +74,11 @@ func requireGood(t *testing.T, s *scene, outputs map[string]string) {
 }
 
 // badDeployDeadline is also the deadline of the rollback, so it allows for a slow node.
-const badDeployDeadline = "3m"
+const badDeployDeadline = "90s"
 
 func requireRolledBack(t *testing.T, s *scene, outputs map[string]string) {
 	t.Helper()
-	// On a slow node the deadline can come before the failed pull has outlasted its grace.
+	// Which comes first, the deadline or the end of the grace for a failed pull, depends on the speed of the node.
 	require.Contains(t, []string{"Failed 1", "DeadlineExceeded 3"}, outputs["outcome"]+" "+outputs["exit-code"], outputs["message"])
 	assert.Subset(t, outputs, map[string]string{"revision": "3", "rollback": "done"})
 	assert.Equal(t, s.oldApp, s.webImage())
