@@ -24,6 +24,7 @@ func (r *run) startRollout(ctx context.Context, c *cluster, now time.Time) {
 	c.started = now
 	c.setStatus(result.ClusterProgressing, now)
 	if needsDeploy {
+		r.deployed = true
 		c.reportProgress(reasonDeploying, "running "+r.command.Program())
 	} else {
 		c.reportProgress(string(result.StateWaiting), "looking for the targets")

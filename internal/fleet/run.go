@@ -35,6 +35,8 @@ type run struct {
 	warnings         warnings
 	skipped          []result.Skipped
 	actions          []result.Action
+	// deployed says that the command has been started for some cluster.
+	deployed bool
 }
 
 // Run takes the release through the plan.

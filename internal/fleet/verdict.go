@@ -58,11 +58,17 @@ func (r *run) failure(decision Decision) result.Result {
 	if waiting := len(r.having(result.ClusterToApply)); waiting > 0 {
 		consequence += fmt.Sprintf(": %s not started", phrase.Count(waiting, "cluster"))
 	}
-	failed := r.result(result.Verdict{
+	verdict := result.Verdict{
 		Outcome: c.report.Outcome,
 		Reason:  c.report.Reason,
 		Message: fmt.Sprintf("cluster %s: %s (%s)", c.Name, c.report.Message, consequence),
-	})
+	}
+	// Pipelines retry an Unreachable run as it is, and take it to have changed nothing.
+	if verdict.Outcome == result.Unreachable && (r.deployed || len(r.actions) > 0) {
+		verdict.Outcome = result.Error
+		verdict.Message += "; a deploy command or an action had started, so check the clusters before running it again"
+	}
+	failed := r.result(verdict)
 	if c.culprit != nil {
 		failed.Culprit = new(*c.culprit)
 		failed.Culprit.Cluster = c.Name

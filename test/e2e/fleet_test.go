@@ -161,7 +161,10 @@ func fleetNeverExceedsMaxConcurrency(s *fleetScene) {
 func fleetUnreachableClusterIsAFailure(s *fleetScene) {
 	s.release(nil)
 	s.plan("Progressive", "maxConcurrency: 1", "prod: down, us-1")
-	run := s.deploy().Run(s).Require(result.Unreachable)
+	s.command("deploy/web").Run(s).Require(result.Unreachable)
+	// A pipeline would retry Unreachable, and so repeat the command.
+	run := s.deploy().Run(s).Require(result.Error)
+	require.Equal(s, result.Unreachable, fleetCluster(run, "down").Outcome)
 	require.Equal(s, "down=Failed us-1=ToApply", fleetStatuses(run))
 	require.Contains(s, run.Result.Message, "did not answer")
 
