@@ -13,7 +13,7 @@ spec:
     - {name: image, value: "registry.example.com/rollout-gate-kubectl:1"}
     - {name: plan, value: fleet.yaml}
     - {name: filename, value: web.yaml}
-    - {name: timeout, value: 2h50m}
+    - {name: timeout, value: 2h40m}
     - name: deploy-command
       value: |
         kubectl
