@@ -44,7 +44,7 @@ func (in *invocation) destinations(strayWords []string) report.Destinations {
 	to.Stderr = in.Stderr
 	to.Getenv = in.env.get
 	// Listing the inputs reads folders and kubeconfigs, which is wasted if no file is written.
-	if to.ResultFile+to.SummaryFile+to.JUnitFile+to.HTMLFile+to.ResultsDir+to.RecordFile != "" {
+	if to.WritesFiles() {
 		to.Inputs = append(in.inputFiles(), strayWords...)
 	}
 	return to

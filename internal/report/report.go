@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/term"
@@ -89,6 +90,12 @@ func Open(to Destinations) (*Outputs, error) {
 		return o, o.refused
 	}
 	return o, nil
+}
+
+// WritesFiles reports whether any output goes to a path, and so needs Inputs. Getenv must be set.
+func (to Destinations) WritesFiles() bool {
+	o := &Outputs{github: findGitHub(to.Getenv)}
+	return o.github != nil || slices.ContainsFunc(o.requested(to), func(out *output) bool { return out.path != stdoutPath })
 }
 
 // requested is the table of outputs. A new format is one more row.
