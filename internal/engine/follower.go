@@ -322,7 +322,8 @@ func (f *follower) failed() bool {
 	return f.phase >= explaining && !f.skipped && !f.passed() && f.status.Outcome != result.Progressing
 }
 
-// awaitsRevision reports whether the controller has yet to take up the awaited revision.
+// awaitsRevision reports whether the controller has yet to take up the awaited revision. A release has done so
+// only once its members are known, and a member on hold may still show the revision before.
 func (f *follower) awaitsRevision() bool {
-	return f.phase < passing && (!f.status.Awaited || !f.reading.Fresh)
+	return f.phase < passing && (!f.atWork() || !f.reading.Fresh || f.awaitsMembers())
 }

@@ -72,6 +72,14 @@ func (f *follower) atWork() bool {
 	return f.phase < passing && f.status.Awaited && f.status.Reason != reasonOnHold
 }
 
+// awaitsMembers reports whether a release may have members that are not its children yet. Only Helm lists a
+// revision's members before it has applied them.
+func (f *follower) awaitsMembers() bool {
+	state := &f.release
+	known := state.listed && !state.unclassified && (state.applied || f.isHelmRelease())
+	return (f.kind.Release || f.reading.Release != nil) && !known
+}
+
 // followRelease brings the children into line with the release's members.
 func (f *follower) followRelease() {
 	state, reading := &f.release, f.reading

@@ -347,3 +347,17 @@ func TestADeployCommand(t *testing.T) {
 		outcome: result.Error, after: 5 * minute, message: "the deploy command had started",
 	}})
 }
+
+func TestAnEarlyAnalysisWaitsForTheMembersOfARelease(t *testing.T) {
+	for phase, want := range map[string]int{"Complete": 1, "Rolling": 0} {
+		r := newRun(t).release("2")
+		r.settings.Stages = engine.Plan(true, true, 0)
+		r.shop(phase, "2", hasWeb).web("Rolling").start().pass(minute)
+		assert.Equal(t, want, r.count("analyze"), phase)
+
+		r.web("Rolling", "revision: '2'").shop("Complete", "2", hasWeb).pass(time.Second)
+		requests := strings.Join(r.requests, "\n")
+		assert.Equal(t, 1, r.count("analyze"), phase)
+		assert.Less(t, strings.Index(requests, "widgets/web"), strings.Index(requests, "analyze"), phase)
+	}
+}
