@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 	"time"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -17,6 +19,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/apiserver"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/remedy"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -67,6 +70,47 @@ type attempt struct {
 	// wrote says that a write was accepted, and unanswered that one got no reply and so may have been.
 	wrote      bool
 	unanswered bool
+}
+
+// UndoAll carries out the steps side by side. A Helm rollback waits for the aborts, since it would end one that is
+// still being followed.
+func UndoAll(ctx context.Context, steps []remedy.Step, undo func(context.Context, remedy.Step) result.Action) []result.Action {
+	actions := make([]result.Action, len(steps))
+	var aborts, others sync.WaitGroup
+	start := func(group *sync.WaitGroup, wanted func(result.UndoMethod) bool) {
+		for i, step := range steps {
+			if !wanted(step.Method) {
+				continue
+			}
+			actions[i] = step.Action(result.ActionFailed, "the gate itself failed during the rollback, which may have taken effect")
+			group.Go(func() {
+				defer recovery.Catch(ctx)
+				actions[i] = undo(ctx, step)
+			})
+		}
+	}
+	start(&aborts, func(method result.UndoMethod) bool { return method == result.UndoAbort })
+	start(&others, func(method result.UndoMethod) bool { return method != result.UndoAbort && method != result.UndoHelm })
+	aborts.Wait()
+	start(&others, func(method result.UndoMethod) bool { return method == result.UndoHelm })
+	others.Wait()
+	return withoutNeedlessAborts(steps, actions)
+}
+
+// withoutNeedlessAborts drops the abort of a Rollout that had finished by then, and that went back with its release.
+func withoutNeedlessAborts(steps []remedy.Step, actions []result.Action) []result.Action {
+	var kept []result.Action
+	for i, action := range actions {
+		coversIt := func(other result.Action) bool {
+			wentBack := other.Outcome == result.ActionDone || other.Outcome == result.ActionPlanned
+			return wentBack && other.Target == *steps[i].Release
+		}
+		tooLate := steps[i].Method == result.UndoAbort && steps[i].Release != nil && action.Outcome == result.ActionRefused
+		if !tooLate || !slices.ContainsFunc(actions, coversIt) {
+			kept = append(kept, action)
+		}
+	}
+	return kept
 }
 
 // Undo carries out one step of a rollback, and follows it to its verdict.

@@ -78,7 +78,11 @@ func (a *Actor) readRecords(ctx context.Context, release workload.Target) (recor
 // helmPlan is a rollback that has passed its checks.
 type helmPlan struct {
 	storage kube.Resource
-	sets    []stuckSet
+	// failed and restored are the members of the two revisions.
+	failed   []workload.Member
+	restored []workload.Member
+	sets     []stuckSet
+	rollouts []leavingRollout
 	// already says that the release's latest revision is this very rollback.
 	already bool
 }
@@ -105,6 +109,11 @@ func (h *helmRollback) run(ctx context.Context) result.Action {
 		}
 		did = "Helm rolled it back to revision " + to
 	}
+	for _, rollout := range plan.rollouts {
+		if err := h.persist(ctx, func() error { return h.skipSteps(ctx, rollout, plan.already) }); err != nil {
+			return h.step.Action(result.ActionFailed, fmt.Sprintf("%s, but the gate could not skip the steps of %s: %v", did, rollout.target, err))
+		}
+	}
 	followed, unstuck := h.followAndUnstick(ctx, Awaited{Target: h.step.Target, Revision: h.next()}, plan.sets)
 	return judged(h.step.Action("", ""), phrase.Join(" and the gate ", did+", as revision "+h.next(), unstuck), followed)
 }
@@ -125,85 +134,59 @@ func (h *helmRollback) isThisRollback(r records) bool {
 
 // check reads the records last, to leave the least time for another deploy.
 func (h *helmRollback) check(ctx context.Context) (helmPlan, error) {
-	plan, members, err := h.checkRecords(ctx)
-	if err != nil || plan.already {
+	plan, err := h.checkRecords(ctx)
+	if err != nil {
 		return plan, err
+	}
+	if plan.already {
+		plan.rollouts = h.judgedRollouts(plan.restored)
+		return plan, nil
 	}
 	if err := findHelm(); err != nil {
 		return plan, err
 	}
-	sets, err := h.checkWorkloads(ctx, members)
-	if err != nil {
+	if err := h.checkWorkloads(ctx, &plan); err != nil {
 		return plan, err
 	}
-	plan, _, err = h.checkRecords(ctx)
-	plan.sets = sets
+	last, err := h.checkRecords(ctx)
+	plan.already = last.already
 	return plan, err
 }
 
-func (h *helmRollback) checkRecords(ctx context.Context) (helmPlan, []workload.Member, error) {
+func (h *helmRollback) checkRecords(ctx context.Context) (helmPlan, error) {
 	r, err := h.readRecords(ctx, h.step.Target)
 	if err != nil {
-		return helmPlan{}, nil, err
+		return helmPlan{}, err
 	}
 	plan := helmPlan{storage: r.storage}
 	from, to := r.find(h.step.From.Revision), r.find(h.step.To.Revision)
 	switch {
 	case from == nil || !from.CreationTimestamp.Time.Equal(h.step.From.CreatedAt):
-		return plan, nil, refuse("the revision that was judged is not in its history: it has been installed again, or this is another cluster")
+		return plan, refuse("the revision that was judged is not in its history: it has been installed again, or this is another cluster")
 	case h.isThisRollback(r):
 		plan.already = true
-		return plan, nil, nil
+		plan.restored = r.latestSummary().Members
+		return plan, nil
 	case from != r.all[0]:
-		return plan, nil, refuse("%s, and it is at revision %s", takenOver, r.latest())
+		return plan, refuse("%s, and it is at revision %s", takenOver, r.latest())
 	case from.Labels["status"] != helm.StatusDeployed && from.Labels["status"] != helm.StatusFailed:
-		return plan, nil, refuse("revision %s is %s, so Helm may still be at work; once it has stopped, run `%s`",
+		return plan, refuse("revision %s is %s, so Helm may still be at work; once it has stopped, run `%s`",
 			r.latest(), from.Labels["status"], strings.Join(h.words(), " "))
 	case to == nil || to == from:
-		return plan, nil, refuse("revision %s is no longer in its history", h.step.To.Revision)
+		return plan, refuse("revision %s is no longer in its history", h.step.To.Revision)
 	}
 	difference, err := helmrecord.Compare(r.storage, from, to)
 	switch {
 	case err != nil:
-		return plan, nil, refusal(err.Error())
+		return plan, refusal(err.Error())
 	case len(difference.Deletes) > 0:
-		return plan, nil, refusal(remedy.WouldDelete(difference.Deletes))
+		return plan, refusal(remedy.WouldDelete(difference.Deletes))
 	case difference.Same && from.Labels["status"] == helm.StatusDeployed:
-		return plan, nil, refuse("revision %s has the same manifest as revision %s, so this release changed nothing", r.latest(), h.step.To.Revision)
+		return plan, refuse("revision %s has the same manifest as revision %s, so this release changed nothing", r.latest(), h.step.To.Revision)
 	}
-	return plan, difference.Members, nil
-}
-
-// checkWorkloads refuses a release that Flux runs, and notes which revision each StatefulSet is leaving.
-func (h *helmRollback) checkWorkloads(ctx context.Context, members []workload.Member) ([]stuckSet, error) {
-	var sets []stuckSet
-	for _, member := range members {
-		kind, query, isWorkload := workloadOf(member, h.step.Target.Namespace)
-		if !isWorkload {
-			continue
-		}
-		live, err := h.read(ctx, query)
-		if class := kube.ClassOf(err); class == kube.NotFound || class == kube.Forbidden {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		if owner := remedy.OwnerOf(&live.Metadata.Meta); owner.Refusal != "" {
-			return nil, refusal(owner.Refusal)
-		}
-		if kind.Ordered {
-			sets = append(sets, stuckSet{query: query, uid: string(live.Metadata.UID), failed: live.Status.UpdateRevision})
-		}
-	}
-	return sets, nil
-}
-
-func workloadOf(member workload.Member, namespace string) (remedy.Kind, kube.Query, bool) {
-	kind, isWorkload := remedy.FindKind(member.Group, member.Kind)
-	query := kube.Query{Resource: kind.Resource, Namespace: cmp.Or(member.Namespace, namespace), Name: member.Name}
-	query.Resource.Version = member.Version
-	return kind, query, isWorkload && !member.Hook
+	plan.failed = r.latestSummary().Members
+	plan.restored = difference.Members
+	return plan, nil
 }
 
 func findHelm() error {

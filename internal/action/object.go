@@ -38,6 +38,7 @@ type object struct {
 		// ObservedGeneration is a string in an Argo Rollout.
 		ObservedGeneration intstr.IntOrString `json:"observedGeneration"`
 		UpdateRevision     string             `json:"updateRevision"`
+		CurrentPodHash     string             `json:"currentPodHash"`
 	} `json:"status"`
 }
 

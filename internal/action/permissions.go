@@ -42,6 +42,10 @@ func (a *Actor) Check(ctx context.Context, targets []workload.Target, intent Int
 	if err != nil {
 		return err
 	}
+	return a.require(ctx, needed)
+}
+
+func (a *Actor) require(ctx context.Context, needed []Permission) error {
 	var missing []string
 	for _, permission := range needed {
 		var allowed bool
@@ -65,6 +69,8 @@ func (a *Actor) Check(ctx context.Context, targets []workload.Target, intent Int
 
 // Permissions lists what the actions on these targets need, besides what following them does.
 func (a *Actor) Permissions(ctx context.Context, targets []workload.Target, intent Intent) ([]Permission, error) {
+	// One target can fail after another has finished.
+	intent.AfterCompletion = intent.AfterCompletion || len(targets) > 1
 	var needed []Permission
 	for _, target := range targets {
 		err := a.persist(ctx, func() error {
@@ -121,6 +127,18 @@ func (a *Actor) permissionsFor(ctx context.Context, target workload.Target, inte
 	return slices.Concat(needed, []Permission{{Verb: "patch", Query: query}, history}, stuckPodPermissions(kind, live)), nil
 }
 
+// rolloutPermissions are for promoting a release's Rollout, aborting it and skipping its steps.
+func rolloutPermissions(kind remedy.Kind, query kube.Query, intent Intent) []Permission {
+	status := Permission{Verb: "patch", Query: query, Subresource: "status"}
+	switch {
+	case intent.Rollback:
+		return []Permission{status, {Verb: "list", Query: kube.Query{Resource: kind.History, Namespace: query.Namespace}}}
+	case intent.Promote:
+		return []Permission{status}
+	}
+	return nil
+}
+
 func templateHolder(rollout *object) kube.Query {
 	var decoded v1alpha1.Rollout
 	err := json.Unmarshal(rollout.raw, &decoded)
@@ -156,8 +174,8 @@ func (a *Actor) releasePermissions(ctx context.Context, release workload.Target,
 	}
 	for _, member := range r.latestSummary().Members {
 		kind, query, isWorkload := workloadOf(member, release.Namespace)
-		if isWorkload && intent.Promote && kind.IsRollout() {
-			needed = append(needed, Permission{Verb: "patch", Query: query, Subresource: "status"})
+		if isWorkload && kind.IsRollout() {
+			needed = append(needed, rolloutPermissions(kind, query, intent)...)
 		}
 		if !isWorkload || !intent.Rollback {
 			continue

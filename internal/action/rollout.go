@@ -66,13 +66,15 @@ func (w *workloadRollback) lookAtRollout(ctx context.Context, live *object) (*st
 		return nil, err
 	}
 	s := &standing{workload: live, holder: cmp.Or(ro.holder, live), history: history, abortable: argo.Abortable(&ro.Rollout), aborted: ro.Status.Abort}
+	s.pausing = len(ro.Status.PauseConditions) > 0
+	s.skipping = ro.Status.PromoteFull
 	var current *revision
 	for _, entry := range history {
 		if entry.Labels[podHashLabel] == ro.Status.CurrentPodHash {
 			current = entry
 		}
 		if entry.Labels[podHashLabel] == ro.Status.StableRS {
-			s.stable = entry.number
+			s.stable = *entry
 		}
 	}
 	// On scaling, the controller advances observedGeneration over a status that still describes the last revision.
@@ -95,11 +97,16 @@ func imagesOf(t template) []string { return workload.ImagesOf(&t.typed().Spec) }
 
 func (w *workloadRollback) abort(ctx context.Context, s *standing) error {
 	w.step.Method = result.UndoAbort
-	w.step.To.Revision = s.stable
+	w.step.To.Revision = s.stable.number
 	if s.aborted {
 		return nil
 	}
 	return w.patch(ctx, s.workload.query, statusPatch(s.workload, apiserver.Operation{Op: "add", Path: "/status/abort", Value: true}))
+}
+
+// ownsCanary reports whether an unfinished rollout of the earlier template is this rollback, and not a later deploy.
+func (w *workloadRollback) ownsCanary(s *standing) bool {
+	return w.wrote || w.unanswered || s.stable.Name == w.step.From.Name
 }
 
 // skipSteps keeps a revision that has served from going through every step and pause again.
@@ -108,12 +115,24 @@ func (w *workloadRollback) skipSteps(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case !s.restored:
+	case !s.restored, s.abortable && !w.ownsCanary(s):
 		return errors.New("another deploy has replaced it")
 	case !s.abortable:
 		return nil
 	}
-	return w.patch(ctx, s.workload.query, statusPatch(s.workload, apiserver.Operation{Op: "add", Path: "/status/promoteFull", Value: true}))
+	return w.promoteFully(ctx, s)
+}
+
+// promoteFully is unsettled until the Rollout has left any pause, which would fail the run that follows it.
+func (a *attempt) promoteFully(ctx context.Context, s *standing) error {
+	if !s.skipping {
+		err := a.patch(ctx, s.workload.query, statusPatch(s.workload, apiserver.Operation{Op: "add", Path: "/status/promoteFull", Value: true}))
+		return cmp.Or(err, errUnsettled)
+	}
+	if s.pausing {
+		return errUnsettled
+	}
+	return nil
 }
 
 func statusPatch(live *object, operation apiserver.Operation) apiserver.Patch {

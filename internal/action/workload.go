@@ -40,7 +40,11 @@ type standing struct {
 	current   *revision
 	abortable bool
 	aborted   bool
-	stable    string
+	// pausing says that the controller has yet to end a pause of its own, and skipping that it has been told to.
+	pausing  bool
+	skipping bool
+	// stable has no name where the Rollout has no stable revision.
+	stable revision
 }
 
 const takenOver = "another deploy has changed it since it was judged"
@@ -112,14 +116,16 @@ func (w *workloadRollback) write(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case s.judged && s.abortable:
+		return w.abort(ctx, s)
+	case s.restored && s.abortable && !w.ownsCanary(s):
+		return refuse(takenOver)
 	case s.restored:
 		w.step.Method = result.UndoTemplate
 		w.holder = s.holder.query
 		return nil
 	case !s.judged:
 		return refuse(takenOver)
-	case s.abortable:
-		return w.abort(ctx, s)
 	}
 	w.step.Method = result.UndoTemplate
 	return w.restore(ctx, s)

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/shutdown"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -102,7 +104,7 @@ func (e *Engine) Handle(at time.Duration, input Input) {
 	case input.Analysis != nil:
 		e.measured(*input.Analysis)
 	case input.Promoted:
-		e.plan.promoting = false
+		e.promotionAnswered(ptr.Deref(input.NotPromoted, nil))
 	case input.Behind != nil:
 		e.setBehind(*input.Behind)
 	case input.Stop != nil:

@@ -205,6 +205,9 @@ func (r *run) note(requests engine.Requests) {
 	if subject := requests.StartAnalysis; subject != nil {
 		r.requests = append(r.requests, strings.TrimSpace("analyze "+subject.Name))
 	}
+	for _, promotion := range requests.Promote {
+		r.requests = append(r.requests, "promote "+promotion.Target.Name)
+	}
 	if requests.RolloutDone != nil {
 		r.requests = append(r.requests, "rollout done")
 	}
@@ -268,6 +271,7 @@ func readWidget(_ workload.View, object *kube.Object) (*workload.Reading, error)
 			Revision string
 			Images   []string
 			Children []string
+			Pause    string
 		}
 	}](object)
 	if err != nil {
@@ -280,6 +284,7 @@ func readWidget(_ workload.View, object *kube.Object) (*workload.Reading, error)
 	r.Revision = cmp.Or(status.Revision, "1")
 	r.FirstRevision = r.Revision == "1"
 	r.Images = status.Images
+	r.DeclaredPause = status.Pause
 	r.Template = fmt.Sprint(r.Revision, r.Images)
 	r.NoReadiness = status.Phase == "Unknown"
 	r.Phase = map[string]progress.Phase{

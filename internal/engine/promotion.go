@@ -79,6 +79,17 @@ func (e *Engine) enterPromotion() {
 	}
 }
 
+// promotionAnswered forgets each promotion that was refused, since its target may come back to the same pause.
+func (e *Engine) promotionAnswered(refused []string) {
+	e.plan.promoting = false
+	for _, f := range e.targets.all {
+		if f.pauses.promoted != "" && slices.Contains(refused, f.reading.UID) {
+			f.pauses.promoted = ""
+			f.stepSoon()
+		}
+	}
+}
+
 func (e *Engine) promotionDone() bool { return !e.plan.promoting }
 
 // nextStage returns the index of the stage that follows the current one.

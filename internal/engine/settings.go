@@ -51,6 +51,8 @@ type Input struct {
 	Analysis     *verdict.Event
 	// Promoted answers [Requests.Promote].
 	Promoted bool
+	// NotPromoted comes with Promoted, and has the UID of each target whose promotion was refused.
+	NotPromoted *[]string
 	// Behind says that the driver has been unable to keep up for [LagLimit], or that it has caught up again.
 	Behind *bool
 	// Stop ends the run with this verdict, as a signal does.

@@ -116,7 +116,9 @@ func (f *follower) isCanary() bool { return f.target.Resource.Group == "flagger.
 
 // offerRemedies adds the commands that restore the target.
 func (f *follower) offerRemedies(target *result.Target) {
-	if f.deferredTo() == nil && f.whyUntouchable() == "" {
+	other := f.deferredTo()
+	onlyAbortIsLeft := other != nil && f.isAbortedBefore(other) && remedy.Decide(other.remedyCase()).Method == result.UndoRefuse
+	if onlyAbortIsLeft || other == nil && f.whyUntouchable() == "" {
 		remedy.Offer(target, f.remedyCase())
 	}
 }
@@ -221,9 +223,11 @@ func (e *Engine) describeUndo(r *result.Result) {
 		return
 	}
 	followers := e.targets.reported()
-	only := e.targets.only()
 	for i, f := range followers {
-		r.Targets[i].Undo = new(f.undo(f == only && r.Outcome == result.AnalysisFailed))
+		r.Targets[i].Undo = new(f.undo())
+		if f.isJudgedPartOfHelmRelease() {
+			remedy.NoteJudged(r.Targets[i].Undo, f.origin.generation, f.reading.Current)
+		}
 	}
 	if slices.ContainsFunc(r.Targets, func(target result.Target) bool { return target.Undo.Method != result.UndoLeaveAlone }) {
 		return
@@ -236,11 +240,35 @@ func (e *Engine) describeUndo(r *result.Result) {
 	}
 }
 
-func (f *follower) undo(blamed bool) result.Undo {
+// isJudgedPartOfHelmRelease leaves out a workload that Helm may have changed after the run's last look.
+func (f *follower) isJudgedPartOfHelmRelease() bool {
+	_, hasTemplate := remedy.FindKind(f.target.Resource.Group, f.target.Kind)
+	return hasTemplate && f.origin.owner.HelmRelease != "" && f.status.Awaited && (!f.hold.active || f.hold.touched)
+}
+
+// isAbortedBefore reports whether the target is an unfinished Argo Rollout of a Helm release that should go back.
+// It is aborted first, so that its canary leaves service even if the release's rollback is refused or fails.
+func (f *follower) isAbortedBefore(release *follower) bool {
+	return release.isHelmRelease() && release.whyUntouchable() == "" && f.reading.Abortable &&
+		(!f.hold.active || f.hold.touched) && f.whyUntouchable() == ""
+}
+
+// blamedByAnalysis returns the single target of a run whose analysis failed, or nil.
+func (e *Engine) blamedByAnalysis() *follower {
+	if e.ending.verdict.Outcome != result.AnalysisFailed {
+		return nil
+	}
+	return e.targets.only()
+}
+
+func (f *follower) undo() result.Undo {
 	if other := f.deferredTo(); other != nil {
+		if f.isAbortedBefore(other) && other.undo().Method != result.UndoLeaveAlone {
+			return remedy.Decide(f.remedyCase())
+		}
 		return remedy.LeaveAlone("it goes with " + other.label())
 	}
-	blamed = blamed || f.failed()
+	blamed := f == f.engine.blamedByAnalysis() || f.failed()
 	_, hasTemplate := remedy.FindKind(f.target.Resource.Group, f.target.Kind)
 	switch why := f.whyUntouchable(); {
 	case why != "" && blamed:

@@ -91,6 +91,8 @@ func convertTarget(c converter, wire *wireTarget, own *workload.Target) {
 	plain(c, &wire.Destination, &own.Destination)
 }
 
+func convertTexts(c converter, wire, own *[]string) { list(c, wire, own, text) }
+
 func convertTreatments(c converter, wire *[]wireTreatment, own *[]workload.Treatment) {
 	list(c, wire, own, convertTreatment)
 }
@@ -146,6 +148,7 @@ func convertLine(c converter, wire *wireLine, own *Line) {
 	optional(c, &wire.Classified, &own.Classified, convertTreatments)
 	optional(c, &wire.CommandEnded, &own.CommandEnded, convertCommandEnd)
 	plain(c, &wire.Promoted, &own.Promoted)
+	optional(c, &wire.NotPromoted, &own.NotPromoted, convertTexts)
 	plain(c, &wire.Behind, &own.Behind)
 	optional(c, &wire.Stop, &own.Stop, convertVerdict)
 	list(c, &wire.Fetch, &own.Fetch, convertQuery)

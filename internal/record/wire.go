@@ -143,6 +143,7 @@ type wireLine struct {
 	Classified   *[]wireTreatment `json:"classified,omitempty"`
 	CommandEnded *wireCommandEnd  `json:"commandEnded,omitempty"`
 	Promoted     bool             `json:"promoted,omitempty"`
+	NotPromoted  *[]string        `json:"notPromoted,omitempty"`
 	Behind       *bool            `json:"behind,omitempty"`
 	Stop         *wireVerdict     `json:"stop,omitempty"`
 	Fetch        []wireQuery      `json:"fetch,omitempty"`

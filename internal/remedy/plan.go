@@ -25,6 +25,32 @@ type Step struct {
 	Target workload.Target
 	Kind   Kind
 	UID    string
+	// Judged are the run's workloads that Helm owns. It is set for a Helm rollback.
+	Judged []Judged
+}
+
+// Judged is a workload as the run left it. It is only ever compared with what the cluster has.
+type Judged struct {
+	Ref        result.TargetRef
+	UID        string
+	Generation int64
+	Revision   result.HistoryEntry
+	// Superseded says that another deploy changed it during the run.
+	Superseded bool
+}
+
+func judgedWorkloads(targets []result.Target) []Judged {
+	var judged []Judged
+	for i := range targets {
+		target := &targets[i]
+		if undo := target.Undo; undo != nil && undo.Generation != 0 {
+			judged = append(judged, Judged{
+				Ref: target.Ref(), UID: target.UID, Generation: undo.Generation, Revision: undo.Workload,
+				Superseded: target.Outcome == result.Superseded,
+			})
+		}
+	}
+	return judged
 }
 
 // CallsForRollback reports whether the outcome is a verdict against the release. No other is ever acted on.
@@ -47,6 +73,9 @@ func Plan(targets []result.Target) ([]Step, error) {
 		step, err := stepFor(target)
 		if err != nil {
 			return nil, fmt.Errorf("targets[%d]: %w", i, err)
+		}
+		if step.Method == result.UndoHelm {
+			step.Judged = judgedWorkloads(targets)
 		}
 		if !slices.ContainsFunc(steps, func(other Step) bool { return other.Ref == step.Ref }) {
 			steps = append(steps, step)

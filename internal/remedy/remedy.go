@@ -36,6 +36,10 @@ type HelmRelease struct {
 	Doubt string
 }
 
+func (r *HelmRelease) ref() *result.TargetRef {
+	return &result.TargetRef{APIVersion: kube.HelmReleases.APIVersion(), Kind: helmKind, Namespace: r.Namespace, Name: r.Name}
+}
+
 // Refuse is the decision to write nothing.
 func Refuse(why string) result.Undo { return result.Undo{Method: result.UndoRefuse, Message: why} }
 
@@ -55,6 +59,9 @@ func Decide(c Case) result.Undo {
 	case c.Reading.Abortable:
 		// An abort changes only the status, so it suits every owner.
 		undo.Method = result.UndoAbort
+		if c.Release != nil {
+			undo.Release = c.Release.ref()
+		}
 		return undo
 	case c.Owner.Refusal != "":
 		return Refuse(c.Owner.Refusal)
@@ -88,7 +95,7 @@ func decideHelm(release *HelmRelease) result.Undo {
 	}
 	return result.Undo{
 		Method:  result.UndoHelm,
-		Release: &result.TargetRef{APIVersion: kube.HelmReleases.APIVersion(), Kind: helmKind, Namespace: release.Namespace, Name: release.Name},
+		Release: release.ref(),
 		From:    result.HistoryEntry{Revision: release.Latest.Number, CreatedAt: release.Latest.CreatedAt.UTC()},
 		To:      result.HistoryEntry{Revision: release.Rollback.Revision.Number},
 	}
@@ -103,6 +110,12 @@ func WouldDelete(objects []string) string {
 // entryOf goes by the name, since a revision's number changes when it is brought back.
 func entryOf(revision workload.Revision) result.HistoryEntry {
 	return result.HistoryEntry{Name: revision.Holder, Revision: revision.Number}
+}
+
+// NoteJudged adds what a Helm rollback compares the live workload with.
+func NoteJudged(undo *result.Undo, generation int64, current workload.Revision) {
+	undo.Generation = generation
+	undo.Workload = entryOf(current)
 }
 
 // Offer fills in the commands that restore the target, or the reason why there are none.

@@ -35,3 +35,18 @@ func TestCommandsAimAtTheClusterThatWasJudged(t *testing.T) {
 		assert.Equal(t, "web-abc", target.PreviousRevision)
 	}
 }
+
+func TestKnativeAndFlaggerAreRefused(t *testing.T) {
+	knative := workload.Target{Resource: kube.Resource{Group: "serving.knative.dev", Plural: "services"}, Kind: "Service", Name: "web"}
+	canary := workload.Target{Resource: kube.Resource{Group: "flagger.app", Plural: "canaries"}, Kind: "Canary", Name: "web"}
+	for want, target := range map[string]workload.Target{"pinning its traffic": knative, "Flagger manages it": canary} {
+		undo := remedy.Decide(remedy.Case{
+			Target:   target,
+			Reading:  &workload.Reading{},
+			Rollback: &workload.Rollback{Revision: workload.Revision{Name: "web-abc", Number: "3"}, Served: true},
+			Owner:    remedy.OwnerOfKind(target.Resource.Group, target.Kind),
+		})
+		assert.Equal(t, result.UndoRefuse, undo.Method)
+		assert.Contains(t, undo.Message, want)
+	}
+}

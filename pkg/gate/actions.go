@@ -16,7 +16,6 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kinds/argo"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/kubeconfig"
-	"github.com/rollout-gate/rollout-gate/internal/recovery"
 	"github.com/rollout-gate/rollout-gate/internal/remedy"
 	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -38,7 +37,7 @@ func (r *run) intent() action.Intent {
 	return action.Intent{
 		Rollback:        acts && r.OnFailure == FailureRollback,
 		Promote:         acts && r.Policy.OnPause == PausePromote,
-		AfterCompletion: r.Analysis.Wanted() || r.Soak > 0 || r.Policy.StableFor != nil && *r.Policy.StableFor > 0,
+		AfterCompletion: r.command != nil || r.Analysis.Wanted() || r.Soak > 0 || r.Policy.StableFor != nil && *r.Policy.StableFor > 0,
 	}
 }
 
@@ -84,6 +83,7 @@ func (r *run) actor(client *apiserver.Client) *action.Actor {
 
 // promote answers the engine's request. The actions are kept here, so that the result has them however the run ends.
 func (l *live) promote(ctx context.Context, promotions []engine.Promotion) engine.Input {
+	var refused []string
 	for _, promotion := range promotions {
 		client := l.client
 		if promotion.Target.Destination {
@@ -91,12 +91,19 @@ func (l *live) promote(ctx context.Context, promotions []engine.Promotion) engin
 		}
 		done := l.actor(client).Promote(ctx, promotion.Target, promotion.UID, promotion.Pause, promotion.Step)
 		l.promotions = append(l.promotions, done)
+		if done.Outcome == result.ActionRefused {
+			refused = append(refused, promotion.UID)
+		}
 		if done.Outcome == result.ActionFailed {
 			message := promotion.Target.String() + " could not be promoted: " + done.Message
 			return engine.Input{Stop: &result.Verdict{Outcome: result.Error, Reason: result.ReasonCannotAct, Message: message}}
 		}
 	}
-	return engine.Input{Promoted: true}
+	answer := engine.Input{Promoted: true}
+	if len(refused) > 0 {
+		answer.NotPromoted = &refused
+	}
+	return answer
 }
 
 // act does what the options ask for once there is a verdict. The outcome stays that of the failure.
@@ -118,7 +125,7 @@ func (r *run) act(ctx context.Context, outcome *result.Result) {
 	r.undo(ctx, outcome, steps, false)
 }
 
-// undo carries out the steps, all at once, and adds them to the result.
+// undo carries out the steps, and adds them to the result.
 func (r *run) undo(ctx context.Context, outcome *result.Result, steps []remedy.Step, dryRun bool) {
 	if r.OnRollback != nil && !dryRun {
 		interim := *outcome
@@ -151,17 +158,7 @@ func (r *run) undo(ctx context.Context, outcome *result.Result, steps []remedy.S
 	actor.Environ = os.Environ()
 	actor.Output = noteWriter(actor.Note)
 
-	actions := make([]result.Action, len(steps))
-	var work sync.WaitGroup
-	for i, step := range steps {
-		actions[i] = step.Action(result.ActionFailed, "the gate itself failed during the rollback, which may have taken effect")
-		work.Go(func() {
-			defer recovery.Catch(ctx)
-			actions[i] = actor.Undo(ctx, step)
-		})
-	}
-	work.Wait()
-	outcome.Actions = append(outcome.Actions, actions...)
+	outcome.Actions = append(outcome.Actions, action.UndoAll(ctx, steps, actor.Undo)...)
 	took := result.New(outcome.Verdict, r.started, time.Now())
 	outcome.FinishedAt = took.FinishedAt
 	outcome.DurationSeconds = took.DurationSeconds
@@ -176,6 +173,7 @@ func (w noteWriter) Write(line []byte) (int, error) {
 }
 
 // followRollback is a run inside the run, with a deadline of its own and no --timeout. It is not recorded.
+// It never promotes, since it runs no analysis and the pause may be another deploy's.
 func (r *run) followRollback(ctx context.Context, awaited action.Awaited, note func(string)) result.Result {
 	inner := &run{Options: DefaultOptions(), mode: followingRollback, started: time.Now(), redactor: r.redactor, client: r.client}
 	inner.Policy.ProgressDeadline = r.Policy.ProgressDeadline
@@ -187,9 +185,6 @@ func (r *run) followRollback(ctx context.Context, awaited action.Awaited, note f
 	inner.Policy.MinAvailable = r.Policy.MinAvailable
 	inner.Policy.OnPause = PauseFail
 	inner.Policy.Revision = awaited.Revision
-	if r.Policy.OnPause == PausePromote {
-		inner.Policy.OnPause = PausePromote
-	}
 	// A long --stable-for is a test of the new revision, which the old one need not take again.
 	if stableFor := r.Policy.StableFor; stableFor != nil && *stableFor == 0 {
 		inner.Policy.StableFor = stableFor

@@ -67,12 +67,14 @@ type Undo struct {
 	Method UndoMethod `json:"method"`
 	// Message says why a target is refused or left alone.
 	Message string `json:"message,omitempty"`
-	// Release is the Helm release that goes back.
+	// Release is the Helm release that goes back. For an abort, it is the release that owns the Rollout.
 	Release *TargetRef `json:"release,omitempty"`
 	// Generation and From say what was judged, so that a later deploy is not overwritten.
 	Generation int64        `json:"generation,omitempty"`
 	From       HistoryEntry `json:"from,omitzero"`
 	To         HistoryEntry `json:"to,omitzero"`
+	// Workload is the revision that was judged of a workload that Helm owns. Generation is then that workload's.
+	Workload HistoryEntry `json:"workload,omitzero"`
 }
 
 // UndoMethod is how a target goes back.

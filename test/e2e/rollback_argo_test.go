@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,6 +31,11 @@ func TestActionsOnArgoRollouts(t *testing.T) {
 		"a person's pause is waited for":           argoWaitsForAPerson,
 		"a finished rollout skips its steps":       argoUndoesAFinishedRollout,
 		"a workloadRef is restored":                argoUndoesAWorkloadRef,
+		"a later canary is not promoted":           argoSparesALaterCanary,
+		"several targets need patch":               argoNeedsPatchAmongSeveral,
+		"a release's canary is aborted first":      argoAbortsBeforeHelm,
+		"a refused release is still aborted":       argoAbortsWithoutHelm,
+		"a release's rollout skips its steps":      argoSkipsStepsAfterHelm,
 	})
 }
 
@@ -120,4 +127,78 @@ func argoUndoesAWorkloadRef(t *testing.T, ns *testbed.Namespace) {
 	failed := failsOnceComplete(t, ns, func() { ns.SetImage(base, "web:v2") })
 	require.Equal(t, "Rollback Done", actionsOf(ns.Gate("rollback", failed.ResultFile).Require(result.Succeeded)))
 	assert.Equal(t, before, scene{ns, t}.templateOf(base))
+}
+
+func argoSparesALaterCanary(t *testing.T, ns *testbed.Namespace) {
+	rollout := argoRollOut(ns, "strategy: {canary: {}}")
+	failed := failsOnceComplete(t, ns, func() { ns.SetImage(rollout, "web:v2") })
+	ns.SetImage(rollout, "web:v3")
+	ns.Gate("wait", "rollout/web", "--expect-image=web:v3").Require(result.Succeeded)
+	ns.Patch(rollout, `{"spec": {"strategy": {"canary": {"steps": [{"setWeight": 50}, {"pause": {}}]}}}}`)
+	ns.SetImage(rollout, "web:v1")
+	ns.Gate("wait", "rollout/web", "--on-pause=fail").Require(result.Paused)
+	assert.Equal(t, "Rollback Refused", actionsOf(ns.Gate("rollback", failed.ResultFile).Require(result.Failed)))
+	assert.Equal(t, "Paused", kindStatus(ns, rollout, "phase"))
+}
+
+func argoNeedsPatchAmongSeveral(t *testing.T, ns *testbed.Namespace) {
+	argoRollOut(ns, "strategy: {canary: {}}")
+	ns.Apply(testbed.Deployment("api", 1, "api:v1"))
+	least := ns.WithRole("least", append(readingRules(), testbed.Rule("patch", "apps", "deployments"),
+		testbed.Rule("get,list,watch", "argoproj.io", "rollouts,analysisruns"), testbed.Rule("patch", "argoproj.io", "rollouts/status"))...)
+	least.Gate("wait", "rollout/web", rollBack).Require(result.Succeeded)
+	assert.Contains(t, least.Gate("wait", "rollout/web", "deploy/api", rollBack).Require(result.Error).Result.Message, "patch rollouts")
+}
+
+// argoRelease installs a chart with one canary, and returns how to upgrade it under the gate.
+func argoRelease(t *testing.T, ns *testbed.Namespace) (helmScene, func(values string, flags ...string) testbed.Run) {
+	h := helmScene{scene: scene{ns, t}, program: testbed.Tool(t, "helm"), driver: "secret"}
+	chart := t.TempDir()
+	rollout := "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web}\n" +
+		"spec: {replicas: 2, selector: {matchLabels: {app: web}}, template: " + kindPodTemplate("{{ .Values.image }}") + ",\n" +
+		"  strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}}\n"
+	claim := "{{ if .Values.claim }}\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: uploads}\n" +
+		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n{{ end }}\n"
+	require.NoError(t, os.CopyFS(chart, fstest.MapFS{
+		"Chart.yaml":             {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
+		"templates/rollout.yaml": {Data: []byte(rollout)},
+		"templates/claim.yaml":   {Data: []byte(claim)},
+	}))
+	deploy := func(values string, flags ...string) testbed.Run {
+		args := append([]string{"run", "helm/shop", noGrace, "--exclude=pvc/uploads"}, flags...)
+		return h.gate(append(args, "--", "helm", "upgrade", "--install", "shop", chart, "--set="+values)...)
+	}
+	deploy("image=web:v1").Require(result.Succeeded)
+	return h, deploy
+}
+
+func (h helmScene) rolloutField(path string) string {
+	return h.Kubectl("get", "rollout/web", "-o", "jsonpath={"+path+"}")
+}
+
+func argoAbortsBeforeHelm(t *testing.T, ns *testbed.Namespace) {
+	h, deploy := argoRelease(t, ns)
+	run := deploy("image="+brokenImage, rollBack).Require(result.Failed)
+	assert.Equal(t, "Rollback Done, Abort Done", actionsOf(run))
+	assert.Equal(t, "Healthy", h.rolloutField(".status.phase"))
+	h.gate("rollback", run.ResultFile).Require(result.Succeeded)
+	assert.Equal(t, 3, h.latestRevision())
+}
+
+func argoAbortsWithoutHelm(t *testing.T, ns *testbed.Namespace) {
+	h, deploy := argoRelease(t, ns)
+	assert.Equal(t, "Rollback Refused, Abort Done", actionsOf(deploy("claim=true,image="+brokenImage, rollBack).Require(result.Failed)))
+	assert.Equal(t, "true", h.rolloutField(".status.abort"))
+}
+
+func argoSkipsStepsAfterHelm(t *testing.T, ns *testbed.Namespace) {
+	h, deploy := argoRelease(t, ns)
+	stable := h.rolloutField(".status.stableRS")
+	health := newHealthEndpoint(t)
+	health.spoilt.Store(true)
+	failed := deploy("image=web:v2", "--on-pause=succeed", analysisFlag(t, health.spec("count: 1"))).Require(result.AnalysisFailed)
+	// A person takes it to its end, so that the abort comes too late.
+	h.gate("wait", "rollout/web", promote).Require(result.Succeeded)
+	assert.Equal(t, "Rollback Done", actionsOf(h.gate("rollback", failed.ResultFile).Require(result.Succeeded)))
+	assert.Equal(t, stable, h.rolloutField(".status.stableRS"))
 }

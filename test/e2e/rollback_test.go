@@ -413,6 +413,25 @@ func TestRollbackOfAHelmReleaseDoesNoHarm(t *testing.T) {
 	})
 }
 
+func TestRollbackOfAHelmReleaseSparesAHotfix(t *testing.T) {
+	t.Parallel()
+	for _, target := range []string{"helm/shop", "deploy/web"} {
+		t.Run(target, func(t *testing.T) {
+			h := newHelmScene(t, "helm").installed()
+			h.helm(upgrade("--set=image=" + brokenImage)...)
+			failed := h.gate("wait", target, noGrace).Require(result.Failed)
+			h.Kubectl("scale", "deploy/web", "--replicas=3")
+			onlyAction(t, h.gate("rollback", failed.ResultFile, "--dry-run").Require(result.Succeeded), result.ActionPlanned)
+			for _, hotfix := range [][]string{{"set", "env", "deploy/web", "FIXED=yes"}, {"set", "image", "deploy/web", "*=web:v3"}} {
+				h.Kubectl(hotfix...)
+				refused := onlyAction(t, h.gate("rollback", failed.ResultFile).Require(result.Failed), result.ActionRefused)
+				assert.Contains(t, refused.Message, "another deploy has changed deployment/web")
+			}
+			assert.Equal(t, 2, h.latestRevision())
+		})
+	}
+}
+
 func TestRollbackOfAHelmReleaseRemovesAStuckPod(t *testing.T) {
 	h := newHelmScene(t, "helm")
 	chart := t.TempDir()

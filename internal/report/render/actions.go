@@ -75,7 +75,7 @@ func (s summary) servingAfterRollback() (serving, bool) {
 // actedOn reports whether a rollback has dealt with the target, so that its printed commands are out of date.
 func (s summary) actedOn(t namedTarget) bool {
 	ref := t.Ref()
-	if t.Undo != nil && t.Undo.Release != nil {
+	if t.Undo != nil && t.Undo.Method == result.UndoHelm && t.Undo.Release != nil {
 		ref = *t.Undo.Release
 	}
 	ref.Cluster = t.cluster
