@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -36,6 +37,7 @@ func TestActionsOnArgoRollouts(t *testing.T) {
 		"a release's canary is aborted first":      argoAbortsBeforeHelm,
 		"a refused release is still aborted":       argoAbortsWithoutHelm,
 		"a release's rollout skips its steps":      argoSkipsStepsAfterHelm,
+		"a rollback promotes nothing":              argoIsNotPromotedByARollback,
 	})
 }
 
@@ -150,7 +152,7 @@ func argoNeedsPatchAmongSeveral(t *testing.T, ns *testbed.Namespace) {
 	assert.Contains(t, least.Gate("wait", "rollout/web", "deploy/api", rollBack).Require(result.Error).Result.Message, "patch rollouts")
 }
 
-// argoRelease installs a chart with one canary, and returns how to upgrade it under the gate.
+// argoRelease installs a chart with a canary and a Deployment, and returns how to upgrade it under the gate.
 func argoRelease(t *testing.T, ns *testbed.Namespace) (helmScene, func(values string, flags ...string) testbed.Run) {
 	h := helmScene{scene: scene{ns, t}, program: testbed.Tool(t, "helm"), driver: "secret"}
 	chart := t.TempDir()
@@ -159,9 +161,12 @@ func argoRelease(t *testing.T, ns *testbed.Namespace) (helmScene, func(values st
 		"  strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}}\n"
 	claim := "{{ if .Values.claim }}\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: uploads}\n" +
 		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n{{ end }}\n"
+	api, err := yaml.Marshal(testbed.Deployment("api", 1, "IMAGE"))
+	require.NoError(t, err)
 	require.NoError(t, os.CopyFS(chart, fstest.MapFS{
 		"Chart.yaml":             {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
 		"templates/rollout.yaml": {Data: []byte(rollout)},
+		"templates/api.yaml":     {Data: []byte(strings.Replace(string(api), "IMAGE", `{{ .Values.api | default "api:v1" }}`, 1))},
 		"templates/claim.yaml":   {Data: []byte(claim)},
 	}))
 	deploy := func(values string, flags ...string) testbed.Run {
@@ -201,4 +206,13 @@ func argoSkipsStepsAfterHelm(t *testing.T, ns *testbed.Namespace) {
 	h.gate("wait", "rollout/web", promote).Require(result.Succeeded)
 	assert.Equal(t, "Rollback Done", actionsOf(h.gate("rollback", failed.ResultFile).Require(result.Succeeded)))
 	assert.Equal(t, stable, h.rolloutField(".status.stableRS"))
+}
+
+func argoIsNotPromotedByARollback(t *testing.T, ns *testbed.Namespace) {
+	h, deploy := argoRelease(t, ns)
+	deploy("image=web:v2", "--on-pause=fail").Require(result.Paused)
+	run := deploy("image=web:v2,api=api:v2-missing", promote, rollBack).Require(result.Failed)
+	assert.Contains(t, onlyAction(t, run, result.ActionFailed).Message, "paused")
+	assert.Equal(t, 4, h.latestRevision())
+	assert.Equal(t, "Paused", h.rolloutField(".status.phase"), "an earlier release's canary is neither promoted nor aborted")
 }

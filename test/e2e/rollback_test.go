@@ -459,3 +459,27 @@ func TestRollbackStopsAWaitingHelmFirstAndRefusesOneThatItDidNotStart(t *testing
 	h.podOf("web:v4-missing")
 	assert.Contains(t, onlyAction(t, h.gate("wait", "helm/shop", rollBack, noGrace).Require(result.Failed), result.ActionRefused).Message, "may still be at work")
 }
+
+func TestRollbackOfAStatefulSetKeepsItsPartition(t *testing.T) {
+	s := newScene(t)
+	db := partitionedSet(2)
+	s.update(db, "db:v2-missing")
+	action := onlyAction(t, s.Gate("wait", "sts/db", rollBack, noGrace).Require(result.Failed), result.ActionDone)
+	assert.Contains(t, action.Message, "stuck pod db-2")
+	assert.Len(t, s.AwaitPods(3, testbed.WithImage("db:v1")), 3)
+	assert.EqualValues(t, 2, *testbed.Get(s.Namespace, db).Spec.UpdateStrategy.RollingUpdate.Partition)
+}
+
+func TestRollbackOfAStatefulSetUnderOnDelete(t *testing.T) {
+	s := newScene(t)
+	db := testbed.StatefulSet("db", 2, "db:v1")
+	db.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
+	s.Roll(db)
+	s.SetImage(db, "db:v2-missing")
+	s.Gate("wait", "sts/db", "--on-pause=fail").Require(result.Paused)
+	s.Kubectl("delete", "pod/db-1", "--wait=false")
+	s.podOf("db:v2-missing")
+	run := s.Gate("wait", "sts/db", rollBack, noGrace, "--on-pause=wait", "--timeout=3s")
+	assert.Contains(t, onlyAction(t, run, result.ActionDone).Message, "stuck pod db-1")
+	assert.Len(t, s.AwaitPods(2, testbed.WithImage("db:v1")), 2)
+}
