@@ -203,7 +203,7 @@ func (f *follower) standBy(message string) {
 	f.setRunsJob(false)
 }
 
-// applyHold keeps a target on hold from passing, and from ending on what the deployer may yet put right.
+// applyHold keeps a target on hold from passing, and from ending on what the deployer may still fix.
 func (f *follower) applyHold() {
 	if !f.hold.active || f.hold.standingBy {
 		return

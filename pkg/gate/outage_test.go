@@ -112,7 +112,7 @@ func TestSilentWatches(t *testing.T) {
 	})
 }
 
-func TestRights(t *testing.T) {
+func TestPermissions(t *testing.T) {
 	getOnly := func(r call) int {
 		if r.verb == "get" && r.resource == "statefulsets" {
 			return 0
@@ -149,7 +149,7 @@ func TestRights(t *testing.T) {
 		s.show(set{updated: 3})
 		s.ends(result.Succeeded, 63*time.Second)
 	})
-	play(t, "nor does it cost a right that had not been used before the restart", func(t *testing.T, s *scenario) {
+	play(t, "nor does it cost a permission that had not been used before the restart", func(t *testing.T, s *scenario) {
 		s.show(set{})
 		s.disturb(func(r call) int { return map[bool]int{true: refuse}[r.verb != "get"] })
 		s.start()

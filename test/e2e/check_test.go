@@ -33,7 +33,7 @@ func (s scene) withPrintedRole(args ...string) scene {
 	require.NotContains(s.t, printed, "---")
 	var role rbacv1.Role
 	require.NoError(s.t, yaml.UnmarshalStrict([]byte(printed), &role))
-	return s.withRights("printed", role.Rules...)
+	return s.withPermissions("printed", role.Rules...)
 }
 
 func TestThePrintedRoleIsAllThatAFailingRunNeeds(t *testing.T) {

@@ -109,7 +109,7 @@ func TestCLIBesideKubectlWhenAnotherDeployTakesOver(t *testing.T) {
 	gate.Wait().Require(result.Superseded)
 }
 
-func TestCLIBesideKubectlWithAWholeManifestOrFewRights(t *testing.T) {
+func TestCLIBesideKubectlWithAWholeManifestOrFewPermissions(t *testing.T) {
 	t.Parallel()
 	ns := testbed.Shared(t).Namespace(t)
 	ns.Roll(testbed.Deployment("web", 1, "web:v1"))

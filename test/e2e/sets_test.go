@@ -80,7 +80,7 @@ func (s scene) agentOnHealthyNodes(image string) *appsv1.DaemonSet {
 }
 
 func TestUndoneDaemonSetPassesWithoutItsHistory(t *testing.T) {
-	s := newScene(t).withRights("no-history", testbed.Rule("get,list,watch", "apps", "daemonsets"), testbed.Rule("list,watch", "", "pods"))
+	s := newScene(t).withPermissions("no-history", testbed.Rule("get,list,watch", "apps", "daemonsets"), testbed.Rule("list,watch", "", "pods"))
 	agent := testbed.DaemonSet("agent", "agent:v1")
 	s.update(agent, "agent:v2-crash")
 	s.SetImage(agent, "agent:v1")

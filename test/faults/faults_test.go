@@ -17,7 +17,7 @@ type fault struct {
 	strike func(*trial) (lift func())
 	// atStart says that it may also meet the very first request.
 	atStart bool
-	// hidesPods takes away the right to read pods.
+	// hidesPods takes away the permission to read pods.
 	hidesPods bool
 }
 

@@ -21,7 +21,7 @@ type scenario struct {
 	flags         []string
 	// stalls gives the run a short deadline, which it is meant to reach.
 	stalls bool
-	// needsPods says that only the pods show the verdict, so the right to read them must stay.
+	// needsPods says that only the pods show the verdict, so the permission to read them must stay.
 	needsPods bool
 	// meanwhile happens once the gate has seen the rollout.
 	meanwhile func(*trial)
@@ -86,5 +86,5 @@ var scenarios = []scenario{
 	update("deleted", deployment, stuckImage, result.Failed).then(func(t *trial) { t.ns.Delete(t.after) }),
 	update("server gone for good", deployment, stuckImage, result.Unreachable, "--outage-timeout=15s").
 		then(func(t *trial) { t.proxy.GoDown() }),
-	update("all rights withdrawn", deployment, stuckImage, result.Error).then(func(t *trial) { t.restrict() }),
+	update("all permissions withdrawn", deployment, stuckImage, result.Error).then(func(t *trial) { t.restrict() }),
 }

@@ -39,7 +39,7 @@ type trial struct {
 	kubeconfig string
 	outputs    outputs
 	gate       *testbed.Process
-	// withdrawn keeps a later fault from giving back a right that an earlier one took.
+	// withdrawn keeps a later fault from giving back a permission that an earlier one took.
 	withdrawn bool
 }
 
@@ -93,7 +93,7 @@ func (t *trial) issue(token string) {
 	require.NoError(t, os.Rename(t.credential+".new", t.credential))
 }
 
-// restrict leaves the gate these rights, and ends the watches that began under the old ones.
+// restrict leaves the gate these permissions, and ends the watches that began under the old ones.
 func (t *trial) restrict(rules ...rbacv1.PolicyRule) {
 	if t.withdrawn && len(rules) > 0 {
 		return

@@ -72,7 +72,7 @@ func (n *Namespace) WithRole(name string, rules ...rbacv1.PolicyRule) *Namespace
 	return n.As(name)
 }
 
-// AwaitAllowed waits until the authorizer has learnt that a service account has a rule's first right.
+// AwaitAllowed waits until the authorizer has learned that a service account has a rule's first permission.
 func (n *Namespace) AwaitAllowed(account string, rule rbacv1.PolicyRule) {
 	n.t.Helper()
 	resource, subresource, _ := strings.Cut(rule.Resources[0], "/")

@@ -123,7 +123,7 @@ func checkInCluster(t *testing.T, gate builtImage, rbac string) {
 	require.Equal(t, result.DeadlineExceeded, ended.Outcome, ended.Message)
 	assert.Equal(t, 3, code)
 	assert.NotEmpty(t, ended.Targets[0].Causes)
-	assert.Empty(t, ended.Warnings, "a missing right would be a warning")
+	assert.Empty(t, ended.Warnings, "a missing permission would be a warning")
 }
 
 func checkRollbackInCluster(t *testing.T, gate builtImage, platform string) {

@@ -178,7 +178,7 @@ cases:
   status: *two
   cluster: *oneAndFive
   want: {phase: Rolling}
-- {name: reservations with no right to the pods, spec: {reserveOrdinals: [1]}, status: *done, denied: [pods], want: {phase: Unknown, reason: Forbidden, says: [list pods]}}
+- {name: reservations without permission to list pods, spec: {reserveOrdinals: [1]}, status: *done, denied: [pods], want: {phase: Unknown, reason: Forbidden, says: [list pods]}}
 - name: reservations that were never edited
   metadata: {generation: 1}
   spec: {reserveOrdinals: [1]}

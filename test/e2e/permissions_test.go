@@ -17,14 +17,14 @@ import (
 	"github.com/rollout-gate/rollout-gate/test/testbed/kubelet"
 )
 
-func (s scene) withRights(name string, rules ...rbacv1.PolicyRule) scene {
+func (s scene) withPermissions(name string, rules ...rbacv1.PolicyRule) scene {
 	s.t.Helper()
 	return scene{s.WithRole(name, rules...), s.t}
 }
 
 func (s scene) getOnly() scene {
 	s.t.Helper()
-	return s.withRights("get-only", testbed.Rule("get", "apps", "deployments,statefulsets,daemonsets"), testbed.Rule("get", "batch", "jobs"))
+	return s.withPermissions("get-only", testbed.Rule("get", "apps", "deployments,statefulsets,daemonsets"), testbed.Rule("get", "batch", "jobs"))
 }
 
 // withDocumentedRole returns the scene as seen by the service account that the manifests in docs/rbac.md set up.
@@ -82,7 +82,7 @@ func TestFlagThatNeedsPodsIsRefusedWithoutThem(t *testing.T) {
 func TestRoleLimitedToOneName(t *testing.T) {
 	rule := testbed.Rule("get", "apps", "deployments")
 	rule.ResourceNames = []string{"web"}
-	s := newScene(t).withRights("one-name", rule)
+	s := newScene(t).withPermissions("one-name", rule)
 	s.Apply(testbed.Deployment("web", 1, "web:v1-slow.2s"))
 	s.wait("deploy/web").ends(result.Succeeded)
 
@@ -92,20 +92,20 @@ func TestRoleLimitedToOneName(t *testing.T) {
 }
 
 func TestRoleThatSufficesForKubectl(t *testing.T) {
-	s := newScene(t).withRights("kubectl", testbed.Rule("get,list,watch", "apps", "deployments"))
+	s := newScene(t).withPermissions("kubectl", testbed.Rule("get,list,watch", "apps", "deployments"))
 	s.update(webDeployment(2), "web:v2-slow.2s")
 	s.wait("deploy/web").ends(result.Succeeded)
 }
 
 func TestRoleWithoutWatchPollsAndKeepsTheDetail(t *testing.T) {
-	s := newScene(t).withRights("no-watch",
+	s := newScene(t).withPermissions("no-watch",
 		testbed.Rule("get,list", "apps", "deployments,replicasets"), testbed.Rule("get,list", "", "pods,pods/log,events"))
 	s.update(webDeployment(1), "web:v2-crash")
 	assert.Contains(t, leadingCause(t, s.wait("deploy/web", shortGrace).ends(result.Failed)).LogTail, kubelet.CrashLine)
 }
 
 func TestRoleWithoutLogsOrEventsLosesOnlyThose(t *testing.T) {
-	s := newScene(t).withRights("no-logs",
+	s := newScene(t).withPermissions("no-logs",
 		testbed.Rule("get,list,watch", "apps", "deployments,replicasets"), testbed.Rule("list,watch", "", "pods"))
 	s.update(webDeployment(1), "web:v2-exit.3")
 	run := s.wait("deploy/web", shortGrace).ends(result.Failed)
