@@ -59,7 +59,7 @@ func preparePlugin(config *rest.Config) (*credentialPlugin, error) {
 			provider.Command, provider.InstallHint)
 		return nil, &kube.Error{Class: kube.Credentials, Message: strings.TrimSpace(message)}
 	}
-	// The value is the same for every client of one plugin, so that client-go's cache of credentials still works.
+	// The value is the same forevery client of one plugin, so that client-go's cache of credentials still works.
 	identity := fnv.New64a()
 	fmt.Fprint(identity, provider.Command, provider.Args, provider.Env)
 	marker := clientcmdapi.ExecEnvVar{Name: pluginMarker, Value: fmt.Sprintf("%d-%x", os.Getpid(), identity.Sum64())}

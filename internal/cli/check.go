@@ -12,8 +12,8 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 )
 
-// errAmiss ends a command that has printed what is wrong with the exit code of Error.
-var errAmiss = errors.New("something is amiss")
+// errProblems ends a command that has printed what is wrong with the exit code of Error.
+var errProblems = errors.New("the check found problems")
 
 var checkCommand = command{
 	name:         "check",
@@ -22,18 +22,17 @@ var checkCommand = command{
 	records:      true,
 	rehearses:    true,
 	short:        "Check that wait would have what it needs, or print its Role",
-	long: `Take the same input as wait, and report the connection, each permission that the run needs, each provider and
-each output. No rollout is awaited, nothing in the cluster is changed, no output is written and no webhook is called.
+	long: `Test what wait would need for the same input: the connection, permissions, metric providers and output paths.
+It changes nothing, writes no output file and calls no webhook. The targets need not exist yet.
 
-The exit code is 0 if all is in order, 9 if something is amiss, and 2 for bad input. A target that does not exist
-yet is only noted.`,
+The exit code is 0 if every test passes, 9 if one finds a problem, and 2 for bad input.`,
 	example: `  # Would the pipeline's account be able to gate this release?
   rollout-gate check helm/shop -n shop --as system:serviceaccount:shop:rollout-gate
 
-  # The least Role for a run
+  # The smallest Role that a run needs
   rollout-gate check -f app.yaml -n shop --print-role > role.yaml`,
 	print: func(flags *pflag.FlagSet) printFunc {
-		printRole := flags.Bool("print-role", false, "Print the least Roles for the run instead; the exit code is 9 if they may lack something")
+		printRole := flags.Bool("print-role", false, "Print the smallest Roles that the run needs; the exit code is 9 if they may be incomplete")
 		bindWatchFlag(flags)
 		g := bindWaitFlags(flags)
 		return func(ctx context.Context, in *invocation) error {
@@ -62,7 +61,7 @@ func (in *invocation) printRoles(readiness gate.Readiness) error {
 		printLine(in.Stderr, redactor, program+": the Role may be incomplete: "+why)
 	}
 	if len(readiness.Incomplete) > 0 {
-		return errAmiss
+		return errProblems
 	}
 	return nil
 }
@@ -106,5 +105,5 @@ func (in *invocation) printFindings(findings []gate.Finding) error {
 		return nil
 	}
 	fmt.Fprintf(in.Stdout, "\nNot ready: %s.%s\n", phrase.Count(problems, "problem"), advice)
-	return errAmiss
+	return errProblems
 }

@@ -14,13 +14,13 @@ import (
 
 func bindCompareFlags(flags *pflag.FlagSet, a *gate.Analysis) {
 	section(flags, analysisSection, func(f *pflag.FlagSet) {
-		f.BoolVar(&a.Compare, "compare", false, "Judge the new pods' errors and latency against the old pods'")
+		f.BoolVar(&a.Compare, "compare", false, "Fail if the new pods have more errors or are slower than the old ones")
 		f.StringVar(&a.Prometheus, "prometheus", "", "The `URL` of the Prometheus that --compare reads")
 		f.BoolVar(&a.ViaCluster, "via-cluster", false,
-			"Reach each provider at NAME.NAMESPACE[.svc] through the API server, as from a runner outside the cluster")
-		f.Var(optionalDuration(&a.WarmUp), "warm-up", "How much of a pod's start a comparison leaves out")
+			"Reach metric providers at NAME.NAMESPACE[.svc] through the API server's service proxy")
+		f.Var(optionalDuration(&a.WarmUp), "warm-up", "How long after a pod starts --compare ignores its requests")
 		f.StringVar(&a.MaxErrorIncrease, "max-error-increase", "",
-			"The percentage `points` by which errors may rise; half the old rate is allowed if that is more")
+			"The percentage `points` by which the error rate may rise, or half the old rate if that is more")
 		f.StringVar(&a.MaxLatencyIncrease, "max-latency-increase", "",
 			"The `percentage` by which the mean latency and its 95th percentile may rise")
 		f.Lookup("warm-up").DefValue = phrase.Duration(analysis.DefaultWarmUp)
@@ -41,8 +41,8 @@ func bindNamedPodFlags(flags *pflag.FlagSet, a *gate.Analysis) {
 		return nil
 	}
 	section(flags, analysisSection, func(f *pflag.FlagSet) {
-		f.StringVar(&a.NewPods, "new-pods", "", "The new pods, as a regular `expression` on their whole names")
-		f.StringVar(&a.OldPods, "old-pods", "", "The old pods, as a regular `expression` on their whole names")
-		f.Var(funcValue{kind: "string", set: setSince}, "since", "Compare as a run that started at this `time` would have, without waiting")
+		f.StringVar(&a.NewPods, "new-pods", "", "A regular `expression` for the whole names of the new pods")
+		f.StringVar(&a.OldPods, "old-pods", "", "A regular `expression` for the whole names of the old pods")
+		f.Var(funcValue{kind: "string", set: setSince}, "since", "Compare past traffic from this `time` on, without waiting")
 	})
 }

@@ -27,7 +27,7 @@ func configCommand() command {
 		long: `Print the value that wait would use for each flag, and the flag, variable or file that it comes from. Secrets
 are masked. No cluster is contacted, so a workload's own limits are not shown: check shows its deadline.
 
-The order, strongest first: flag, variable, the workload's annotation, the workload's own field, later file,
+The order of precedence is: flag, variable, the workload's annotation, the workload's own field, later file,
 earlier file, default.`,
 		example: `  rollout-gate config --config org.yaml --config team.yaml
 

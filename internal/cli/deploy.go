@@ -20,12 +20,12 @@ var runCommand = command{
 	takesCommand: true,
 	records:      true,
 	short:        "Run a deploy command, and judge what it changed",
-	long: `Read the targets, which need not exist yet. Then run the command, and follow the rollout meanwhile as wait
-does. Nothing passes before the command has ended, and the result says which targets it changed.
+	long: `Run a deploy command, and follow the rollout meanwhile as wait does. The targets need not exist yet.
+Nothing passes before the command has ended, and the result says which targets it changed.
 
-The command runs with no shell. Its KUBECONFIG holds the gate's own connection and namespace, so that both
-aim at one cluster. It can also be given as ROLLOUT_GATE_DEPLOY_COMMAND, one word per line. If the verdict is
-a failure while it still runs, it gets one SIGTERM and is awaited for up to the progress deadline.`,
+The command runs without a shell, and its KUBECONFIG holds the gate's own connection and namespace. If the
+rollout fails while the command is running, the gate sends it SIGTERM and waits up to the progress deadline
+for it to exit. ROLLOUT_GATE_DEPLOY_COMMAND can hold the command instead, one argument per line.`,
 	example: `  # A Helm release, with the log of a hook that fails
   rollout-gate run helm/shop -n shop -- helm upgrade --install shop ./chart
 

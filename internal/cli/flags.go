@@ -14,7 +14,13 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-const outageUsage = "How long the API server may stay silent once it has answered; 0 is no limit"
+// The help of the flags that are declared in more than one place.
+const (
+	deadlineUsage = "Fail after this long without progress; defaults to the workload's own deadline, or else 10m"
+	timeoutUsage  = "Limit the whole run, even while it makes progress; by default there is no limit"
+	outageUsage   = "How long to wait out an API server outage; 0 means no limit"
+	formatUsage   = "Print text for people, or JSON for programs"
+)
 
 // gateFlags are the flags that make up [gate.Options].
 type gateFlags struct {
@@ -32,7 +38,7 @@ func bindWaitFlags(flags *pflag.FlagSet) *gateFlags {
 	bindAnalysisFlags(flags, &g.parsed.Analysis)
 	section(flags, analysisSection, func(f *pflag.FlagSet) {
 		f.BoolVar(&g.parsed.Analysis.During, "analysis-during", false,
-			"Also measure while the rollout is under way, and end it early on failure")
+			"Also measure during the rollout, and fail as soon as a metric does")
 	})
 	return g
 }
@@ -106,9 +112,9 @@ func bindTargetFlags(flags *pflag.FlagSet, o *gate.Options) {
 	section(flags, targetSection, func(f *pflag.FlagSet) {
 		f.StringVarP(&t.Selector, "selector", "l", "", "Follow the objects with these `labels`, such as app=shop")
 		f.StringArrayVarP(&t.Filenames, "filename", "f", nil,
-			"Follow the workloads at this `path`: a manifest, a folder of them, or - for standard input")
-		f.BoolVarP(&t.Recursive, "recursive", "R", false, "With -f, also read the folders inside a folder")
-		f.BoolVarP(&t.AllNamespaces, "all-namespaces", "A", false, "Select in every namespace")
+			"Follow the workloads in the manifest or folder at this `path`; - is standard input")
+		f.BoolVarP(&t.Recursive, "recursive", "R", false, "With -f, also read subfolders")
+		f.BoolVarP(&t.AllNamespaces, "all-namespaces", "A", false, "Select objects in all namespaces")
 		f.StringArrayVar(&t.Exclude, "exclude", nil, "Leave out this `TYPE/NAME`")
 		f.BoolVar(&t.AllowEmpty, "allow-empty", false,
 			"Succeed when there is nothing to follow, or when a DaemonSet no longer matches any node")
@@ -124,7 +130,7 @@ func refuseKustomize(string) error {
 }
 
 func bindRulesFlag(flags *pflag.FlagSet, files *[]string) {
-	flags.StringArrayVar(files, "rules", nil, "Judge further kinds by the rules in this `file`")
+	flags.StringArrayVar(files, "rules", nil, "Judge custom resources by the rules in this `file`")
 	mark(flags, inputAnnotation, "rules")
 }
 
@@ -132,17 +138,16 @@ func bindRulesFlag(flags *pflag.FlagSet, files *[]string) {
 func bindTimeFlags(flags *pflag.FlagSet, o *gate.Options) {
 	p := &o.Policy
 	section(flags, timeSection, func(f *pflag.FlagSet) {
-		f.Var(positiveDuration(&p.ProgressDeadline), "progress-deadline",
-			"Fail after this long with no progress; if unset, the workload's own deadline, else 10m")
-		f.Var(duration(&o.Timeout), "timeout", "Limit on the whole run, even one that is progressing; 0 or unset is none")
-		choice(f, &p.OnPause, "on-pause", "", "What to do at a pause that a person must end", "wait", "succeed", "fail", "promote")
-		f.Var(duration(&p.PauseTimeout), "pause-timeout", "Limit on one such pause; 0 is none")
-		f.Var(duration(&p.QueueTimeout), "queue-timeout", "Limit on a wait for quota or admission; 0 is none")
-		f.BoolVar(&p.FailFast, "fail-fast", p.FailFast, "End before the deadline on a lasting fault, such as a crash loop")
+		f.Var(positiveDuration(&p.ProgressDeadline), "progress-deadline", deadlineUsage)
+		f.Var(duration(&o.Timeout), "timeout", timeoutUsage)
+		choice(f, &p.OnPause, "on-pause", "", "What to do when a rollout is paused until a person acts", "wait", "succeed", "fail", "promote")
+		f.Var(duration(&p.PauseTimeout), "pause-timeout", "How long to wait at one such pause; 0 means no limit")
+		f.Var(duration(&p.QueueTimeout), "queue-timeout", "How long to wait in Kueue's queue; 0 means no limit")
+		f.BoolVar(&p.FailFast, "fail-fast", p.FailFast, "Fail before the deadline on a lasting fault, such as a crash loop")
 		f.Var(duration(&p.FaultGrace), "fault-grace", "How long such a fault may last")
 		f.Var(duration(&p.AppearTimeout), "appear-timeout", "How long to wait for a target that does not exist yet")
 		f.Var(duration(&o.OutageTimeout), "outage-timeout", outageUsage)
-		f.BoolVar(&o.KeepGoing, "keep-going", o.KeepGoing, "When a target fails, follow the others to their end")
+		f.BoolVar(&o.KeepGoing, "keep-going", o.KeepGoing, "When a target fails, keep following the others")
 	})
 }
 
@@ -151,15 +156,16 @@ func bindSuccessFlags(flags *pflag.FlagSet, p *gate.Policy) {
 	section(flags, successSection, func(f *pflag.FlagSet) {
 		f.StringArrayVar(&p.ExpectImages, "expect-image", p.ExpectImages, "Wait until the pod template has this `image`")
 		invertedBool(f, &p.IgnoreManifestImages, "expect-manifest",
-			"With -f, wait until the live images agree with the manifest's")
-		f.Var(revision(p), "revision", "Wait for this `revision`, which for a release is Helm's number, a commit or a chart version; current takes whatever is there")
+			"With -f, wait until the cluster has the manifest's images")
+		f.Var(revision(p), "revision",
+			"Wait for this `revision`: a number, a commit or a chart version; current accepts whichever is deployed")
 		f.Var(afterRevision(p), "after-revision",
-			"Wait for any `revision` but this one, as status gave it before the deploy; if empty, only a first one passes")
+			"Wait until this `revision`, which status gave before the deploy, is replaced; empty means a first deploy")
 		choice(f, &p.OnSuperseded, "on-superseded", "", "What to do when another revision takes over", "fail", "follow")
 		f.StringVar(&p.MinAvailable, "min-available", p.MinAvailable,
 			"The `count` or percentage of replicas that must be updated and available")
 		f.Var(optionalDuration(&p.StableFor), "stable-for",
-			"How long the rollout must stay complete; if unset, containers with no probe must stay up for 10s")
+			"How long the rollout must stay complete; by default, only containers without a probe are watched, for 10s")
 		f.BoolVar(&p.WaitOldPods, "wait-old-pods", p.WaitOldPods, "Wait until the pods of earlier revisions have terminated")
 	})
 }
@@ -195,14 +201,14 @@ func bindObservationFlags(flags *pflag.FlagSet, o *gate.Options) {
 	section(flags, observationSection, func(f *pflag.FlagSet) {
 		bindLogLinesFlag(f, o)
 		f.BoolVar(&o.StreamLogs, "logs", o.StreamLogs, "Stream the logs of Jobs, and of new pods that are not ready yet")
-		f.BoolVar(&o.Poll, "poll", o.Poll, "Poll instead of watching, which also happens where watching is forbidden")
-		f.Var(positiveDuration(&o.PollInterval), "poll-interval", "Time between polls")
+		f.BoolVar(&o.Poll, "poll", o.Poll, "Poll instead of watching; this is automatic without the permission to watch")
+		f.Var(positiveDuration(&o.PollInterval), "poll-interval", "The time between polls")
 	})
 }
 
 func bindLogLinesFlag(flags *pflag.FlagSet, o *gate.Options) {
 	flags.IntVar(&o.LogLines, "log-lines", o.LogLines,
-		"The `count` of log lines to show for a failed container; 0 shows no log text at all")
+		"The `number` of log lines to show for a failed container; 0 hides all log text")
 }
 
 func bindAnalysisFlags(flags *pflag.FlagSet, a *gate.Analysis) {
@@ -215,14 +221,14 @@ func bindAnalysisFlags(flags *pflag.FlagSet, a *gate.Analysis) {
 	}
 	section(flags, analysisSection, func(f *pflag.FlagSet) {
 		f.StringArrayVar(&a.Templates, "analysis", nil,
-			"Run this `template`: a file, analysistemplate/NAME or clusteranalysistemplate/NAME")
+			"Run this analysis `template`: a file, analysistemplate/NAME or clusteranalysistemplate/NAME")
 		f.Var(funcValue{kind: "stringArray", set: addArg}, "arg", "Set a template's argument, as `NAME=VALUE`")
 		choice(f, &a.Mode, "analysis-mode", "",
-			"Measure in this process, or through the cluster's Argo Rollouts controller", "local", "cluster")
+			"Measure from this process, or through the cluster's Argo Rollouts controller", "local", "cluster")
 		choice(f, &a.OnNoData, "on-no-data", "",
-			"What a query that keeps returning nothing or NaN counts as", "inconclusive", "pass", "fail")
+			"How to judge a query that keeps returning nothing or NaN", "inconclusive", "pass", "fail")
 		f.Var(duration(&a.Duration), "analysis-duration",
-			"How long to compare (10m if unset), and to measure a metric that has an interval and no count")
+			"How long to run --compare (default 10m) and any metric that has an interval but no count")
 		mark(f, inputAnnotation, "analysis")
 		mark(f, secretAnnotation, "arg")
 	})

@@ -27,14 +27,13 @@ var fleetCommand = command{
 	takesTargets: true,
 	takesCommand: true,
 	short:        "Take a release through many clusters in waves",
-	long: `Take a release through the clusters of a plan, by one of Open Cluster Management's rollout strategies.
-When a cluster's turn comes, run the command for it, and then judge it as wait does. Once a mandatory
-cluster fails, or more fail than maxFailures allows, nothing new starts. Nothing is rolled back.
+	long: `Deploy to the clusters of a plan in waves. For each cluster, run the command and then judge the rollout as
+wait does. No further cluster starts once a mandatory one fails, or more fail than maxFailures allows.
+With --on-failure=rollback, only the clusters that failed are rolled back.
 
-The command runs with no shell. Its KUBECONFIG holds only that cluster's context, and
-ROLLOUT_GATE_FLEET_CLUSTER and ROLLOUT_GATE_FLEET_GROUP say where it is. It can also be given as
-ROLLOUT_GATE_DEPLOY_COMMAND, one word per line. With no command, the clusters are only judged.
-In the value of an --arg, {cluster} and {group} stand for each cluster's own.`,
+The command is optional, and runs without a shell. Its KUBECONFIG holds only that cluster's context, and
+ROLLOUT_GATE_FLEET_CLUSTER and ROLLOUT_GATE_FLEET_GROUP name the cluster and its group. So do {cluster} and
+{group} in an --arg. ROLLOUT_GATE_DEPLOY_COMMAND can hold the command instead, one argument per line.`,
 	example: `  cat > fleet.yaml <<END
   groups:
     - {name: canary, clusters: [eu-1]}
@@ -43,12 +42,10 @@ In the value of an --arg, {cluster} and {group} stand for each cluster's own.`,
     type: ProgressivePerGroup
     progressivePerGroup: {minSuccessTime: 10m}
   END
-
-  # Check the input and show the waves
-  rollout-gate fleet --plan fleet.yaml -f app.yaml --dry-run
-
-  # Deploy to each cluster and judge it
   rollout-gate fleet --plan fleet.yaml -f app.yaml -- kubectl apply -f app.yaml
+
+  # Only check the input and show the waves
+  rollout-gate fleet --plan fleet.yaml -f app.yaml --dry-run
 
   # Keep a state file, so that a second try skips the clusters that are done
   rollout-gate fleet --plan fleet.yaml --state state.json --release 1.4.2 deploy/web -- helm upgrade web ./chart`,
@@ -68,11 +65,11 @@ type fleetFlags struct {
 func (f *fleetFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.parsed.PlanFile, "plan", "", planUsage)
 	flags.BoolVar(&f.dryRun, "dry-run", false,
-		"Check the input and show the waves, with no command run and no cluster contacted")
+		"Check the input and show the waves, without running the command or contacting a cluster")
 	flags.StringVar(&f.parsed.StateFile, "state", "",
 		"Keep each cluster's status in this `file`, and resume from it if it is for the same release")
 	flags.StringVar(&f.parsed.Release, "release", "",
-		"The release's `id`, such as its commit; needed to resume unless the command is "+
+		"An `id` for the release, such as its commit; needed to resume unless the command is "+
 			"kubectl apply on local files, or kubectl set image")
 	mark(flags, inputAnnotation, "plan", "state")
 	section(flags, outputSection, func(s *pflag.FlagSet) {

@@ -16,23 +16,23 @@ var fleetNextCommand = command{
 	name:     "fleet next",
 	operands: "--plan FILE --state FILE",
 	short:    "Say which clusters to start, for a pipeline that runs the waves itself",
-	long: `Print what fleet would do now, given each cluster's status: which clusters to start, which timed out,
-which left the plan, and when to ask again. It contacts no cluster and changes no file.
-So it cannot see a cluster that broke after it passed: check those again before each wave, and at the end.
+	long: `Print what fleet would do now: which clusters to start, which timed out, which left the plan, and when to
+ask again. It contacts no cluster and changes no file, so check the clusters that passed again yourself,
+before each wave and at the end.
 
-The pipeline keeps the state file. One that is missing or empty says that nothing has started:
+Your pipeline keeps the state file. If it is missing or empty, nothing has started. It looks like this:
 
-  {"clusters": [{"name": "eu-1", "status": "Succeeded", "lastTransitionTime": "2026-03-01T09:30:00Z"}]}
+    {"clusters": [{"name": "eu-1", "status": "Succeeded", "lastTransitionTime": "2026-03-01T09:30:00Z"}]}
 
-The exit code is 0 whenever a decision is printed, and 2 for bad input. The release's own fate is the
-outcome: Progressing, Succeeded or Failed.`,
+The exit code is 0 whenever a decision is printed, and 2 for bad input. The outcome in the decision says
+whether the release is Progressing, Succeeded or Failed.`,
 	example: `  rollout-gate fleet next --plan fleet.yaml --state state.json -o json | jq -r '.start[].name'`,
 	print: func(flags *pflag.FlagSet) printFunc {
 		n := &nextFlags{format: "text"}
 		flags.StringVar(&n.plan, "plan", "", planUsage)
 		flags.StringVar(&n.state, "state", "", "The `file` that holds each cluster's status")
-		flags.StringVar(&n.release, "release", "", "Ignore a state whose release is not this `id`")
-		choice(flags, &n.format, "output", "o", "Print the decision for people, or for programs", "text", "json")
+		flags.StringVar(&n.release, "release", "", "Ignore the state file unless it is for the release with this `id`")
+		choice(flags, &n.format, "output", "o", formatUsage, "text", "json")
 		return n.run
 	},
 }

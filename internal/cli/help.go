@@ -36,22 +36,22 @@ var outcomeMeanings = []struct {
 	{result.Succeeded, "every target is complete, and any analysis passed"},
 	{result.Failed, "a lasting fault, an abort, a failed Job or a deleted target"},
 	{result.Invalid, "bad flags or files"},
-	{result.DeadlineExceeded, "no progress for the progress deadline"},
+	{result.DeadlineExceeded, "no progress within the progress deadline"},
 	{result.TimedOut, "--timeout or --queue-timeout ran out"},
-	{result.Paused, "held at a pause; the code is 0 under --on-pause=succeed"},
+	{result.Paused, "the rollout is paused; the code is 0 under --on-pause=succeed"},
 	{result.Superseded, "another revision took over"},
 	{result.AnalysisFailed, "a metric failed"},
 	{result.Inconclusive, "a metric was inconclusive or had no data"},
-	{result.Error, "no verdict was possible: not found, forbidden, a provider's error"},
-	{result.Progressing, "status found the rollout still under way"},
-	{result.Unreachable, "the API server did not answer; worth a retry"},
+	{result.Error, "the gate could not judge: a target or permission is missing, or a provider failed"},
+	{result.Progressing, "status found the rollout still in progress"},
+	{result.Unreachable, "the API server did not answer, so a retry may help"},
 	{result.Cancelled, "stopped by SIGINT; the code is 143 for SIGTERM"},
 }
 
 const variablesHelp = `  Each flag can be set as ROLLOUT_GATE_<FLAG>, such as ROLLOUT_GATE_PROGRESS_DEADLINE=5m, with one
   value per line if it can be repeated. ROLLOUT_GATE_TARGETS holds targets, and ROLLOUT_GATE_EXTRA_ARGS
-  any flags, one per line. The command line wins, and a --config file yields to both. A duration is 90s,
-  5m, 1h30m or a number of seconds.`
+  any flags, one per line. The command line overrides variables, which override a --config file.
+  A duration is 90s, 5m, 1h30m or a number of seconds.`
 
 const helpWidth = 110
 

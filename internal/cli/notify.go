@@ -21,7 +21,7 @@ func (o *outputFlags) bindNotify(flags *pflag.FlagSet) {
 		return err
 	}
 	flags.Var(funcValue{kind: "stringArray", set: add}, "notify",
-		"Post the verdict to this `URL`: as a Slack message for slack+https://..., else as JSON")
+		"Post the verdict to this `URL` as JSON, or as a Slack message if it starts with slack+https://")
 	mark(flags, secretAnnotation, "notify")
 }
 

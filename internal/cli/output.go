@@ -20,18 +20,18 @@ type outputFlags struct {
 func (o *outputFlags) bind(flags *pflag.FlagSet, c command) {
 	*o = outputFlags{format: "text"}
 	section(flags, outputSection, func(f *pflag.FlagSet) {
-		choice(f, &o.format, "output", "o", "Print the summary, or the result", "text", "json")
-		f.StringVar(&o.files.ResultFile, "result-file", "", "Write the result, as JSON, to this `file`")
-		f.StringVar(&o.files.SummaryFile, "summary-file", "", "Write the summary, as Markdown, to this `file`")
+		choice(f, &o.format, "output", "o", formatUsage, "text", "json")
+		f.StringVar(&o.files.ResultFile, "result-file", "", "Write the JSON result to this `file`")
+		f.StringVar(&o.files.SummaryFile, "summary-file", "", "Write a Markdown summary to this `file`")
 		f.StringVar(&o.files.JUnitFile, "junit-file", "", "Write a JUnit report to this `file`")
-		f.StringVar(&o.files.HTMLFile, "html-file", "", "Write the report, as one web page, to this `file`")
+		f.StringVar(&o.files.HTMLFile, "html-file", "", "Write an HTML report to this `file`")
 		f.StringVar(&o.files.ResultsDir, "results-dir", "",
-			"Write outcome, reason, message and so on, a file each, to this `folder`")
+			"Write the outcome, reason, message and other short values to this `folder`, one file each")
 		if !c.replays {
 			o.bindNotify(f)
 		}
 		if c.records {
-			f.StringVar(&o.files.RecordFile, "record", "", "Write what was observed to this `file`, for replay")
+			f.StringVar(&o.files.RecordFile, "record", "", "Record what the gate observes in this `file`, for replay")
 		}
 	})
 }

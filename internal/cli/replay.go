@@ -17,9 +17,8 @@ var replayCommand = command{
 	operands: "FILE",
 	replays:  true,
 	short:    "Judge a recorded run again, with no cluster",
-	long: `Judge what --record wrote, or - for standard input, with no cluster and no waiting. The recorded settings
-apply, so the verdict is that of the live run. A flag replaces one of them, which shows what that
-setting would have done, as far as the recording goes.`,
+	long: `Judge a recording made by --record again, without a cluster and without waiting. FILE may be - for standard
+input. Flags default to their recorded values, so pass one to see what another setting would have decided.`,
 	example: `  rollout-gate wait deploy/web --record run.jsonl
   rollout-gate replay run.jsonl
 

@@ -16,20 +16,18 @@ var rollbackCommand = command{
 	name:     "rollback",
 	operands: "RESULT",
 	short:    "Undo what a result file says failed",
-	long: `Do what --on-failure=rollback does, from a later step: restore the last revision that served, and follow that
-to its verdict. The exit code is 0 only if everything is restored. A second run changes nothing.
+	long: `Restore the last revision that served for the failed targets in a result file, and follow that rollout to
+its verdict. The exit code is 0 only if everything is restored. Running it again changes nothing.
 
-Only names and revisions are taken from the file, and each is checked against the cluster. A result from
-another cluster is refused, and so is a target that another deploy has changed since.`,
+The gate refuses a result from another cluster, and a target that another deploy has changed since.`,
 	example: `  rollout-gate wait deploy/web --result-file result.json || rollout-gate rollback result.json
 
   # What would it do?
   rollout-gate rollback result.json --dry-run`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
 		g := &gateFlags{parsed: gate.DefaultOptions()}
-		dryRun := flags.Bool("dry-run", false, "Check the plan against the cluster and print it, but write nothing")
-		flags.Var(positiveDuration(&g.parsed.Policy.ProgressDeadline), "progress-deadline",
-			"Fail after this long with no progress; if unset, the workload's own deadline, else 10m")
+		dryRun := flags.Bool("dry-run", false, "Print what would be rolled back, and change nothing")
+		flags.Var(positiveDuration(&g.parsed.Policy.ProgressDeadline), "progress-deadline", deadlineUsage)
 		flags.Var(duration(&g.parsed.OutageTimeout), "outage-timeout", outageUsage)
 		g.connection.bind(flags)
 		return func(ctx context.Context, in *invocation) result.Result {
@@ -65,6 +63,6 @@ func loadResult(path string) (result.Result, error) {
 
 func bindActionFlags(flags *pflag.FlagSet, o *gate.Options) {
 	section(flags, timeSection, func(f *pflag.FlagSet) {
-		choice(f, &o.OnFailure, "on-failure", "", "Whether a failure is only reported, or the last revision that served is restored", "report", "rollback")
+		choice(f, &o.OnFailure, "on-failure", "", "Only report a failure, or also roll back to the last revision that served", "report", "rollback")
 	})
 }

@@ -75,7 +75,7 @@ func (in *invocation) runToExit(ctx context.Context, err error) int {
 		return 0
 	case ctx.Err() != nil:
 		return cancelledExitCode(ctx)
-	case errors.Is(err, errAmiss):
+	case errors.Is(err, errProblems):
 		return result.Error.ExitCode()
 	default:
 		return reportBadInput(in.Process, err)

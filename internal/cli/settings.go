@@ -157,7 +157,7 @@ func (in *invocation) readOperands(typed, extra scanned) {
 	}
 }
 
-// readExtraArgs passes over the flags of other commands, since a variable may be set for a whole pipeline.
+// readExtraArgs skips the flags of other commands, since a variable may be set for a whole pipeline.
 func (in *invocation) readExtraArgs() (scanned, error) {
 	args := in.env.extraArgs()
 	if len(args) == 0 {

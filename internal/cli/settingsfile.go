@@ -25,7 +25,7 @@ const (
 )
 
 func bindConfigFlag(flags *pflag.FlagSet) {
-	flags.StringArray(configFlag, nil, "Take defaults for these flags from this YAML `file`; a later one wins")
+	flags.StringArray(configFlag, nil, "Read defaults for the flags from this YAML `file`; a later file wins")
 	mark(flags, inputAnnotation, configFlag)
 }
 

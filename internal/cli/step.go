@@ -9,14 +9,12 @@ import (
 // stepCommand has no flags of its own: the command that it picks does the work.
 var stepCommand = command{
 	name:  "step",
-	short: "What the pipeline wrappers run: the command that the variables describe",
-	long: `Run the command that ROLLOUT_GATE_COMMAND names: wait, status, run, analyze or fleet. If it is empty, run
-fleet when there is a plan, run when there is only a deploy command, and wait otherwise.
-That command's flags apply.
+	short: "Run the command that environment variables describe, for pipeline wrappers",
+	long: `Run the command that ROLLOUT_GATE_COMMAND names: wait, status, run, analyze or fleet. The default is fleet if
+there is a plan, run if there is only a deploy command, and otherwise wait.
 
-This lets a container step with no shell be set up by variables alone. Since all of them are then
-meant for this one run, targets, templates or a plan that the command would not use are refused.
-ROLLOUT_GATE_DEFAULT_TIMEOUT is the timeout when no other is given.`,
+The pipeline wrappers use this to set up a container through variables alone. Targets, templates or a plan
+that the command would ignore are refused. ROLLOUT_GATE_DEFAULT_TIMEOUT applies if no other timeout is given.`,
 	example: `  ROLLOUT_GATE_TARGETS=deploy/web ROLLOUT_GATE_NAMESPACE=shop rollout-gate step`,
 }
 

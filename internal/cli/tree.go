@@ -141,7 +141,7 @@ func newHelpTree(stdout io.Writer) *cobra.Command {
 	completion, _, _ := root.Find([]string{"completion"}) // It has just been added.
 	completion.Use = "completion SHELL"
 	completion.Short = "Print a completion script for bash, zsh, fish or powershell"
-	completion.Long = completion.Short + ".\nThe help of each says how to load it."
+	completion.Long = completion.Short + ".\nAdd --help after the shell's name to see how to load it."
 	// Left alone, cobra answers an unknown shell with its help and exit code 0.
 	completion.Args = cobra.ArbitraryArgs
 	completion.RunE = func(*cobra.Command, []string) error {

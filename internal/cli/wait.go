@@ -21,10 +21,9 @@ var waitCommand = command{
 	short:        "Follow rollouts to a verdict, then run any analysis",
 	long: `Follow the targets, all at once, until they are complete or one of them fails. Then run any analysis.
 
-A rollout may take as long as it needs while it makes progress. It fails when it has made none for
-the progress deadline, or sooner on a lasting fault. Pauses, queueing and API outages stop the clock.
-Progress goes to standard error and the summary to standard output.
-Nothing is rolled back without --on-failure=rollback.`,
+A rollout may take as long as it needs while it makes progress. It fails after the progress deadline
+passes without any, or sooner on a lasting fault such as a crash loop. Pauses, queueing and API outages
+stop the clock. Nothing is rolled back unless you pass --on-failure=rollback.`,
 	example: `  # In place of kubectl rollout status
   rollout-gate wait deploy/web -n shop
 
@@ -61,7 +60,7 @@ Nothing is rolled back without --on-failure=rollback.`,
 }
 
 func bindWatchFlag(flags *pflag.FlagSet) *bool {
-	return flags.BoolP("watch", "w", true, "Follow to the end; --watch=false judges once, as status does")
+	return flags.BoolP("watch", "w", true, "Wait for a verdict; --watch=false is the same as status")
 }
 
 var statusCommand = command{
@@ -70,7 +69,7 @@ var statusCommand = command{
 	takesTargets: true,
 	records:      true,
 	short:        "Judge rollouts once, without waiting",
-	long: `Judge the targets as they are now. A rollout that is still under way is Progressing, with exit code 10.
+	long: `Judge the targets as they are now. A rollout that is still in progress gives exit code 10.
 To wait for it, as kubectl rollout status does, use wait.`,
 	example: `  # How is it going?
   rollout-gate status deploy/web
@@ -91,8 +90,8 @@ var analyzeCommand = command{
 	name:    "analyze",
 	records: true,
 	short:   "Run an analysis or a comparison with no rollout",
-	long: `Measure the metrics of Argo Rollouts AnalysisTemplates and judge them, or compare two sets of pods. No
-controller is needed, and no cluster unless a template lives in one, reads a Secret or runs a Job.`,
+	long: `Run Argo Rollouts AnalysisTemplates, or compare two sets of pods, without waiting for a rollout. This needs
+no controller, and no cluster unless a template is stored in one, reads a Secret or runs a Job.`,
 	example: `  # A template from a file
   rollout-gate analyze --analysis health-check.yaml --arg url=http://web.shop/healthz
 
@@ -104,7 +103,7 @@ controller is needed, and no cluster unless a template lives in one, reads a Sec
     --new-pods 'web-7c9f-.*' --old-pods 'web-5d4b-.*' --since 2026-12-18T14:05:00Z`,
 	judge: func(flags *pflag.FlagSet) judgeFunc {
 		g := &gateFlags{parsed: gate.DefaultOptions()}
-		flags.Var(duration(&g.parsed.Timeout), "timeout", "Limit on the whole run; 0 or unset is none")
+		flags.Var(duration(&g.parsed.Timeout), "timeout", timeoutUsage)
 		flags.Var(duration(&g.parsed.OutageTimeout), "outage-timeout", outageUsage)
 		bindLogLinesFlag(flags, &g.parsed)
 		bindAnalysisFlags(flags, &g.parsed.Analysis)

@@ -6,7 +6,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// Snapshot describes a workload at one moment, in terms that are the same for every kind.
+// Snapshot describes a workload at one moment, in terms that are the same forevery kind.
 // Its zero value can never pass.
 type Snapshot struct {
 	// Missing says that the workload does not exist. Nothing else is then set.

@@ -3,7 +3,7 @@
 // A [Tracker] is fed snapshots of one workload and the time since the run began. It does no I/O and reads no
 // clock, and each answer says when to ask again.
 //
-// A pass needs evidence: the status must reach its goal (goal.go), the pods must bear it out (evidence.go),
+// A pass needs evidence: the status must reach its goal (goal.go), the pods must confirm it (evidence.go),
 // and the remaining waits must end (settle.go). No other path leads to success.
 //
 // A verdict follows from the latest snapshot and is not remembered, so a caller that is unsure of its view may

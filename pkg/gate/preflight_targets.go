@@ -172,7 +172,7 @@ func (p *preflight) needToLookUp(query kube.Query) {
 
 // needForSearch takes the requests that found the targets.
 func (p *preflight) needForSearch(requests []access.Permission) {
-	// A bare selector passes over the kinds that it may not list.
+	// A bare selector skips the kinds that it may not list.
 	bare := len(p.Targets.Args) == 0 || strings.EqualFold(p.Targets.Args[0], "all")
 	for _, request := range requests {
 		request.Optional = bare

@@ -64,7 +64,7 @@ func (r *run) reader() traffic.Reader {
 }
 
 // read returns nil if neither version exports a known metric. Of several it takes the first that sees at least half
-// as much traffic as any, which passes over an HTTP server that only answers the probes of a gRPC service.
+// as much traffic as any, which skips an HTTP server that only answers the probes of a gRPC service.
 func (r *run) read(ctx context.Context, window traffic.Window) (*observation, error) {
 	sources, err := r.discover(ctx, window.End(window.Steps))
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 
 const group = "orchestration.aibrix.ai"
 
-// staleReadyTime is how long a Ready condition must last after an InPlaceUpdate edit, unless the pods bear it out.
+// staleReadyTime is how long a Ready condition must last after an InPlaceUpdate edit, unless the pods confirm it.
 // A RoleSet's status names no generation, so its old counts make the StormService Ready at the new one:
 // https://github.com/vllm-project/aibrix/blob/e3e10f9/pkg/controller/stormservice/sync.go
 const staleReadyTime = 5 * time.Second

@@ -33,7 +33,7 @@ func describeTemplates(r *workload.Reading, settings any, templates []*workload.
 // madeFrom reports whether a pod has what a template asks for, where no label tells its revision. It allows for
 // what defaults, controllers and webhooks add, and for an image that was moved to a mirror.
 func madeFrom(pod *kube.Pod, template *workload.PodTemplate) bool {
-	// DeepDerivative passes over what its first argument leaves out.
+	// DeepDerivative skips what its first argument leaves out.
 	within := equality.Semantic.DeepDerivative
 	if !within(template.Annotations, pod.Annotations) || !within(template.Labels, pod.Labels) || !within(template.Spec.NodeSelector, pod.Spec.NodeSelector) {
 		return false

@@ -30,7 +30,7 @@ type Span struct {
 
 func (s Span) has(ordinal int) bool { return s.First <= ordinal && ordinal < s.End }
 
-// NewOrdinals counts from the start, and passes over those that are reserved.
+// NewOrdinals counts from the start, and skips those that are reserved.
 func NewOrdinals(set string, start *appsv1.StatefulSetOrdinals, replicas int, reserved []Span) Ordinals {
 	first := int(ptr.Deref(start, appsv1.StatefulSetOrdinals{}).Start)
 	o := Ordinals{Span: Span{First: first, End: first + replicas}, prefix: set + "-", reserved: reserved}

@@ -37,7 +37,7 @@ func mayLackPods(r *workload.Reading) bool {
 	return total < r.Replicas.Desired || r.Replicas.Old > 0 && r.Replicas.Ready >= total
 }
 
-// addErrorConditions is for a rollout that nothing else explains. A CloneSet keeps its first error for ever:
+// addErrorConditions is for a rollout that nothing else explains. A CloneSet keeps its first error forever:
 // https://github.com/openkruise/kruise/blob/v1.9.0/pkg/controller/cloneset/cloneset_controller.go
 func (set *anySet) addErrorConditions(object *kube.Object, r *workload.Reading) {
 	for _, kind := range []string{"FailedScale", "FailedUpdate", "FailedCreatePod", "FailedUpdatePod"} {
@@ -47,7 +47,7 @@ func (set *anySet) addErrorConditions(object *kube.Object, r *workload.Reading) 
 		// A write that lost a race is simply made again.
 		conflict := strings.Contains(failure.Message, "the object has been modified")
 		if failure.IsTrue() && !beforeEdit && !conflict {
-			r.AddCause(kind, "the controller reported an error, which may have healed: "+workload.WithoutObjectDump(failure.Text()))
+			r.AddCause(kind, "the controller reported an error, which may be over by now: "+workload.WithoutObjectDump(failure.Text()))
 		}
 	}
 }

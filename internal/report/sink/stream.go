@@ -1,4 +1,4 @@
-// Package sink delivers bytes to files and streams without leaving half a file or waiting for ever.
+// Package sink delivers bytes to files and streams without leaving half a file or waiting forever.
 package sink
 
 import (
