@@ -80,6 +80,16 @@ func hasSetting(settings []setting, flag string) bool {
 	return slices.ContainsFunc(settings, func(s setting) bool { return s.flag.Name == flag })
 }
 
+// lastValue returns the value that counts for a flag that takes one, or "" if it has none.
+func lastValue(settings []setting, flag string) string {
+	for _, s := range slices.Backward(settings) {
+		if s.flag.Name == flag {
+			return s.value
+		}
+	}
+	return ""
+}
+
 // read sets the flags and operands.
 func (in *invocation) read() error {
 	typed, err := scan(in.flags, in.Args)

@@ -233,3 +233,17 @@ func TestVerboseTakesKubectlsSpellings(t *testing.T) {
 		assert.Contains(t, stdout.String(), "not found in namespace shop (server "+server.URL+")")
 	}
 }
+
+func TestAStepFindsItsPlanInAnySource(t *testing.T) {
+	inFolderWith(t, map[string]string{"org.yaml": "plan: fleet.yaml", "team.yaml": `plan: ""`})
+	for variable, want := range map[string]string{
+		"CONFIG=org.yaml":              "fleet",
+		"EXTRA_ARGS=--config org.yaml": "fleet",
+		"EXTRA_ARGS=--plan fleet.yaml": "fleet",
+		"CONFIG=org.yaml\nteam.yaml":   "run",
+	} {
+		in, err := readInput(process("step", "DEPLOY_COMMAND=helm", variable))
+		require.NoError(t, err)
+		assert.Equal(t, want, in.name, variable)
+	}
+}

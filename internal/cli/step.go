@@ -20,9 +20,12 @@ that the command would ignore are refused. ROLLOUT_GATE_DEFAULT_TIMEOUT applies 
 
 func routeStep(process Process) (*invocation, error) {
 	env := newEnvironment(process.Environ)
+	// A plan may come from any source, a settings file included.
+	asFleet := newInvocation(fleetCommand, process)
+	asFleet.salvage()
 	implied := waitCommand.name
 	switch {
-	case env.get(variableFor("plan")) != "":
+	case lastValue(asFleet.settings, "plan") != "":
 		implied = fleetCommand.name
 	case env.get(deployCommandVariable) != "":
 		implied = runCommand.name
@@ -31,6 +34,7 @@ func routeStep(process Process) (*invocation, error) {
 	for _, c := range []command{waitCommand, statusCommand, runCommand, analyzeCommand, fleetCommand} {
 		if c.name == name {
 			in := newInvocation(c, process)
+			in.files = asFleet.files
 			in.asStep = true
 			return in, cmp.Or(in.keepResultsDir(), in.checkNothingIsIgnored())
 		}
