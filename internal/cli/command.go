@@ -91,6 +91,7 @@ type invocation struct {
 	files *settingsFiles
 	// asStep refuses input that the command would ignore: a wrapper's inputs are all meant for this one run.
 	asStep bool
+	tries  tries
 
 	output outputFlags
 	// outputs is open while a judgeFunc runs.

@@ -9,12 +9,16 @@ import (
 
 // The variables that stand for no flag.
 const (
-	variablePrefix         = "ROLLOUT_GATE_"
-	targetsVariable        = variablePrefix + "TARGETS"
-	extraArgsVariable      = variablePrefix + "EXTRA_ARGS"
-	deployCommandVariable  = variablePrefix + "DEPLOY_COMMAND"
-	commandVariable        = variablePrefix + "COMMAND"
-	defaultTimeoutVariable = variablePrefix + "DEFAULT_TIMEOUT"
+	variablePrefix          = "ROLLOUT_GATE_"
+	targetsVariable         = variablePrefix + "TARGETS"
+	extraArgsVariable       = variablePrefix + "EXTRA_ARGS"
+	deployCommandVariable   = variablePrefix + "DEPLOY_COMMAND"
+	commandVariable         = variablePrefix + "COMMAND"
+	defaultTimeoutVariable  = variablePrefix + "DEFAULT_TIMEOUT"
+	retriesVariable         = variablePrefix + "UNREACHABLE_RETRIES"
+	earlierTriesVariable    = variablePrefix + "EARLIER_TRIES"
+	terminationLogVariable  = variablePrefix + "TERMINATION_LOG"
+	resultParameterVariable = variablePrefix + "RESULT_PARAMETER"
 )
 
 func variableFor(flag string) string {

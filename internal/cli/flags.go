@@ -70,6 +70,7 @@ func (g *gateFlags) given(in *invocation) gate.Options {
 	options.Targets.Stdin = in.Stdin
 	in.rankLimits(&options.Policy)
 	in.rankAnalysis(&options.Analysis)
+	options.Policy.PauseCutoff = in.pauseCutoff(options.Timeout)
 	return options
 }
 

@@ -43,6 +43,10 @@ func (in *invocation) destinations(strayWords []string) report.Destinations {
 	to.Stdout = in.Stdout
 	to.Stderr = in.Stderr
 	to.Getenv = in.env.get
+	if in.asStep {
+		to.TerminationLog = in.env.get(terminationLogVariable)
+		to.ResultParameter = in.env.get(resultParameterVariable)
+	}
 	// Listing the inputs reads folders and kubeconfigs, which is wasted if no file is written.
 	if to.WritesFiles() {
 		to.Inputs = append(in.inputFiles(), strayWords...)

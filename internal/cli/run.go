@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,9 +62,15 @@ func dispatch(ctx context.Context, process Process) int {
 		return runCobra(process, strings.Fields("help "+in.name))
 	case in.print != nil:
 		return in.runToExit(ctx, err)
-	default:
-		return in.runToVerdict(ctx, err)
 	}
+	code := in.runToVerdict(ctx, err)
+	// Unreachable means that no command or action had started, so the whole step can begin again.
+	for left := in.tries.afterUnreachable; left > 0 && code == result.Unreachable.ExitCode(); left-- {
+		fmt.Fprintf(process.Stderr, "%s: the API server did not answer; trying again\n", program)
+		in, err = route(process)
+		code = in.runToVerdict(ctx, cmp.Or(err, in.read()))
+	}
+	return code
 }
 
 func (in *invocation) runToExit(ctx context.Context, err error) int {
@@ -98,6 +105,9 @@ func (in *invocation) runToVerdict(ctx context.Context, inputErr error) int {
 		return outputs.Finish(invalid(inputErr))
 	case outputErr != nil:
 		return outputs.Finish(conclude(result.Invalid, result.ReasonUnwritableOutput, outputErr.Error(), started))
+	}
+	if err := in.checkRepeatable(); err != nil {
+		return outputs.Finish(conclude(result.Error, result.ReasonNotRepeated, err.Error(), started))
 	}
 	return outputs.Finish(in.judgeOrCancel(ctx, started))
 }

@@ -85,7 +85,10 @@ func lettersOf(name string) string {
 }
 
 func variableNames(flags *pflag.FlagSet) []string {
-	names := []string{targetsVariable, extraArgsVariable, deployCommandVariable, commandVariable, defaultTimeoutVariable}
+	names := []string{
+		targetsVariable, extraArgsVariable, deployCommandVariable, commandVariable, defaultTimeoutVariable,
+		retriesVariable, earlierTriesVariable, terminationLogVariable, resultParameterVariable,
+	}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if hasVariable(flag) {
 			names = append(names, variableFor(flag.Name))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // stepCommand has no flags of its own: the command that it picks does the work.
@@ -14,7 +15,14 @@ var stepCommand = command{
 there is a plan, run if there is only a deploy command, and otherwise wait.
 
 The pipeline wrappers use this to set up a container through variables alone. Targets, templates or a plan
-that the command would ignore are refused. ROLLOUT_GATE_DEFAULT_TIMEOUT applies if no other timeout is given.`,
+that the command would ignore are refused. These variables have no flag:
+
+  ROLLOUT_GATE_DEFAULT_TIMEOUT      The timeout when no other is given. A pause ends just before it, as Paused
+  ROLLOUT_GATE_UNREACHABLE_RETRIES  How many more times to run after the outcome Unreachable
+  ROLLOUT_GATE_EARLIER_TRIES        How often the platform has started this step before. Unless it is 0, a step
+                                    that deploys, promotes or rolls back ends as Error and does none of that
+  ROLLOUT_GATE_TERMINATION_LOG      A file for the verdict in one line, such as /dev/termination-log
+  ROLLOUT_GATE_RESULT_PARAMETER     A file for the result in one line of at most 64 KiB, with no log text`,
 	example: `  ROLLOUT_GATE_TARGETS=deploy/web ROLLOUT_GATE_NAMESPACE=shop rollout-gate step`,
 }
 
@@ -36,11 +44,13 @@ func routeStep(process Process) (*invocation, error) {
 			in := newInvocation(c, process)
 			in.files = asFleet.files
 			in.asStep = true
-			return in, cmp.Or(in.keepResultsDir(), in.checkNothingIsIgnored())
+			return in, cmp.Or(in.keepResultsDir(), in.checkNothingIsIgnored(), in.readTries())
 		}
 	}
 	err := fmt.Errorf("%s must be wait, status, run, analyze or fleet, got %s", commandVariable, quote(name))
-	return newInvocation(waitCommand, process), err
+	in := newInvocation(waitCommand, process)
+	in.asStep = true
+	return in, err
 }
 
 // keepResultsDir refuses an extra argument that takes the results away from where the platform collects them.
@@ -87,4 +97,13 @@ func (in *invocation) addDefaultTimeout() {
 		timeout := setting{flag: in.flags.Lookup("timeout"), value: value, variable: defaultTimeoutVariable}
 		in.settings = append(in.settings, timeout)
 	}
+}
+
+// pauseCutoff keeps a timeout that the user never chose from ending a pause as TimedOut, which would roll it back.
+// The margin lets the gate confirm and explain the pause first.
+func (in *invocation) pauseCutoff(timeout time.Duration) time.Duration {
+	if !slices.ContainsFunc(in.settings, func(s setting) bool { return s.variable == defaultTimeoutVariable }) {
+		return 0
+	}
+	return timeout - min(timeout/4, time.Minute)
 }

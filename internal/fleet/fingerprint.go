@@ -32,7 +32,7 @@ func (f *Fleet) describeRelease(settings any) release.Description {
 // check counts without being listed anywhere.
 var neutralOptions = []string{
 	"Timeout", "OutageTimeout", "KeepGoing", "Poll", "PollInterval",
-	"Policy.ProgressDeadline", "Policy.PauseTimeout", "Policy.QueueTimeout", "Policy.AppearTimeout",
+	"Policy.ProgressDeadline", "Policy.PauseTimeout", "Policy.PauseCutoff", "Policy.QueueTimeout", "Policy.AppearTimeout",
 	"Policy.FaultGrace", "Policy.FailFast", "Policy.DefaultProgressDeadline", "Policy.DeadlineSource", "Policy.Enforced",
 	"Analysis.ComparisonDefaults",
 	"Config", "Connection", "Destination", "LogLines", "StreamLogs", "Record", "OnUpdate", "OnMilestone", "Logger",

@@ -192,6 +192,10 @@ func (f *Fleet) gateOptions(cluster Member) gate.Options {
 	options.Targets.Stdin = bytes.NewReader(f.stdin)
 	options.Soak = f.Plan.soak
 	options.Timeout = 0
+	if cutoff := options.Policy.PauseCutoff; cutoff > 0 {
+		// A cluster's run begins later than the fleet's.
+		options.Policy.PauseCutoff = max(cutoff-time.Since(f.started), time.Nanosecond)
+	}
 	options.OnUpdate = nil
 	// The fleet rolls a cluster back itself, since the plan's deadline must not cut that short.
 	options.OnFailure = gate.FailureReport

@@ -72,6 +72,11 @@ func TestPauses(t *testing.T) {
 		s := begin(t).at(0, rolling(1, 0)).at(9*minute, paused).at(40*minute, rolling(1, 0)).endsAt(50*minute, result.DeadlineExceeded)
 		assert.Equal(t, 31*minute, s.status.Paused)
 	})
+	t.Run("the cutoff ends a pause that began late, and nothing else", func(t *testing.T) {
+		cutoff := func(p *progress.Policy) { p.PauseCutoff = 8 * minute }
+		begin(t, cutoff).at(0, rolling(1, 0)).at(7*minute, paused).endsAt(8*minute, result.Paused, "PauseTimeout")
+		begin(t, cutoff).at(0, rolling(1, 0)).endsAt(10*minute, result.DeadlineExceeded)
+	})
 	t.Run("the limit is on a single pause", func(t *testing.T) {
 		begin(t).at(0, paused).at(50*minute, rolling(1, 0)).at(51*minute, paused).endsAt(111*minute, result.Paused, "PauseTimeout")
 	})

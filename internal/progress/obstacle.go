@@ -62,10 +62,11 @@ func (t *Tracker) judgePauseBeforeRevision(j *judgement, missing expectation) re
 	switch {
 	case t.onPause(false) != PauseWait:
 		return result.Verdict{Outcome: result.Paused, Reason: j.Obstacle.Reason, Message: message}
-	case limit > 0 && lasted >= limit:
+	case limit > 0 && lasted >= limit, t.pastPauseCutoff(j):
 		return result.Verdict{Outcome: result.Paused, Reason: result.ReasonPauseTimeout, Message: "still " + message}
 	case limit > 0:
 		j.endsIn(limit - lasted)
 	}
+	j.endsIn(t.policy.PauseCutoff - j.at)
 	return progressing(j.Obstacle.Reason, message)
 }

@@ -32,10 +32,18 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 	case limit > 0 && pausedFor >= limit:
 		message = fmt.Sprintf("still paused after %s: %s", phrase.Duration(limit), j.describe())
 		return result.Verdict{Outcome: result.Paused, Reason: result.ReasonPauseTimeout, Message: message}, result.StateEnded
+	case t.pastPauseCutoff(j):
+		message = "still paused when the run's time was up: " + j.describe()
+		return result.Verdict{Outcome: result.Paused, Reason: result.ReasonPauseTimeout, Message: message}, result.StateEnded
 	case limit > 0:
 		j.endsIn(limit - pausedFor)
 	}
+	j.endsIn(t.policy.PauseCutoff - j.at)
 	return progressing(reason, message), result.StatePaused
+}
+
+func (t *Tracker) pastPauseCutoff(j *judgement) bool {
+	return t.policy.PauseCutoff > 0 && j.at >= t.policy.PauseCutoff
 }
 
 // onPause lets a pause that is to be promoted pass, and has any other pause waited for.

@@ -48,8 +48,10 @@ type Policy struct {
 	// PauseTimeout and QueueTimeout limit one pause and one wait for admission. Zero is no limit.
 	PauseTimeout time.Duration
 	QueueTimeout time.Duration
-	FailFast     bool
-	FaultGrace   time.Duration
+	// PauseCutoff has no flag. From this time of the run on, no pause is waited for. Zero is never.
+	PauseCutoff time.Duration
+	FailFast    bool
+	FaultGrace  time.Duration
 	// StableFor is how long the rollout must stay complete. Nil asks only that containers with no probe,
 	// or with a recent crash, show that they stay up.
 	StableFor   *time.Duration

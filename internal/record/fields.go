@@ -62,6 +62,7 @@ func convertPolicy(c converter, wire *wirePolicy, own *progress.Policy) {
 	list(c, &wire.Enforced, &own.Enforced, text)
 	constant(c, &wire.OnPause, &own.OnPause)
 	plain(c, &wire.PauseTimeout, &own.PauseTimeout)
+	plain(c, &wire.PauseCutoff, &own.PauseCutoff)
 	plain(c, &wire.QueueTimeout, &own.QueueTimeout)
 	plain(c, &wire.FailFast, &own.FailFast)
 	plain(c, &wire.FaultGrace, &own.FaultGrace)

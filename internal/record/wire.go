@@ -63,6 +63,7 @@ type wirePolicy struct {
 	Enforced                []string       `json:"enforced,omitempty"`
 	OnPause                 string         `json:"onPause"`
 	PauseTimeout            time.Duration  `json:"pauseTimeout"`
+	PauseCutoff             time.Duration  `json:"pauseCutoff,omitempty"`
 	QueueTimeout            time.Duration  `json:"queueTimeout"`
 	FailFast                bool           `json:"failFast"`
 	FaultGrace              time.Duration  `json:"faultGrace"`

@@ -31,6 +31,9 @@ type Destinations struct {
 	HTMLFile    string
 	ResultsDir  string
 	RecordFile  string
+	// TerminationLog and ResultParameter are for a pipeline engine to read.
+	TerminationLog  string
+	ResultParameter string
 	// Inputs are the files that the run reads. An output that is one of them is refused and left as it is.
 	Inputs []string
 	// Notify, if set, posts the verdict, and returns a warning for each failure.
@@ -115,6 +118,8 @@ func (o *Outputs) requested(to Destinations) []*output {
 	}
 	add("--junit-file", to.JUnitFile, render.JUnit)
 	add("--html-file", to.HTMLFile, render.HTML)
+	add("the termination log", to.TerminationLog, render.TerminationMessage)
+	add("the result parameter", to.ResultParameter, render.ResultParameter)
 	if to.ResultsDir != "" {
 		for _, value := range render.Values {
 			add("--results-dir", filepath.Join(to.ResultsDir, value.Name), func(r *result.Result) ([]byte, error) {

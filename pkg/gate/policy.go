@@ -24,6 +24,9 @@ type Policy struct {
 	OnPause PauseAction
 	// PauseTimeout limits one such pause. Zero is no limit.
 	PauseTimeout time.Duration
+	// PauseCutoff ends any such pause this long after the run began. Set a little below Timeout, it has a pause that
+	// nobody answers end as Paused, which is never rolled back, and not as TimedOut. Zero is no cutoff.
+	PauseCutoff time.Duration
 	// QueueTimeout limits one wait for quota or admission. Zero is no limit.
 	QueueTimeout time.Duration
 	// FailFast ends the wait before the deadline on a fault that lasts, such as a crash loop.
@@ -94,6 +97,7 @@ func (o *Options) trackerPolicy() progress.Policy {
 		Enforced:                p.Enforced,
 		OnPause:                 progress.PauseAction(cmp.Or(p.OnPause, PauseWait)),
 		PauseTimeout:            p.PauseTimeout,
+		PauseCutoff:             p.PauseCutoff,
 		QueueTimeout:            p.QueueTimeout,
 		FailFast:                p.FailFast,
 		FaultGrace:              p.FaultGrace,
@@ -121,6 +125,7 @@ func (o *Options) setTrackerPolicy(p progress.Policy) {
 		Enforced:                p.Enforced,
 		OnPause:                 PauseAction(p.OnPause),
 		PauseTimeout:            p.PauseTimeout,
+		PauseCutoff:             p.PauseCutoff,
 		QueueTimeout:            p.QueueTimeout,
 		FailFast:                p.FailFast,
 		FaultGrace:              p.FaultGrace,

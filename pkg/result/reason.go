@@ -95,6 +95,7 @@ const (
 	ReasonOutputNotWritten = "OutputNotWritten"
 	ReasonStateUnwritable  = "StateUnwritable"
 	ReasonRecordingEnded   = "RecordingEnded"
+	ReasonNotRepeated      = "NotRepeated"
 	ReasonInternalError    = "InternalError"
 	ReasonCancelled        = "Cancelled"
 )
