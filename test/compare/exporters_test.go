@@ -53,7 +53,7 @@ func TestRealExportersThatPrometheusScrapes(t *testing.T) {
 	for library, source := range sources {
 		t.Run(library, func(t *testing.T) {
 			if library == "native" && strings.Contains(server.Log(), "Unknown option for --enable-feature") {
-				t.Skip("SKIPPED: this Prometheus has no native histograms; set TESTBED_TOOLS to a folder with 2.40 or later")
+				t.Skip("SKIPPED: this Prometheus has no native histograms; put 2.40 or later on the PATH")
 			}
 			options := pastOptions(server, library)
 			options.Analysis.Duration = 20 * time.Second

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"os/exec"
 	"testing"
 	"time"
 
@@ -20,7 +21,12 @@ func moment(seconds float64) time.Time {
 }
 
 func startPrometheus(t *testing.T, config string, flags ...string) *testbed.Prometheus {
-	server, err := testbed.StartPrometheus(t.Context(), testbed.Tool(t, "prometheus"), t.TempDir(), config, flags...)
+	// The pinned Prometheus predates native histograms, so one on the PATH comes first.
+	program, err := exec.LookPath("prometheus")
+	if err != nil {
+		program = testbed.Tool(t, "prometheus")
+	}
+	server, err := testbed.StartPrometheus(t.Context(), program, t.TempDir(), config, flags...)
 	require.NoError(t, err)
 	t.Cleanup(server.Stop)
 	return server

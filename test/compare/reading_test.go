@@ -50,6 +50,14 @@ func steady(namespace, pod string, from, until float64) testbed.Traffic {
 	}
 }
 
+// addHTTPAndGRPC has both versions serve HTTP well. The new pod's gRPC calls end with that code.
+func addHTTPAndGRPC(samples *testbed.Samples, namespace string, callRate float64, newCode string) {
+	for pod, code := range map[string]string{oldPod: "OK", newPod: newCode} {
+		samples.AddTraffic(steady(namespace, pod, -900, 600))
+		addCounters(samples, "namespace="+namespace+" pod="+pod, -900, 600, counter{"grpc_server_handled_total", "grpc_code=" + code, callRate})
+	}
+}
+
 // These names and labels are as their exporters document them. The new pod fails a tenth of its requests, refuses a
 // fifth, and takes 50 ms for each.
 func TestConventionsByTheirDocumentedNames(t *testing.T) {
@@ -169,6 +177,18 @@ func TestWhatIsReadAndWhatIsMissing(t *testing.T) {
 				s.AddTraffic(steady(ns, newPod, 0, 300))
 			},
 			outcome: result.Inconclusive, reason: result.ReasonNotEnoughTraffic, says: []string{"none in the last quarter"},
+		},
+		"gRPC calls that fail beside good HTTP": {
+			fill:    func(s *testbed.Samples, ns string) { addHTTPAndGRPC(s, ns, 36, "Internal") },
+			outcome: result.AnalysisFailed, says: []string{"100% against 0%"},
+		},
+		"good gRPC calls beside good HTTP": {
+			fill:    func(s *testbed.Samples, ns string) { addHTTPAndGRPC(s, ns, 36, "OK") },
+			outcome: result.Succeeded,
+		},
+		"a few gRPC calls beside good HTTP": {
+			fill:    func(s *testbed.Samples, ns string) { addHTTPAndGRPC(s, ns, 0.1, "OK") },
+			outcome: result.Succeeded,
 		},
 		"new pods that export nothing, whatever --on-no-data says": {
 			fill:    func(s *testbed.Samples, ns string) { s.AddTraffic(steady(ns, oldPod, -900, 0)) },

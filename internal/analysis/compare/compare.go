@@ -203,7 +203,7 @@ func (r *run) look(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	timeUp := window.Steps == r.window.Steps && !r.early
-	if seen == nil {
+	if len(seen) == 0 {
 		r.judged = window.Steps
 		return r.lookInVain(ctx, window, timeUp)
 	}

@@ -63,9 +63,9 @@ func (r *run) reader() traffic.Reader {
 	}
 }
 
-// read returns nil if neither version exports a known metric. Of several it takes the first that sees at least half
-// as much traffic as any, which skips an HTTP server that only answers the probes of a gRPC service.
-func (r *run) read(ctx context.Context, window traffic.Window) (*observation, error) {
+// read returns what each known metric of the pods shows. The first sees at least half as much traffic as any other,
+// so it is not an HTTP server that only answers the probes of a gRPC service.
+func (r *run) read(ctx context.Context, window traffic.Window) ([]*observation, error) {
 	sources, err := r.discover(ctx, window.End(window.Steps))
 	if err != nil {
 		return nil, err
@@ -80,11 +80,10 @@ func (r *run) read(ctx context.Context, window traffic.Window) (*observation, er
 		candidates = append(candidates, candidate)
 		most = max(most, candidate.weight())
 	}
-	index := slices.IndexFunc(candidates, func(o *observation) bool { return o.weight() >= most/2 })
-	if index < 0 {
-		return nil, nil
+	if main := slices.IndexFunc(candidates, func(o *observation) bool { return o.weight() >= most/2 }); main > 0 {
+		candidates[0], candidates[main] = candidates[main], candidates[0]
 	}
-	return candidates[index], nil
+	return candidates, nil
 }
 
 // discover turns to the old pods if the new ones export nothing, since a series appears only with its first request.

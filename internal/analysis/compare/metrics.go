@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/judge"
@@ -68,9 +69,30 @@ func (c Comparison) Ended(decision verdict.Decision) []result.Metric {
 	return metrics
 }
 
-// judge returns the metrics after so many steps, and whether they have ended. When one fails, the others end as
-// stopped, with what they showed by then.
-func (r *run) judge(o *observation, steps int, timeUp bool) ([]result.Metric, bool) {
+// judge returns the metrics after so many steps, and whether they have ended. They are those of the first source,
+// unless another shows the new pods to be worse or leaves that open, as when only a service's gRPC calls fail.
+func (r *run) judge(sources []*observation, steps int, timeUp bool) ([]result.Metric, bool) {
+	var reported []result.Metric
+	for _, source := range sources {
+		metrics, failed := r.judgeSource(source, steps, timeUp)
+		if failed {
+			return metrics, true
+		}
+		if reported == nil || allSuccessful(reported) && slices.ContainsFunc(metrics, isTooCloseToCall) {
+			reported = metrics
+		}
+	}
+	return reported, timeUp
+}
+
+func allSuccessful(metrics []result.Metric) bool {
+	return !slices.ContainsFunc(metrics, func(m result.Metric) bool { return m.Phase != result.PhaseSuccessful })
+}
+
+func isTooCloseToCall(m result.Metric) bool { return m.Reason == result.ReasonTooCloseToCall }
+
+// judgeSource reports whether a metric has failed. The others then end as stopped, with what they showed by then.
+func (r *run) judgeSource(o *observation, steps int, timeUp bool) ([]result.Metric, bool) {
 	old, alongside := o.baseline(steps)
 	s := scene{
 		observation: o,
@@ -113,7 +135,7 @@ func (r *run) judge(o *observation, steps int, timeUp bool) ([]result.Metric, bo
 			verdict.Stopped.ApplyTo(&metrics[i])
 		}
 	}
-	return metrics, failed || timeUp
+	return metrics, failed
 }
 
 // lacks decides a measure that the source does not give. The mean stands in for a percentile, but nothing does
@@ -243,7 +265,7 @@ func (s scene) shortage(f judge.Finding) string {
 	case f.OnlyProbes:
 		return counted + ", which could be mostly probes; more time would not settle it"
 	case f.Stopped:
-		return counted + ", but the new pods served none in the last quarter of the time"
+		return counted + ", but the new pods served none in the last quarter of the time, apart from probes"
 	default:
 		return counted + "; " + s.outlook(f)
 	}

@@ -87,7 +87,7 @@ type Finding struct {
 	Outage int
 	// OnlyProbes says that a side has no more traffic than probes would make.
 	OnlyProbes bool
-	// Stopped says that the new pods have served nothing lately.
+	// Stopped says that the new pods have served nothing but probes lately.
 	Stopped bool
 	// Unresolved says that the percentile of both versions lies above the histogram's highest bound.
 	Unresolved bool
@@ -120,10 +120,12 @@ func Judge(measure Measure, evidence Evidence, allowance Allowance) Finding {
 	return finding
 }
 
-// stopped reports whether the new pods served nothing in the last quarter of the time.
+// stopped reports whether the new pods served nothing but probes in the last quarter of the time.
 func (e Evidence) stopped(measure Measure) bool {
 	steps := e.New.Steps()
-	return !measure.holds(sum(steps[len(steps)*3/4:]))
+	lastQuarter := steps[len(steps)*3/4:]
+	served := sum(lastQuarter)
+	return !measure.holds(served) || served.Requests <= e.probeLimit(e.New.Pods, len(lastQuarter))
 }
 
 func (e Evidence) latest() Evidence {
@@ -201,10 +203,11 @@ func (a Allowance) limit(measure Measure, oldLevel float64) float64 {
 	}
 }
 
-// onlyProbes reports whether probes could be half of the requests, or more.
-func (e Evidence) onlyProbes(s sample) bool {
-	seconds := float64(s.span()) * e.Step.Seconds()
-	return s.size() <= 2*e.ProbeRate*float64(s.side.Pods)*seconds
+func (e Evidence) onlyProbes(s sample) bool { return s.size() <= e.probeLimit(s.side.Pods, s.span()) }
+
+// probeLimit is the count of requests of which probes could be half.
+func (e Evidence) probeLimit(pods, steps int) float64 {
+	return 2 * e.ProbeRate * float64(pods*steps) * e.Step.Seconds()
 }
 
 func timeToVerdict(d difference, limit float64) float64 {

@@ -79,8 +79,13 @@ func TestVerdicts(t *testing.T) {
 		"one pod that keeps failing": {want: Worse, newer: func(pod, _ int, l *load) {
 			l.errors = 0.1 * float64(pod)
 		}},
-		"a few requests":             {newer: few, older: few, want: NotEnoughTraffic},
-		"no new requests":            {newer: always(func(l *load) { l.requests = 0 }), want: NotEnoughTraffic},
+		"a few requests":  {newer: few, older: few, want: NotEnoughTraffic},
+		"no new requests": {newer: always(func(l *load) { l.requests = 0 }), want: NotEnoughTraffic},
+		"only probes in the end": {probeRate: 0.3, want: NotEnoughTraffic, newer: func(_, step int, l *load) {
+			if step >= 6 {
+				l.requests = 9
+			}
+		}},
 		"no more than probes":        {probeRate: 20, want: NotEnoughTraffic},
 		"a little slower":            {measure: MeanLatency, newer: always(func(l *load) { l.median *= 1.1 }), want: Within},
 		"much slower":                {measure: MeanLatency, newer: always(func(l *load) { l.median *= 1.7 }), want: Worse},
