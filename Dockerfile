@@ -1,5 +1,31 @@
-# Any image with Go, a shell and CA certificates at the usual path will do.
+# Any image with Go, a shell and CA certificates at the usual path will do. The tools target also needs curl and tar.
 ARG BUILDER=docker.io/library/golang:1.26
+# The image that the tools target adds to, such as one with a cloud's credential plugin.
+ARG BASE=scratch
+
+FROM --platform=$BUILDPLATFORM $BUILDER AS download
+ARG TARGETARCH
+ARG HELM_VERSION=v4.2.0
+ARG HELM_URL=https://get.helm.sh
+ARG KUBECTL_VERSION=v1.34.3
+ARG KUBECTL_URL=https://dl.k8s.io/release
+# Without these, each download is checked against the checksum that is published beside it.
+ARG HELM_SHA256
+ARG KUBECTL_SHA256
+WORKDIR /download
+RUN set -e; \
+    get() { curl --fail --silent --show-error --location --retry 3 "$@"; }; \
+    get_checked() { \
+        get --output "$1" "$2"; \
+        checksum=${3:-$(get "$2.sha256")}; \
+        echo "$checksum  $1" | sha256sum -c; \
+    }; \
+    get_checked helm.tar.gz "$HELM_URL/helm-$HELM_VERSION-linux-$TARGETARCH.tar.gz" "$HELM_SHA256"; \
+    get_checked kubectl "$KUBECTL_URL/$KUBECTL_VERSION/bin/linux/$TARGETARCH/kubectl" "$KUBECTL_SHA256"; \
+    tar -xzf helm.tar.gz --no-same-owner "linux-$TARGETARCH/helm"; \
+    install -d -m 1777 /tools/tmp; \
+    install -d /tools/usr/local/bin; \
+    install "linux-$TARGETARCH/helm" kubectl /tools/usr/local/bin
 
 FROM --platform=$BUILDPLATFORM $BUILDER AS build
 ARG TARGETARCH
@@ -14,6 +40,25 @@ RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build $BUILD_FLAGS -buildvcs=
     -ldflags "-s -w -X github.com/rollout-gate/rollout-gate/internal/cli.version=$VERSION" \
     -o /rollout-gate ./cmd/rollout-gate
 
+FROM $BASE AS tools
+ARG VERSION=dev
+ARG REVISION
+ARG SOURCE=https://github.com/rollout-gate/rollout-gate
+LABEL org.opencontainers.image.title="rollout-gate" \
+      org.opencontainers.image.description="rollout-gate with Helm and kubectl, to deploy, gate and roll back in one step" \
+      org.opencontainers.image.source="$SOURCE" \
+      org.opencontainers.image.version="$VERSION" \
+      org.opencontainers.image.revision="$REVISION"
+# Go programs read this path only if the usual ones are absent, so a base image's own certificates win.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/cacert.pem
+COPY --from=download /tools/ /
+COPY --from=build /rollout-gate /usr/local/bin/rollout-gate
+# Helm and kubectl keep their caches in the home folder, which any user must be able to write.
+ENV HOME=/tmp PATH=/usr/local/bin:$PATH
+USER 65532:65532
+ENTRYPOINT ["/usr/local/bin/rollout-gate"]
+
+# The last stage is the default target.
 FROM scratch
 ARG VERSION=dev
 ARG REVISION

@@ -46,10 +46,11 @@ jobs:
           registry: ghcr.io
           username: ${{ github.actor }}
           password: ${{ github.token }}
-      - name: Publish the image
-        run: >-
-          make image ENGINE="docker buildx"
-          IMAGE_FLAGS="--platform linux/amd64,linux/arm64 --push --build-arg SOURCE=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - name: Publish the images
+        run: |
+          flags="--platform linux/amd64,linux/arm64 --push --build-arg SOURCE=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          make image ENGINE="docker buildx" IMAGE_FLAGS="$flags"
+          make image ENGINE="docker buildx" IMAGE_FLAGS="$flags" IMAGE_TARGET=tools IMAGE="$IMAGE-tools"
       - name: Publish the archives
         env:
           GH_TOKEN: ${{ github.token }}

@@ -18,7 +18,12 @@ import (
 // Version is stamped into the images that [Store.BuildGate] builds.
 const Version = "v0.0.0-test"
 
-const certificates = "/etc/ssl/certs/ca-certificates.crt"
+const (
+	certificates = "/etc/ssl/certs/ca-certificates.crt"
+	builder      = "localhost/builder:test"
+	// loader is the base of the tools image. Unlike its maker's build, conda-forge's kubectl needs the dynamic loader.
+	loader = "localhost/loader:test"
+)
 
 // Store is a test's own buildah storage.
 type Store struct {
@@ -69,29 +74,53 @@ func (s *Store) output(command *exec.Cmd) string {
 	return strings.TrimSpace(string(stdout))
 }
 
-// BuildGate builds the Dockerfile through `make image`, and returns the image's name. The builder is this machine's
-// Go, mounted at its usual paths so that the module and build caches serve the build.
+// BuildGate builds the Dockerfile's default target through `make image`, and returns the image's name.
 func (s *Store) BuildGate() string {
 	s.t.Helper()
-	const name, builder = "localhost/rollout-gate:test", "localhost/builder:test"
+	const name = "localhost/rollout-gate:test"
+	s.output(s.Make("image", "IMAGE="+name))
+	return name
+}
+
+// Make returns a command that runs one of the repository's targets with this store and no network. The builder is this
+// machine's Go, mounted at its usual paths so that the module and build caches serve the build. The arguments may set
+// more variables, and IMAGE_FLAGS among them adds to the flags that are set here.
+func (s *Store) Make(args ...string) *exec.Cmd {
+	s.t.Helper()
 	testbed.Binary(s.t) // Fills both caches.
 	folders := strings.Split(s.output(exec.CommandContext(s.t.Context(), "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE")), "\n")
 	goRoot, modules, cache := folders[0], folders[1], folders[2]
+	if s.Command("inspect", "--type=image", builder).Run() != nil {
+		container := s.Run("from", "scratch")
+		for _, name := range []string{"sh", "curl", "sha256sum", "tar", "gzip", "install"} {
+			program, err := exec.LookPath(name)
+			require.NoError(s.t, err)
+			s.AddProgram(container, program, "/bin/"+name)
+		}
+		s.Run("copy", container, certificates, certificates)
+		s.Run("config", "--env", "PATH=/bin:"+goRoot+"/bin", "--env", "GOMODCACHE="+modules, "--env", "GOCACHE="+cache,
+			"--env", "GOTMPDIR=/", "--env", "GOPROXY=off", "--env", "GOTOOLCHAIN=local", container)
+		s.Run("commit", "--rm", container, builder)
 
-	container := s.Run("from", "scratch")
-	s.AddProgram(container, "/bin/sh", "/bin/sh")
-	s.Run("copy", container, certificates, certificates)
-	s.Run("config", "--env", "PATH=/bin:"+goRoot+"/bin", "--env", "GOMODCACHE="+modules, "--env", "GOCACHE="+cache,
-		"--env", "GOTMPDIR=/", "--env", "GOPROXY=off", "--env", "GOTOOLCHAIN=local", container)
-	s.Run("commit", "--rm", container, builder)
+		container = s.Run("from", "scratch")
+		s.AddProgram(container, "/bin/true", "/bin/true")
+		s.Run("commit", "--rm", container, loader)
+	}
 
 	flags := []string{"--isolation chroot --pull-never"}
 	for _, folder := range folders {
 		flags = append(flags, "--volume "+folder+":"+folder)
 	}
-	s.output(exec.CommandContext(s.t.Context(), "make", "-C", testbed.Root(s.t), "image", "IMAGE="+name, "VERSION="+Version,
-		"ENGINE=buildah "+strings.Join(s.flags, " "), "BUILDER="+builder, "BUILD_FLAGS=", "IMAGE_FLAGS="+strings.Join(flags, " ")))
-	return name
+	for _, arg := range args {
+		if more, found := strings.CutPrefix(arg, "IMAGE_FLAGS="); found {
+			flags = append(flags, more)
+		}
+	}
+	defaults := []string{
+		"-C", testbed.Root(s.t), "VERSION=" + Version, "ENGINE=buildah " + strings.Join(s.flags, " "),
+		"BUILDER=" + builder, "BASE=" + loader, "BUILD_FLAGS=", "PUSH_FLAGS=--tls-verify=false",
+	}
+	return exec.CommandContext(s.t.Context(), "make", slices.Concat(defaults, args, []string{"IMAGE_FLAGS=" + strings.Join(flags, " ")})...)
 }
 
 var libraryPath = regexp.MustCompile(`(/\S+) \(0x`)
@@ -104,9 +133,10 @@ func (s *Store) AddProgram(container, program, destination string) {
 	for _, match := range libraryPath.FindAllStringSubmatch(string(libraries), -1) {
 		files[match[1]] = match[1]
 	}
+	// One copy of a folder is much quicker than one for each file.
+	folder := s.t.TempDir()
 	for inside, here := range files {
-		file, err := filepath.EvalSymlinks(here)
-		require.NoError(s.t, err)
-		s.Run("copy", container, file, inside)
+		s.output(exec.CommandContext(s.t.Context(), "install", "-D", here, filepath.Join(folder, inside)))
 	}
+	s.Run("copy", container, folder, "/")
 }

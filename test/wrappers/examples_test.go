@@ -59,6 +59,8 @@ const (
 	secondBadImage = "shop/web:V3:bad"
 )
 
+const shopChart = "{apiVersion: v2, name: shop, version: 1.0.0}"
+
 func webManifest(t *testing.T, image string) string {
 	t.Helper()
 	text, err := yaml.Marshal(testbed.Deployment("web", 1, image))
@@ -90,7 +92,7 @@ func TestHelmExampleRestoresOnlyARevisionThatServed(t *testing.T) {
 	t.Parallel()
 	ns := testbed.Shared(t).Namespace(t)
 	checkout := t.TempDir()
-	write(t, checkout+"/chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
+	write(t, checkout+"/chart/Chart.yaml", shopChart)
 	release := func(image string) bool {
 		write(t, checkout+"/chart/templates/web.yaml", webManifest(t, image))
 		return runExample(t, ns, "helm.yml", checkout).passed
