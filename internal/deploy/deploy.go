@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -35,6 +36,8 @@ type Command struct {
 	Interrupt <-chan struct{}
 	// TailLines is how much output a failure keeps.
 	TailLines int
+	// Redactor, if set, is the run's own, which knows further secrets that the output may quote.
+	Redactor *redact.Redactor
 }
 
 // Cluster is where a command runs.

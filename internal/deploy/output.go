@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -10,9 +11,9 @@ import (
 
 const maxTailLineBytes = 1 << 10
 
-// redactor knows the secrets that the command is given: in its kubeconfig, its variables and its arguments.
+// redactor also knows the secrets that the command is given: in its kubeconfig, its variables and its arguments.
 func (c Command) redactor(cluster Cluster) *redact.Redactor {
-	redactor := redact.New()
+	redactor := cmp.Or(c.Redactor, redact.New())
 	kubeauth.AddKubeconfig(redactor, cluster.Kubeconfig)
 	c.AddSecrets(redactor)
 	return redactor

@@ -17,6 +17,8 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/internal/deploy"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
+	"github.com/rollout-gate/rollout-gate/internal/target"
 	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -101,6 +103,9 @@ func New(ctx context.Context, options Options) (*Fleet, error) {
 	if err := gate.Check(ctx, first); err != nil {
 		return nil, err
 	}
+	if err := f.learnSecrets(first); err != nil {
+		return nil, err
+	}
 	f.state, err = f.openStateFile()
 	if err != nil {
 		return nil, err
@@ -141,6 +146,22 @@ func (f *Fleet) readManifestInput() error {
 		return yamldoc.FileError("standard input", err)
 	}
 	f.command.Stdin = f.stdin
+	return nil
+}
+
+// learnSecrets keeps the manifests' credentials out of the command's output.
+func (f *Fleet) learnSecrets(first gate.Options) error {
+	if !f.hasCommand() {
+		return nil
+	}
+	first.Targets.Stdin = bytes.NewReader(f.stdin)
+	request, err := target.Parse(target.Spec(first.Targets))
+	if err != nil {
+		return err
+	}
+	f.command.Redactor = redact.New()
+	f.command.Redactor.AddPublic(first.Namespace)
+	request.AddSecrets(f.command.Redactor)
 	return nil
 }
 

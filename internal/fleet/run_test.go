@@ -76,7 +76,7 @@ func (s *script) status(_ context.Context, options gate.Options) result.Result {
 }
 
 func (s *script) targets(outcome result.Outcome) []result.Target {
-	return append([]result.Target{target(outcome)}, s.extra...)
+	return append([]result.Target{targetWith(outcome)}, s.extra...)
 }
 
 func (s *script) follow(ctx context.Context, cluster string) result.Result {
@@ -100,13 +100,13 @@ func clusterOf(options gate.Options) string {
 	return options.Connection.Context
 }
 
-func target(outcome result.Outcome) result.Target {
+func targetWith(outcome result.Outcome) result.Target {
 	return result.Target{Kind: "Deployment", Name: "web", UID: "6f1c", Revision: "2", Verdict: result.Verdict{Outcome: outcome, Message: "working"}}
 }
 
 func ending(outcome result.Outcome) result.Result {
 	r := result.New(result.Verdict{Outcome: outcome, Reason: "Scripted", Message: "as scripted"}, time.Now(), time.Now())
-	r.Targets = []result.Target{target(outcome)}
+	r.Targets = []result.Target{targetWith(outcome)}
 	r.Warnings = []string{"no probe"}
 	if outcome == result.Paused {
 		r.ExitCode = 0
@@ -150,7 +150,7 @@ func (s *script) wait(ctx context.Context, options gate.Options) result.Result {
 			options.OnMilestone(result.Milestone{Kind: kind, Targets: s.targets(result.Succeeded)})
 		} else {
 			// Any other step is only displayed.
-			options.OnUpdate(result.Update{Stage: result.StageSoak, State: result.StatePaused, Target: new(target(result.Failed))})
+			options.OnUpdate(result.Update{Stage: result.StageSoak, State: result.StatePaused, Target: new(targetWith(result.Failed))})
 		}
 		length, _ := time.ParseDuration(text)
 		select {

@@ -13,11 +13,13 @@ func findAssignments(text string) []span {
 			continue
 		}
 		key := keyBefore(text, at)
-		if !IsCredentialKey(text[key.start:key.end]) {
+		name := text[key.start:key.end]
+		isCertain := IsCredentialKey(name)
+		if !isCertain && !mayBeCredentialKey(name) {
 			continue
 		}
 		value, isSecret := assignment{text: text, key: key, separator: at}.value()
-		if isSecret {
+		if isSecret && (isCertain || suitsCredential(name, text[value.start:value.end])) {
 			found = append(found, value)
 			at = value.end - 1
 		}
@@ -25,9 +27,9 @@ func findAssignments(text string) []span {
 	return found
 }
 
-// keyBefore returns the name before a separator, without the quotes and spaces between them.
+// keyBefore returns the name before a separator, without the quotes, brackets and spaces between them.
 func keyBefore(text string, separator int) span {
-	end := len(strings.TrimRight(text[:separator], ` \"'`))
+	end := len(strings.TrimRight(text[:separator], " \t\\\"']"))
 	start := end
 	for start > 0 && (isAlphanumericAt(text, start-1) || strings.IndexByte("_-.", text[start-1]) >= 0) {
 		start--
@@ -57,12 +59,12 @@ func (a assignment) value() (span, bool) {
 	rest = strings.TrimPrefix(rest, "[")
 	start := a.separator + 1 + len(after) - len(rest)
 
-	for _, quote := range []string{`"`, `'`, `\"`} {
-		if quoted, isQuoted := strings.CutPrefix(rest, quote); isQuoted {
-			value := untilQuote(quoted, quote)
-			start += len(quote)
-			return span{start, start + len(value)}, value != "" && !isHarmless(value)
-		}
+	if value, quote := quotedValue(rest); quote != "" {
+		start += len(quote)
+		return span{start, start + len(value)}, value != "" && !isHarmless(value)
+	}
+	if cookies := a.cookies(rest); cookies != "" {
+		return span{start, start + len(cookies)}, true
 	}
 	value := a.bareValue(rest)
 	isSecret := value != "" && !isHarmless(value) && !strings.ContainsAny(value[:1], "{=")
@@ -70,6 +72,46 @@ func (a assignment) value() (span, bool) {
 		isSecret = !a.isProse(value, start)
 	}
 	return span{start, start + len(value)}, isSecret
+}
+
+// quotedValue returns the value in quotes that starts the text, and its opening quote, which is "" if there is none.
+// The quote may be escaped, as in JSON that is itself inside a string, or inside two.
+func quotedValue(text string) (value, quote string) {
+	for _, quote := range []string{`"`, `'`, `\"`, `\\\"`} {
+		if quoted, isQuoted := strings.CutPrefix(text, quote); isQuoted {
+			return untilQuote(quoted, quote), quote
+		}
+	}
+	return "", ""
+}
+
+var cookieList = compiledOnce(`^[\w.-]+=[^\s;"\]]*(?:; ?[\w.-]+=[^\s;"\]]*)+`)
+
+// cookies returns the several cookies of a request's header. What follows the one in a Set-Cookie is no secret.
+func (a assignment) cookies(text string) string {
+	key := strings.ToLower(a.text[a.key.start:a.key.end])
+	if !strings.HasSuffix(key, "cookie") || strings.HasPrefix(key, "set") {
+		return ""
+	}
+	return cookieList().FindString(text)
+}
+
+var xmlElement = compiledOnce(`>(?:<!\[CDATA\[(.*?)\]\]>|([^<>]+))</([\w:.-]+)`)
+
+// findElements finds the content of credential-named XML elements, as in <password>x</password>.
+func findElements(text string) []span {
+	if !strings.Contains(text, "</") {
+		return nil
+	}
+	var found []span
+	for _, match := range xmlElement().FindAllStringSubmatchIndex(text, -1) {
+		content := span{max(match[2], match[4]), max(match[3], match[5])}
+		value := strings.TrimSpace(text[content.start:content.end])
+		if IsCredentialKey(text[match[6]:match[7]]) && value != "" && !isHarmless(value) {
+			found = append(found, content)
+		}
+	}
+	return found
 }
 
 // untilQuote returns the text up to the closing quote, or to the end of a line that has none.

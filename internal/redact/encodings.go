@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
@@ -13,7 +14,7 @@ import (
 func formsOf(secret string) []string {
 	trimmed := strings.TrimSpace(secret)
 	var forms []string
-	for _, whole := range slices.Compact(append([]string{secret, trimmed}, parts(trimmed)...)) {
+	for _, whole := range slices.Compact(append([]string{secret, trimmed, cmp.Or(withoutStyling(trimmed), trimmed)}, parts(trimmed)...)) {
 		forms = append(forms, encodings(whole)...)
 	}
 	return forms

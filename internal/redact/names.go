@@ -9,15 +9,21 @@ import (
 
 var (
 	// passwordWords and credentialWords mark a credential even at the end of a longer word, as in PGPASSWORD.
-	passwordWords   = []string{"password", "passwd", "passphrase"}
-	credentialWords = []string{"secret", "token", "credential", "credentials", "authorization", "cookie", "jwt"}
+	passwordWords   = []string{"password", "passwd", "passphrase", "passcode"}
+	credentialWords = []string{
+		"secret", "token", "credential", "credentials", "authorization", "cookie", "jwt",
+		"dockerconfigjson", "dockercfg",
+	}
 	// keyKinds make the "key" that follows them a credential. Most keys in a cluster's messages are not.
 	keyKinds = []string{
-		"access", "account", "api", "app", "application", "auth", "client", "encryption", "license", "master",
+		"access", "account", "api", "app", "application", "auth", "client", "encryption", "hmac", "jwt", "license", "master",
 		"private", "secret", "session", "shared", "signing", "subscription",
 	}
 	// plainKeyKinds make the "key" that ends a variable's name an ordinary setting.
-	plainKeyKinds = []string{"cache", "label", "partition", "primary", "public", "routing", "sort", "topology"}
+	plainKeyKinds = []string{
+		"cache", "foreign", "idempotency", "label", "object", "partition", "primary", "public", "routing", "shard", "sort",
+		"topology",
+	}
 	// settingWords end the name of a setting that is about a credential, as in TOKEN_TTL.
 	settingWords = []string{
 		"address", "age", "algorithm", "arn", "audience", "backend", "count", "days", "dir", "domain",
@@ -67,7 +73,7 @@ func IsCredentialKey(name string) bool {
 	switch {
 	case hasAnySuffix(last, passwordWords), hasAnySuffix(last, credentialWords):
 		return true
-	case slices.Contains([]string{"auth", "pass", "pwd", "sig", "signature"}, last):
+	case slices.Contains([]string{"auth", "pass", "pwd", "pw", "psw", "sig", "signature"}, last):
 		return true
 	}
 	for _, ending := range []string{"key", "keybase", "keydata"} {
@@ -96,6 +102,41 @@ func isCredentialVariable(name string) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains(passwordWords, word) || word == "secret" || word == "token"
 	})
+}
+
+// mayBeCredentialKey reports whether a key in running text, such as STRIPE_KEY, names a credential if its value suits one.
+func mayBeCredentialKey(name string) bool {
+	words := wordsOf(name)
+	if hasAnySuffix(strings.Join(words, ""), []string{"session", "sessionid", "sessid"}) {
+		return true
+	}
+	return len(words) > 1 && isCredentialVariable(name)
+}
+
+// suitsCredential asks more of the value than a certain key does. Any value but a word will do for an environment
+// variable, whereas a key in lower case may be a field of a log or the name of a container.
+func suitsCredential(name, value string) bool {
+	switch {
+	case name != strings.ToUpper(name):
+		return looksRandom(value)
+	case strings.HasSuffix(name, "KEY"), strings.HasSuffix(name, "SESSION"):
+		return !isWord(value) || value != strings.ToLower(value)
+	default:
+		return true
+	}
+}
+
+// looksRandom tells a generated value from the names, images, digests and IDs of a cluster, which are in lower case
+// and have punctuation.
+func looksRandom(value string) bool {
+	const shortestMixed, shortestInOneCase = 8, 16
+	if !strings.ContainsAny(value, "0123456789") || strings.ContainsAny(value, " :") {
+		return false
+	}
+	if value != strings.ToLower(value) && value != strings.ToUpper(value) {
+		return len(value) >= shortestMixed
+	}
+	return len(value) >= shortestInOneCase && !strings.ContainsAny(value, "-./")
 }
 
 var pathOrSmallNumber = sync.OnceValue(func() *regexp.Regexp {

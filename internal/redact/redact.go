@@ -146,9 +146,15 @@ func (r *Redactor) isPublic(value string) bool {
 	return !r.added[value] && strings.Contains(r.public.String(), value)
 }
 
-// Text returns the text with every credential replaced by Placeholder.
+// Text returns the text with every credential replaced by Placeholder. A text that holds one loses its colors.
 func (r *Redactor) Text(text string) string {
-	return replace(text, append(r.findKnown(text), findShapes(text)...))
+	plain := withoutStyling(text)
+	found := append(r.findKnown(plain), findShapes(plain)...)
+	if len(found) == 0 && len(plain) < len(text) {
+		// What looked like a color may have been the start of a secret.
+		return replace(text, r.findKnown(text))
+	}
+	return replace(plain, found)
 }
 
 // Name masks a name, revision or image, which stays as it is unless it holds a known secret.

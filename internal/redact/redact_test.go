@@ -53,6 +53,40 @@ func TestCredentialsAreMaskedByShape(t *testing.T) {
 		`SECRET_KEY_BASE=«abc123»`,
 		`run --db-password «s3cr3t» --verbose`,
 		`run --token=«abc123» --verbose`,
+		`STRIPE_KEY=«Zx9plantedPw» REGION=eu`,
+		`DB_PASSWORD_PROD=«swordfish»`,
+		`JWT_KEY: «Zx9plantedPw»`,
+		`{"stripeKey":"«Zx9plantedPw»"}`,
+		`db_password_prod=«Zx9plantedPw»`,
+		`REGISTRY_PSW=«swordfish»`,
+		`JSESSIONID=«1A530637289A03B07199A44E8D531427»`,
+		`<user>app</user><password>«two words»</password>`,
+		`<wsse:Password Type="text"><![CDATA[«a<b»]]></wsse:Password>`,
+		`<property name="db.password" value="«swordfish»"/>`,
+		`.dockerconfigjson: «eyJhIjoxfQ==»`,
+		`pull secret «eyJhdXRocyI6e319» is bad`,
+		`Cookie: «a=b; session=abc; theme=dark» from 10.0.0.7`,
+		`Set-Cookie: «id=abc»; Path=/; HttpOnly`,
+		`[password] => «swordfish»`,
+		"password\t= «swordfish»",
+		"Authorization: Bearer\t«abc.def-123»",
+		`ALTER USER app WITH PASSWORD '«two words»';`,
+		`GET /login?next=%2Fapi%3Ftoken%3D«abc123»%26page%3D2`,
+		`+ curl -s -u ann:«swordfish» https://example.com`,
+		`+ mysql -h db -uapp -p«swordfish» shop`,
+		`jdbc:oracle:thin:app/«swordfish»@db:1521`,
+		`args ['--password', '«s3cr3t»']`,
+		`using «whsec_` + strings.Repeat("a1", 12) + `»`,
+		`post https://discord.com/api/webhooks/«1/a-b»: 404`,
+		`{"env":[{"name":"API_TOKEN","value":"«Qq7 x»"},{"name":"MODE","value":"fast"}]}`,
+		`"{\"name\":\"API_TOKEN\",\"value\":\"«Qq7»\"}"`,
+		`"{\\\"name\\\":\\\"API_TOKEN\\\",\\\"value\\\":\\\"«Qq7»\\\"}"`,
+		`env:[map[name:API_TOKEN value:«Qq7 x»] map[name:MODE value:fast]]`,
+		`EnvVar{Name:API_TOKEN,Value:«Qq7»,ValueFrom:nil,}`,
+		`core.EnvVar{Name:"API_TOKEN", Value:"«Qq7»", ValueFrom:(*core.EnvVarSource)(nil)}`,
+		"- name: API_TOKEN\n  value: «Qq7] x»\n- name: MODE\n  value: fast",
+		`"- name: API_TOKEN\n  value: «Qq7»\n- name: MODE"`,
+		"\"name\": \"API_TOKEN\",\n  \"value\": \"«Qq7»\"\n",
 		`using «ghp_` + strings.Repeat("a1", 18) + `» now`,
 		`id «AKIA` + strings.Repeat("A1", 8) + `»`,
 		`post https://hooks.slack.com/services/«T0/B0/abcdef»: 404`,
@@ -108,6 +142,20 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		`0/3 nodes are available: 3 node(s) had untolerated taint {node.kubernetes.io/not-ready: }`,
 		`key=orders topologyKey: kubernetes.io/hostname secretName: db-creds automountServiceAccountToken: false`,
 		`password= user=app`,
+		`SORT_KEY=name ORDER_KEY=name PARTITION_KEY=Tenant42x primary key: id`,
+		`duplicate key value violates unique constraint "users_pkey": Key (id)=(7) already exists`,
+		`STRIPE_KEY: not set`,
+		`missing variable STRIPE_KEY: required`,
+		`TOKEN_TTL=3600s SECRET_NAME=Db1Credentials PASSWORD_MIN_LENGTH=12`,
+		`object_key=Uploads2026 issue_key=SHOP-1234 lock_key=shop/web-7d9f8c6b5-x2x4z`,
+		`session=0b9c6d0e-7a52-4f0b-9d57-3c1f5f0f6c11 password_encryption=scram-sha-256`,
+		`token-refresher=shop/refresher:1.4.2 secret-agent=` + digest,
+		`secret-volume: MountVolume.SetUp failed`,
+		`<Code>InvalidToken</Code><Key>logo.png</Key><password></password>`,
+		`{"name":"SORT_KEY","value":"Name1"},{"name":"API_TOKEN","valueFrom":{"secretKeyRef":{"key":"token","name":"api"}}}`,
+		"- name: API_TOKEN\n- name: MODE\n  value: fast",
+		`mysql -h db --port 3306 -p shop`,
+		"\x1b[31mERRO\x1b[0m token expired \x1b[36mpassword\x1b[0m=\x1b[0m user=app",
 		`pass --token or --password to log in`,
 		`--- PASS: TestLogin2 (0.00s)`,
 		`expected "-----BEGIN PRIVATE KEY-----" at the start of the file`,
@@ -115,6 +163,29 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 	} {
 		assert.Equal(t, line, r.Text(line))
 	}
+}
+
+func TestStylingHidesNoCredential(t *testing.T) {
+	r := knowing("known-secret", "joined\u200dsecret")
+	for styled, want := range map[string]string{
+		"\x1b[36mpassword\x1b[0m=hunter2 \x1b[36muser\x1b[0m=app":          "password=***** user=app",
+		"\x1b[34;1m\"token\"\x1b[0m\x1b[1m:\x1b[0m \x1b[32m\"a b\"\x1b[0m": `"token": "*****"`,
+		`{"log":"\u001b[36mpassword\u001b[0m=hunter2"}`:                    `{"log":"password=*****"}`,
+		"saw \x1b[01;31m\x1b[Kknown\x1b[m\x1b[K-secret":                    "saw *****",
+		"saw known\x1b[\x1b[0m0m-secret":                                   "saw *****",
+		"saw known\ufe0f-secret and joined\u200dsecret":                    "saw ***** and *****",
+		"pass\u200dword=hunter2":                                           "password=*****",
+	} {
+		assert.Equal(t, want, r.Text(styled))
+	}
+}
+
+func TestAStreamMasksAValueOnTheLineAfterItsName(t *testing.T) {
+	var out strings.Builder
+	writer := redact.New().Writer(&out)
+	_, err := io.WriteString(writer, "  - name: API_TOKEN\n-   value: old one\n\x1b[32m+   value: \"new\"\x1b[0m\n  - name: MODE\n    value: fast\n")
+	require.NoError(t, err)
+	assert.Equal(t, "  - name: API_TOKEN\n-   value: *****\n+   value: \"*****\"\n  - name: MODE\n    value: fast\n", out.String())
 }
 
 func TestEveryEncodingOfAKnownSecretIsMasked(t *testing.T) {

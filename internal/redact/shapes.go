@@ -34,19 +34,32 @@ var shapes = sync.OnceValue(func() []shape {
 		{hints: []string{"@tcp(", "@unix("}, pattern: compiledOnce(`\w:(\S+)@(?:tcp|unix)\(`)},
 		{
 			hints:    []string{"bearer"},
-			pattern:  compiledOnce(`(?i)\bbearer(?: +|%20)([\w.~+/-]*[\w~+/-]=*"?)`),
+			pattern:  compiledOnce(`(?i)\bbearer(?:[ \t]+|%20)([\w.~+/-]*[\w~+/-]=*"?)`),
 			harmless: isBearerProse,
 		},
 		{
 			hints:   []string{"authorization"},
-			pattern: compiledOnce(`(?i)authorization[\\"']*[:=][ \\"'\[]*(?:basic|token|apikey) +([\w.~+/=-]{8,})`),
+			pattern: compiledOnce(`(?i)authorization[\\"']*[:=][\s\\"'\[]*(?:basic|token|apikey|negotiate|ntlm)[ \t]+([\w.~+/=-]{8,})`),
 		},
 		// A flag and its value as separate words.
 		{
 			hints:    []string{"--"},
-			pattern:  compiledOnce(`--[\w-]*(?:password|token|secret|api-key)"?,? +"?([^\s"'\]-][^\s"'\]]*)`),
+			pattern:  compiledOnce(`--[\w-]*(?:password|token|secret|api-key)["']?,?[ \t]+["']?([^\s"'\]-][^\s"'\]]*)`),
 			harmless: func(value string) bool { return isHarmless(value) || isWord(value) && len(value) < 8 },
 		},
+		// A password in a sentence, in SQL, and in a URL that is itself a parameter.
+		{
+			hints:    []string{"password", "identified by"},
+			pattern:  compiledOnce(`(?i)(?:password|identified by) (?:is )?\\?["']([^\s"'\\][^"'\\\n]*)\\?["']`),
+			harmless: isHarmless,
+		},
+		{hints: []string{"%3d"}, pattern: compiledOnce(`(?i)(?:password|token|secret|api_?key)%3D((?:[\w.~+-]|%25)+)`)},
+		// The ways in which curl, mysql and Oracle's driver take a password.
+		{hints: []string{"curl"}, pattern: compiledOnce(`\bcurl\b.*? (?:-u|--user)[ =]?["']?[^\s:]*:([^\s"']+)`)},
+		{hints: []string{"mysql"}, pattern: compiledOnce(`\bmysql(?:dump|admin)? (?:.*? )?-p["']?([^\s"']+)`)},
+		{hints: []string{"jdbc:oracle"}, pattern: compiledOnce(`jdbc:oracle:\w+:\w+/([^\s@]+)@`)},
+		// Docker's credentials in base64, which start with {"auths".
+		{hints: []string{"eyjhdxrocyi"}, pattern: compiledOnce(`(eyJhdXRocyI[A-Za-z0-9+/]+=*)`)},
 		// A JSON Web Token.
 		{hints: []string{"eyj"}, pattern: compiledOnce(`(eyJ[\w-]{8,}(?:\.[\w-]*){1,3}\.[\w-]*)`)},
 		// A PEM file in base64, as a kubeconfig or a Secret holds it.
@@ -61,7 +74,15 @@ var shapes = sync.OnceValue(func() []shape {
 			hints:   []string{"akia", "asia", "aiza", "sk-"},
 			pattern: compiledOnce(`\b((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|sk-[\w-]*[A-Z][\w-]{24,})`),
 		},
-		{hints: []string{"hooks.slack.com"}, pattern: compiledOnce(`hooks\.slack\.com/\w+/([\w/]+)`)},
+		{
+			hints:   []string{"k_test_", "whsec_", "dckr_pat_", "glsa_", "npm_", "ya29.", "sg."},
+			pattern: compiledOnce(`\b((?:[sr]k_test_|whsec_|dckr_pat_|glsa_|ya29\.|SG\.[\w-]{16,}\.)[\w-]{16,}|npm_[A-Za-z0-9]{36})`),
+		},
+		// The webhooks of Slack, Discord and Teams, and a Telegram bot's address.
+		{
+			hints:   []string{"hook", "telegram"},
+			pattern: compiledOnce(`(?:hooks\.slack\.com/\w+/|discord\.com/api/webhooks/|\.office\.com/webhookb2/|telegram\.org/bot)([\w/@:-]*\w)`),
+		},
 	}
 })
 
@@ -71,7 +92,7 @@ func isBearerProse(word string) bool {
 }
 
 func findShapes(text string) []span {
-	found := append(findPrivateKeys(text), findAssignments(text)...)
+	found := slices.Concat(findPrivateKeys(text), findAssignments(text), findPairs(text), findElements(text))
 	lower := strings.ToLower(text)
 	for _, shape := range shapes() {
 		if !slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {

@@ -26,6 +26,8 @@ type Writer struct {
 	keyLinesLeft int
 	// afterKeyLine says that the previous line was part of a key, so that a short one may be its last.
 	afterKeyLine bool
+	// inPair says that the previous line named a credential or gave its value, so that this one may give a value.
+	inPair bool
 }
 
 // Writer returns a writer that passes each line on to out, masked, in one Write. Close it to pass on
@@ -77,8 +79,22 @@ func (w *Writer) flush(size int) error {
 	}
 	line := string(w.pending[:size])
 	w.pending = append(w.pending[:0], w.pending[size:]...)
-	_, err := io.WriteString(w.out, w.redactor.Text(w.maskKeyLine(line)))
+	_, err := io.WriteString(w.out, w.redactor.Text(w.maskKeyLine(w.maskPairLine(line))))
 	return err
+}
+
+// maskPairLine masks the value of a variable whose name was on the line before, as in YAML.
+func (w *Writer) maskPairLine(line string) string {
+	plain := withoutStyling(line)
+	var values []span
+	if w.inPair {
+		values = findPairValues(plain, 0)
+	}
+	w.inPair = len(values) > 0 || endsWithCredentialName(plain)
+	if len(values) == 0 {
+		return line
+	}
+	return replace(plain, values)
 }
 
 // maskKeyLine masks a line of a private key that began on an earlier line, and keeps any prefix that a logger gave it.
@@ -95,6 +111,7 @@ func (w *Writer) maskKeyLine(line string) string {
 		return line
 	}
 	w.keyLinesLeft--
+	line = withoutStyling(line)
 	found := findKeyBody(line, span{0, len(line)})
 	mayBeLast := w.afterKeyLine && len(found) == 0
 	w.afterKeyLine = len(found) > 0

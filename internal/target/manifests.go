@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
 )
@@ -57,19 +58,23 @@ type manifestReader struct {
 	declared []declaration
 	// objects also counts those that the selector leaves out.
 	objects int
+	// variables are those of all objects too, since a deploy command applies them all.
+	variables []redact.Variable
 }
 
-func readManifests(spec Spec, selector labels.Selector) ([]declaration, error) {
-	reader := manifestReader{spec: spec, selector: selector}
+func (q *Request) readManifests(spec Spec) error {
+	reader := manifestReader{spec: spec, selector: q.selector}
 	for i, name := range spec.Filenames {
 		if slices.Contains(spec.Filenames[:i], name) {
 			continue
 		}
 		if err := reader.readSource(name); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return reader.declared, nil
+	q.declared = reader.declared
+	q.variables = reader.variables
+	return nil
 }
 
 func (m *manifestReader) readSource(name string) error {
@@ -176,11 +181,17 @@ func (m *manifestReader) addObject(document yamldoc.Document, typeMeta metav1.Ty
 		return err
 	}
 	var object struct {
-		Metadata manifestMeta `json:"metadata"`
-		Spec     any          `json:"spec"`
+		Metadata   manifestMeta `json:"metadata"`
+		Spec       any          `json:"spec"`
+		Data       any          `json:"data"`
+		StringData any          `json:"stringData"`
 	}
 	if err := document.Decode(&object); err != nil {
 		return err
+	}
+	m.variables = append(m.variables, redact.Variables(object.Spec)...)
+	if typeMeta.Kind == "Secret" {
+		m.variables = append(m.variables, redact.SecretData(object.Data, object.StringData)...)
 	}
 	written := object.Metadata
 	if !m.selector.Matches(labels.Set(asText(written.Labels))) {

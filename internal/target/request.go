@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
@@ -38,6 +39,7 @@ type Request struct {
 	selector      labels.Selector
 	allNamespaces bool
 	declared      []declaration
+	variables     []redact.Variable
 	excluded      []reference
 }
 
@@ -64,11 +66,20 @@ func Parse(spec Spec) (*Request, error) {
 		}
 		request.excluded = append(request.excluded, excluded)
 	}
-	request.declared, err = readManifests(spec, selector)
-	if err != nil {
+	if err := request.readManifests(spec); err != nil {
 		return nil, err
 	}
 	return request, nil
+}
+
+// AddSecrets tells a redactor of the credentials in the manifests, which a deploy command may quote.
+// The names and images in them stay readable, even if a Secret holds one too.
+func (q *Request) AddSecrets(redactor *redact.Redactor) {
+	for _, declared := range q.declared {
+		redactor.AddPublic(declared.name, declared.namespace)
+		redactor.AddPublic(declared.images...)
+	}
+	redactor.AddVariables(q.variables)
 }
 
 func (q *Request) checkCombination(spec Spec) error {

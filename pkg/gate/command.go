@@ -43,6 +43,7 @@ func Run(ctx context.Context, options Options, command Command) result.Result {
 		r.command.Environ = os.Environ()
 	}
 	r.commandOutput = cmp.Or(command.Output, io.Discard)
+	r.command.Redactor = r.redactor
 	r.command.AddSecrets(r.redactor)
 	return r.execute(ctx)
 }

@@ -36,7 +36,8 @@ func (t *Trimmer) Objects(resource kube.Resource, rule *RuleFields, objects []*k
 		if err != nil {
 			return nil, err
 		}
-		t.learnVariables(tree)
+		// This comes before any masking, since an object's own status may quote its variables.
+		t.redactor.AddVariables(redact.Variables(tree))
 		kept := allowlistFor(resource)(t, tree)
 		if rule != nil {
 			kept = rule.restore(t, tree, kept, HoldsUserData(resource))
@@ -59,27 +60,6 @@ func decode(object *kube.Object) (map[string]any, error) {
 	decoder.UseNumber()
 	var tree map[string]any
 	return tree, decoder.Decode(&tree)
-}
-
-// learnVariables comes before any masking, since an object's own status may quote its variables.
-func (t *Trimmer) learnVariables(value any) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			t.learnVariables(item)
-		}
-	case map[string]any:
-		variables, _ := value["env"].([]any)
-		for _, item := range variables {
-			variable, _ := item.(map[string]any)
-			name, _ := variable["name"].(string)
-			text, _ := variable["value"].(string)
-			t.redactor.AddVariable(name, text)
-		}
-		for _, child := range value {
-			t.learnVariables(child)
-		}
-	}
 }
 
 // digestOf returns a text that is the same for the same value, and tells nothing else about it.
