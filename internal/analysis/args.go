@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/analysis/verdict"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/redact"
+	"github.com/rollout-gate/rollout-gate/internal/suggest"
 )
 
 // The arguments that default to the target's.
@@ -142,10 +144,52 @@ func (p *Plan) bindArguments(supplied map[string]string) error {
 			return unknownArgument(name, declared, p.options.Templates)
 		}
 	}
+	if err := checkDefaultsSpelling(values, supplied, declared); err != nil {
+		return err
+	}
 	if len(missing) > 0 {
 		return p.missingArguments(missing)
 	}
 	return nil
+}
+
+// checkDefaultsSpelling refuses a default that nearly names an argument, which would otherwise keep a value that
+// nobody meant. Any other undeclared one is for the templates of other teams.
+func checkDefaultsSpelling(values, supplied map[string]string, declared []string) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if slices.Contains(declared, name) {
+			continue
+		}
+		for _, meant := range declared {
+			if _, isSupplied := supplied[meant]; !isSupplied && isNearMiss(name, meant) {
+				return fmt.Errorf("arg %q is not an argument of the templates; did you mean %s? "+
+					"`rollout-gate config` shows the file or variable that sets it", name, meant)
+			}
+		}
+	}
+	return nil
+}
+
+// isNearMiss reports whether two names differ by one letter at most, apart from case and punctuation. Names that
+// differ in a number or in a letter that stands alone, as p95 and p99 or zone-a and zone-b do, are both meant.
+func isNearMiss(a, b string) bool {
+	lettersOfA, labelsOfA := splitName(a)
+	lettersOfB, labelsOfB := splitName(b)
+	return labelsOfA == labelsOfB && suggest.Distance(lettersOfA, lettersOfB) <= 1
+}
+
+// splitName returns the letters of a name's words, and apart from them its digits and its letters that stand alone.
+func splitName(name string) (letters, labels string) {
+	name = strings.ToLower(name)
+	for word := range strings.FieldsFuncSeq(name, func(c rune) bool { return !unicode.IsLetter(c) }) {
+		if len(word) > 1 {
+			letters += word
+		} else {
+			labels += word
+		}
+	}
+	digits := strings.FieldsFunc(name, func(c rune) bool { return !unicode.IsDigit(c) })
+	return letters, labels + strings.Join(digits, "")
 }
 
 func unknownArgument(name string, declared, sources []string) error {

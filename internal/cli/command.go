@@ -61,6 +61,8 @@ type command struct {
 	replays bool
 	// rehearses gives a command that only prints the flags that one with a verdict gets.
 	rehearses bool
+	// notFromFiles are flags of its own whose keys in a settings file are meant for other commands.
+	notFromFiles []string
 
 	// judge declares the flags of a command that ends in a verdict, and returns what runs once they are set.
 	// The output flags are added for it.

@@ -10,9 +10,11 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
 
 	"github.com/rollout-gate/rollout-gate/internal/redact"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
+	"github.com/rollout-gate/rollout-gate/pkg/gate"
 )
 
 // configCommand is a function, since the schema that it prints is made from the list of commands.
@@ -36,15 +38,28 @@ earlier file, default.`,
 		print: func(flags *pflag.FlagSet) printFunc {
 			schema := flags.Bool("schema", false, "Print the JSON Schema of a settings file instead")
 			bindWatchFlag(flags)
-			bindWaitFlags(flags)
-			return func(_ context.Context, in *invocation) error {
+			g := bindWaitFlags(flags)
+			return func(ctx context.Context, in *invocation) error {
 				if *schema {
 					return writeSettingsSchema(in.Stdout)
 				}
-				return in.printSettings()
+				return cmp.Or(in.printSettings(), checkValues(ctx, g.given(in)))
 			}
 		},
 	}
+}
+
+// checkValues refuses the values that wait would. It reads no manifest, rule or template, which may not be there yet.
+func checkValues(ctx context.Context, options gate.Options) error {
+	options.Config = &rest.Config{}
+	options.Targets = gate.Targets{Selector: options.Targets.Selector, Exclude: options.Targets.Exclude, AllowEmpty: true}
+	options.RuleFiles = nil
+	options.Analysis.Templates = nil
+	options.Analysis.Args = nil
+	if !options.Analysis.Compare {
+		options.Analysis = gate.DefaultOptions().Analysis
+	}
+	return gate.Check(ctx, options)
 }
 
 // printSettings lists the settings that were given before the defaults.

@@ -40,9 +40,12 @@ func newEnvironment(environ []string) environment {
 // get drops surrounding white space, such as the newline that ends a YAML block.
 func (e environment) get(name string) string { return strings.TrimSpace(e[name]) }
 
-func (e environment) lines(name string) []string {
+func (e environment) lines(name string) []string { return linesOf(e[name]) }
+
+// linesOf returns the lines that are not blank, trimmed.
+func linesOf(text string) []string {
 	var lines []string
-	for line := range strings.Lines(e[name]) {
+	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if line != "" {
 			lines = append(lines, line)
@@ -64,7 +67,7 @@ func (e environment) settings(flags *pflag.FlagSet) []setting {
 			values = e.lines(variable)
 		}
 		for _, value := range values {
-			settings = append(settings, setting{flag: flag, value: value, variable: variable})
+			settings = append(settings, setting{flag: flag, value: expandHome(flag, value), variable: variable})
 		}
 	})
 	return settings

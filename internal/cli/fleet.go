@@ -26,6 +26,7 @@ var fleetCommand = command{
 	operands:     "--plan FILE " + targetOperands + " [flags] [-- COMMAND ...]",
 	takesTargets: true,
 	takesCommand: true,
+	notFromFiles: slices.Concat(oneClusterFlags, []string{"context", "record", "watch"}),
 	short:        "Take a release through many clusters in waves",
 	long: `Deploy to the clusters of a plan in waves. For each cluster, run the command and then judge the rollout as
 wait does. No further cluster starts once a mandatory one fails, or more fail than maxFailures allows.
@@ -85,19 +86,16 @@ func (f *fleetFlags) bind(flags *pflag.FlagSet) {
 	}
 }
 
+// oneClusterFlags replace a part of a kubeconfig context.
+var oneClusterFlags = slices.Concat(addressFlags, credentialFlags, []string{"cluster", "user", "proxy-url"})
+
 // fleetRefusals are the flags of wait that make no sense for many clusters.
 var fleetRefusals = []struct {
 	flags []string
 	why   string
 }{
 	{[]string{"context"}, "the plan names the contexts"},
-	{
-		[]string{
-			"cluster", "server", "certificate-authority", "tls-server-name", "insecure-skip-tls-verify", "proxy-url",
-			"user", "token", "client-certificate", "client-key", "username", "password",
-		},
-		"each cluster's address and credentials come from its kubeconfig context",
-	},
+	{oneClusterFlags, "each cluster's address and credentials come from its kubeconfig context"},
 	{[]string{"destination-context"}, "each cluster has a destination of its own, so gate the workloads in those clusters"},
 	{[]string{"after-revision"}, "each cluster counts its own revisions, so use --expect-image"},
 	{[]string{"record"}, "each cluster has its own recording, so use --record-dir"},

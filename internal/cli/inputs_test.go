@@ -68,6 +68,14 @@ func TestAnOutputNeverReplacesAnInput(t *testing.T) {
 		process("fleet --plan in.yaml --junit-file in.yaml"),
 		process("fleet --plan p --state in.yaml --junit-file in.yaml"),
 		process("fleet --plan p --junit-file in.yaml -- kubectl apply --filename=in.yaml"),
+		process("run deploy/web --junit-file dir/a.yaml -- kubectl apply -f dir/"),
+		process("run deploy/web --junit-file dir/sub/b.json -- helm upgrade web linked-dir"),
+		process("run deploy/web --junit-file in.yaml -- helm upgrade web . --atomic"),
+		process("run deploy/web --junit-file in.yaml -- helm upgrade --values x.yaml,in.yaml"),
+		process("run deploy/web --junit-file in.yaml -- helm upgrade --set-file=config=in.yaml"),
+		process("run deploy/web --junit-file in.yaml -- kubectl apply -fin.yaml"),
+		process("run deploy/web --junit-file in.yaml", "DEPLOY_COMMAND=sh\n-c\nenvsubst <in.yaml | kubectl apply -f -"),
+		process("run deploy/web --junit-file dir/a.yaml", "DEPLOY_COMMAND=sh\n-c\ncat dir/*.yaml | kubectl apply -f -"),
 		process("step", "FILENAME=dir\nin.yaml", "EXTRA_ARGS=--junit-file in.yaml"),
 	} {
 		for _, mistake := range []string{"", "--nope", "--timeout=soon"} {
@@ -118,5 +126,15 @@ func TestAnOutputBesideTheInputsIsReplaced(t *testing.T) {
 		require.NoError(t, os.WriteFile(output, []byte("an earlier verdict"), 0o600))
 		runProcess(t.Context(), process(args+" --result-file "+output))
 		require.Equal(t, result.ReasonInvalidInput, readResult(t, output).Reason)
+	}
+}
+
+func TestAnEarlierOutputInAFolderOfInputsIsReplaced(t *testing.T) {
+	for _, args := range []string{"wait -f dir", "run deploy/web -- no-such-program dir", "run deploy/web -- no-such-program ."} {
+		writeInputs(t)
+		require.NoError(t, os.WriteFile("dir/result.json", []byte(`{"schemaVersion": 1, "outcome": "Succeeded"}`), 0o600))
+		require.NoError(t, os.WriteFile("dir/run.json", []byte(`{"format": "rollout-gate-recording"}`), 0o600))
+		runProcess(t.Context(), process(args, "RESULT_FILE=dir/result.json", "RECORD=dir/run.json"))
+		require.Equal(t, result.ReasonInvalidInput, readResult(t, "dir/result.json").Reason, args)
 	}
 }

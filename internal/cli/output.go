@@ -49,7 +49,7 @@ func (in *invocation) destinations(strayWords []string) report.Destinations {
 	}
 	// Listing the inputs reads folders and kubeconfigs, which is wasted if no file is written.
 	if to.WritesFiles() {
-		to.Inputs = append(in.inputFiles(), strayWords...)
+		to.Inputs = in.inputFiles(strayWords)
 	}
 	return to
 }
@@ -67,14 +67,11 @@ func (in *invocation) salvage() (strayWords []string) {
 
 	outputs := newFlagSet()
 	in.output.bind(outputs, in.command)
-	applyAgain(outputs, below(files, given))
+	applyAgain(outputs, below(in.fromFiles(given), given))
 
 	strayWords = slices.Concat(typed.operands, extra.operands, in.env.lines(deployCommandVariable))
 	for _, typo := range in.env.misspelled(all) {
 		strayWords = append(strayWords, in.env.lines(typo.written)...)
-	}
-	for i, word := range strayWords {
-		strayWords[i] = pathIn(word)
 	}
 	return strayWords
 }

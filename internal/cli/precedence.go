@@ -34,6 +34,10 @@ func (in *invocation) rankAnalysis(analysis *gate.Analysis) {
 			tuning = append(tuning, s)
 		}
 	}
+	// With no targets, there is nothing to compare unless the pods are named.
+	if !in.takesTargets && analysis.NewPods == "" && len(analysis.Templates) > 0 && in.fileOf("compare") != "" {
+		analysis.Compare = false
+	}
 	analysis.ComparisonDefaults = len(tuning) > 0 && !slices.ContainsFunc(tuning, func(s setting) bool { return s.file == "" })
 	if !analysis.Wanted() && !slices.ContainsFunc(in.settings, in.asksForAnalysis) {
 		*analysis = gate.DefaultOptions().Analysis

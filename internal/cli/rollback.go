@@ -15,7 +15,9 @@ import (
 var rollbackCommand = command{
 	name:     "rollback",
 	operands: "RESULT",
-	short:    "Undo what a result file says failed",
+	// The reports of the failed run must stay.
+	notFromFiles: reportFlags,
+	short:        "Undo what a result file says failed",
 	long: `Restore the last revision that served for the failed targets in a result file, and follow that rollout to
 its verdict. The exit code is 0 only if everything is restored. Running it again changes nothing.
 

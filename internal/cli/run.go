@@ -85,7 +85,7 @@ func (in *invocation) runToExit(ctx context.Context, err error) int {
 	case errors.Is(err, errProblems):
 		return result.Error.ExitCode()
 	default:
-		return reportBadInput(in.Process, err)
+		return in.reportBadInput(err)
 	}
 }
 
@@ -114,6 +114,9 @@ func (in *invocation) runToVerdict(ctx context.Context, inputErr error) int {
 
 func (in *invocation) judgeOrCancel(ctx context.Context, started time.Time) result.Result {
 	outcome, returned := await(ctx, shutdown.Result, func() result.Result { return in.judgeSafely(ctx, started) })
+	if outcome.Outcome == result.Invalid {
+		outcome.Message = in.withFile(outcome.Message)
+	}
 	if ctx.Err() == nil {
 		return outcome
 	}
@@ -149,7 +152,7 @@ func invalid(err error) result.Result {
 }
 
 // reportBadInput ends a command that has no result.
-func reportBadInput(process Process, err error) int {
-	fmt.Fprintf(process.Stderr, "%s: %v\n", program, err)
+func (in *invocation) reportBadInput(err error) int {
+	printLine(in.Stderr, in.newRedactor(), program+": "+in.withFile(err.Error()))
 	return result.Invalid.ExitCode()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/rollout-gate/rollout-gate/internal/redact"
 	"github.com/rollout-gate/rollout-gate/internal/suggest"
 )
 
@@ -32,7 +33,7 @@ func scan(flags *pflag.FlagSet, args []string) (scanned, error) {
 		if isLongFlag(flags, value) || isShortFlag(flags, value) {
 			return missingValue(flag)
 		}
-		found.settings = append(found.settings, setting{flag: flag, value: value})
+		found.settings = append(found.settings, setting{flag: flag, value: expandHome(flag, value)})
 		return nil
 	})
 	found.operands = parser.Args()
@@ -140,9 +141,14 @@ func wordList(words []string, conjunction string) string {
 
 const longestQuote = 40
 
-// quote shows a bad value. It stops at a flag, since a line that was not split may go on with a secret.
+// quote shows a bad value. It stops at a flag, since a line that was not split may go on with a secret, and at
+// the host of a URL, whose path may be one. It masks first, because half of a credential is not recognized.
 func quote(value string) string {
+	value = redact.New().Text(value)
 	shown, _, _ := strings.Cut(value, " -")
+	if scheme, rest, isURL := strings.Cut(shown, "://"); isURL {
+		shown = scheme + "://" + rest[:strings.IndexAny(rest+"/", "/?")]
+	}
 	shown = shown[:min(len(shown), longestQuote)]
 	if shown != value {
 		shown += "..."

@@ -104,11 +104,14 @@ func (in *invocation) read() error {
 		return err
 	}
 	given := mergeSettings(typed.settings, extra.settings, in.env.settings(in.flags))
-	files := in.readSettingsFiles(given)
-	if files.err != nil {
-		return files.err
+	if err := in.readSettingsFiles(given).err; err != nil {
+		return err
 	}
-	in.settings = below(forFlags(in.flags, files.settings), given)
+	in.readOperands(typed, extra)
+	if slices.ContainsFunc(in.args, isURL) {
+		return errURLOperand
+	}
+	in.settings = below(forFlags(in.flags, in.fromFiles(given)), given)
 	if in.asStep {
 		in.addDefaultTimeout()
 	}
@@ -123,9 +126,13 @@ func (in *invocation) read() error {
 			return err
 		}
 	}
-	in.readOperands(typed, extra)
 	return nil
 }
+
+// errURLOperand does not show the URL, which is most likely a second webhook.
+var errURLOperand = errors.New("an argument is a URL that belongs to no flag: give each webhook a --notify of its own")
+
+func isURL(word string) bool { return strings.Contains(word, "://") }
 
 // mergeSettings lets the command line win over ROLLOUT_GATE_EXTRA_ARGS. That in turn wins over a flag's own
 // variable, or adds to it where the flag can be repeated.
@@ -212,4 +219,23 @@ func checkOnePerLine(flags *pflag.FlagSet, args []string) error {
 // fromCommandLine reports whether the flag was typed, as opposed to unset or set by a variable or a file.
 func (in *invocation) fromCommandLine(flag string) bool {
 	return slices.ContainsFunc(in.settings, func(s setting) bool { return s.flag.Name == flag && s.variable == "" && s.file == "" })
+}
+
+// fileOf returns the settings file that sets the flag, or "" if none does.
+func (in *invocation) fileOf(flag string) string {
+	for _, s := range slices.Backward(in.settings) {
+		if s.flag.Name == flag {
+			return s.file
+		}
+	}
+	return ""
+}
+
+// withFile adds the settings file to a refusal that starts with a flag, since the user never typed that flag.
+func (in *invocation) withFile(refusal string) string {
+	rest, isAboutFlag := strings.CutPrefix(refusal, "--")
+	if file := in.fileOf(flagName(rest)); isAboutFlag && file != "" {
+		return file + ": " + rest
+	}
+	return refusal
 }

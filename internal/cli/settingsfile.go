@@ -1,17 +1,20 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/rollout-gate/rollout-gate/internal/analysis/template"
 	"github.com/rollout-gate/rollout-gate/internal/yamldoc"
@@ -59,50 +62,79 @@ func (f *settingsFiles) read(named setting) {
 		f.fail(fmt.Errorf("%s is empty; is a variable in the script not set?", named.source()))
 		return
 	}
-	documents, err := yamldoc.ReadFile(path)
+	values, err := readSettingsFile(path)
 	f.fail(err)
-	if len(documents) > 1 {
-		f.fail(fmt.Errorf("%s holds %d documents, but a settings file has one", path, len(documents)))
-	}
-	if len(documents) == 0 {
-		f.fail(checkNotEmpty(path))
-		return
-	}
-	var values map[string]json.RawMessage
-	if err := documents[0].DecodeStrict(&values); err != nil {
-		f.fail(err)
-		_ = documents[0].Decode(&values) // A duplicate key leaves the others readable.
-	}
-	delete(values, schemaKey)
+	earlier := f.settings
+	f.settings = nil
 	flags := fileFlags()
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if flag := flags.Lookup(key); flag != nil {
-			f.fail(f.set(path, flag, values[key]))
-		} else {
+		flag := flags.Lookup(key)
+		if flag == nil {
 			f.fail(unknownKey(path, key, flags))
+			continue
 		}
+		// Arguments merge by name. Any other key replaces what earlier files say, even with an empty list.
+		if key != argFlag {
+			earlier = slices.DeleteFunc(earlier, func(s setting) bool { return s.flag.Name == key })
+		}
+		f.fail(f.add(path, flag, values[key]))
 	}
+	f.settings = append(withoutDisplaced(earlier, f.settings), f.settings...)
 }
 
-// checkNotEmpty refuses what a failed download leaves, since the checks that the file switches on would not run.
-func checkNotEmpty(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
-		return fmt.Errorf("%s is empty; if it is meant to set nothing, write {} or a comment in it", path)
-	}
-	return nil
+// fileValue is the value of one key.
+type fileValue struct {
+	decoded any
+	// written is a single value as the file spells it. YAML takes the number 0600 for 384.
+	written string
 }
 
-// set replaces what earlier files say of the flag. Arguments are added instead, and merge by name.
-func (f *settingsFiles) set(path string, flag *pflag.Flag, value json.RawMessage) error {
+// readSettingsFile returns the keys that it could read, even with an error.
+func readSettingsFile(path string) (map[string]fileValue, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, yamldoc.FileError(path, err)
+	}
+	defer file.Close()
+	var text bytes.Buffer
+	var documents []yamldoc.Document
+	err = yamldoc.Visit(path, io.TeeReader(file, &text), func(document yamldoc.Document) error {
+		documents = append(documents, document)
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(documents) == 0 && bytes.ContainsRune(text.Bytes(), '#'):
+		return nil, nil
+	case len(documents) == 0:
+		// This is what a failed download or query leaves, and the checks that the file switches on would not run.
+		return nil, fmt.Errorf("%s is empty; if it is meant to set nothing, write {} or a comment in it", path)
+	case len(documents) > 1:
+		err = fmt.Errorf("%s holds %d documents, but a settings file has one", path, len(documents))
+	}
+	var decoded map[string]any
+	if strictErr := documents[0].DecodeStrict(&decoded); strictErr != nil {
+		err = cmp.Or(err, strictErr)
+		_ = documents[0].Decode(&decoded) // A duplicate key leaves the others readable.
+	}
+	var written map[string]string
+	_ = yaml.Unmarshal(text.Bytes(), &written) // It reports each list and mapping, and still reads the rest.
+	values := map[string]fileValue{}
+	for key, value := range decoded {
+		values[key] = fileValue{decoded: value, written: cmp.Or(written[key], fmt.Sprint(value))}
+	}
+	delete(values, schemaKey)
+	return values, err
+}
+
+func (f *settingsFiles) add(path string, flag *pflag.Flag, value fileValue) error {
 	texts, err := fileValues(flag, value)
 	if err != nil {
 		return fmt.Errorf("%s: %s %w", path, flag.Name, err)
 	}
-	if flag.Name != argFlag {
-		f.settings = slices.DeleteFunc(f.settings, func(s setting) bool { return s.flag.Name == flag.Name })
-	}
 	for _, text := range texts {
-		s := setting{flag: flag, value: besideFile(path, flag, text), file: path}
+		s := setting{flag: flag, value: besideFile(path, flag, expandHome(flag, text)), file: path}
 		// This flag belongs to no run. Setting it finds a bad value, even one that a stronger source hides for now.
 		if err := s.apply(); err != nil {
 			return err
@@ -145,26 +177,22 @@ func takesNumber(flag *pflag.Flag) bool {
 }
 
 // fileValues returns a key's value as the command line would give it. Its errors never quote the value.
-func fileValues(flag *pflag.Flag, raw json.RawMessage) ([]string, error) {
-	var decoded any
-	if err := json.Unmarshal(raw, &decoded); err != nil {
-		return nil, errors.New("cannot be read")
-	}
+func fileValues(flag *pflag.Flag, given fileValue) ([]string, error) {
 	isSwitch := flag.Value.Type() == "bool"
-	switch value := decoded.(type) {
+	switch value := given.decoded.(type) {
 	case nil:
 		return nil, errors.New("has no value; give it one, or remove the key")
 	case string:
 		if !isSwitch && flag.Value.Type() != "int" {
-			return []string{strings.TrimSpace(value)}, nil
+			return textValues(flag, value)
 		}
 	case bool:
 		if isSwitch {
-			return []string{string(raw)}, nil
+			return []string{strconv.FormatBool(value)}, nil
 		}
-	case float64:
+	case int64, float64:
 		if takesNumber(flag) {
-			return []string{string(raw)}, nil
+			return []string{given.written}, nil
 		}
 	case []any:
 		if isRepeatable(flag) {
@@ -197,12 +225,27 @@ func expectedValue(flag *pflag.Flag) string {
 	}
 }
 
+// textValues takes one value from each line, as a variable does.
+func textValues(flag *pflag.Flag, text string) ([]string, error) {
+	switch lines := linesOf(text); {
+	case len(lines) == 0:
+		return []string{""}, nil
+	case len(lines) > 1 && !isRepeatable(flag):
+		return nil, errors.New("takes one value, but holds several lines")
+	default:
+		return lines, nil
+	}
+}
+
 func listValues(items []any) ([]string, error) {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		text, isText := item.(string)
 		if !isText {
 			return nil, fmt.Errorf("must be a list of texts, and item %d is not; put it in quotes", i+1)
+		}
+		if len(linesOf(text)) > 1 {
+			return nil, fmt.Errorf("takes one value in each item, but item %d holds several lines", i+1)
 		}
 		texts[i] = strings.TrimSpace(text)
 	}
@@ -216,16 +259,15 @@ func argValues(args map[string]any) ([]string, error) {
 		if !isText {
 			return nil, fmt.Errorf("%s must be text; put it in quotes", quote(name))
 		}
-		pairs = append(pairs, name+"="+text)
+		pairs = append(pairs, name+"="+strings.TrimSpace(text))
 	}
 	return pairs, nil
 }
 
 // besideFile makes the path of an input start at the settings file, so that shared files can name their neighbors.
 func besideFile(settingsFile string, flag *pflag.Flag, value string) string {
-	isInput := flag.Annotations[inputAnnotation] != nil || flag.Name == "filename" || flag.Name == "kubeconfig"
 	switch {
-	case !isInput, flag.Name == "state", value == "", value == "-", filepath.IsAbs(value):
+	case !namesInput(flag), flag.Name == "state", value == "", value == "-", filepath.IsAbs(value):
 		return value
 	case flag.Name == "analysis" && template.IsReference(value):
 		return value

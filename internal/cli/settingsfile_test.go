@@ -109,6 +109,11 @@ var badSettings = map[string]string{
 func TestABadSettingsFileIsInvalid(t *testing.T) {
 	beyondTheSchema := map[string]string{
 		"":                              "org.yaml is empty",
+		"\n":                            "org.yaml is empty",
+		"\ufeff":                        "org.yaml is empty",
+		"null\n":                        "org.yaml is empty",
+		"namespace: |\n  a\n  b":        "org.yaml: namespace takes one value, but holds several lines",
+		"arg:\n- |\n  a=1\n  b=2":       "org.yaml: arg takes one value in each item, but item 1 holds several lines",
 		"timeout: 1m\ntimeout: 2m":      `org.yaml, document 1: duplicate field "timeout"`,
 		"timeout: 1m\n---\ntimeout: 2m": "org.yaml holds 2 documents",
 		"notify: example.com/s3cr3t":    "org.yaml: notify must be a URL",
@@ -245,5 +250,145 @@ func TestAStepFindsItsPlanInAnySource(t *testing.T) {
 		in, err := readInput(process("step", "DEPLOY_COMMAND=helm", variable))
 		require.NoError(t, err)
 		assert.Equal(t, want, in.name, variable)
+	}
+}
+
+func TestAnArgumentThatNearlyNamesADeclaredOneIsRefused(t *testing.T) {
+	const template = `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: up}, spec: {
+  args: [{name: max, value: "9"}, {name: max-error-rate, value: "1"}, {name: p95-limit, value: "1"}, {name: zone-a, value: x}],
+  metrics: [{name: up, provider: {web: {url: "http://web.shop"}}}]}}`
+	for name, meant := range map[string]string{
+		"maxx": "max", "MAX": "max", "maxErrorRate": "max-error-rate", "max-erorr-rate": "max-error-rate", "p95_limt": "p95-limit",
+		"min": "", "min-error-rate": "", "p99-limit": "", "zone-b": "", "address": "",
+	} {
+		inFolderWith(t, map[string]string{"up.yaml": template, "org.yaml": `arg: {max: "5"}`, "team.yaml": "arg: " + name + "=0"})
+		err := gate.Check(t.Context(), waitOptions(t, process("deploy/web --analysis up.yaml --config org.yaml --config team.yaml")))
+		if meant == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, "did you mean "+meant+"?", name)
+		}
+	}
+}
+
+func TestValuesAreReadAsTheyWereWritten(t *testing.T) {
+	inFolderWith(t, map[string]string{"org.yaml": `
+timeout: 0600
+arg: |
+  max=0
+  min=1
+expect-image: |
+  web:1
+  api:2
+analysis: |
+  a.yaml
+  ~/b.yaml
+`})
+	home, err := os.UserHomeDir()
+	require.NoError(t, err)
+	options := waitOptions(t, process("--config org.yaml --rules=~/r.yaml", "FILENAME=~/app.yaml"))
+	assert.Equal(t, 10*time.Minute, options.Timeout)
+	assert.Equal(t, []string{"max=0", "min=1"}, options.Analysis.DefaultArgs)
+	assert.Equal(t, []string{"web:1", "api:2"}, options.Policy.ExpectImages)
+	assert.Equal(t, []string{"a.yaml", filepath.Join(home, "b.yaml")}, options.Analysis.Templates)
+	assert.Equal(t, []string{filepath.Join(home, "r.yaml")}, options.RuleFiles)
+	assert.Equal(t, []string{filepath.Join(home, "app.yaml")}, options.Targets.Filenames)
+}
+
+func TestAFileYieldsToWhatTheRunWasAskedToDo(t *testing.T) {
+	const connection = "{server: 'https://a.invalid', token: abcd, as: ci}"
+	const outputs = "{result-file: r.json, junit-file: gate.xml, record: run.jsonl, context: eu}"
+	for _, c := range []struct{ file, args, kept string }{
+		{connection, "wait", "as server token"},
+		{connection, "wait --context eu", "as"},
+		{connection, "wait --config later.yaml", "as context"},
+		{connection, "wait --kubeconfig k", "as"},
+		{connection, "wait --user ann", "as server"},
+		{connection, "fleet", "as"},
+		{"{all-namespaces: true, selector: a=b}", "wait deploy -n shop", "selector"},
+		{"{all-namespaces: true, selector: a=b}", "wait deploy/web", ""},
+		{"selector: a=b", "wait -f app.yaml", ""},
+		{"revision: '3'", "wait --after-revision=", ""},
+		{"logs: true", "wait --log-lines 0", ""},
+		{"{compare: true, on-failure: rollback, on-pause: fail}", "wait --watch=false", "on-pause"},
+		{outputs, "wait", "context junit-file record result-file"},
+		{outputs, "rollback r.json", "context"},
+		{outputs, "fleet", "junit-file result-file"},
+		{outputs, "fleet --dry-run", ""},
+	} {
+		inFolderWith(t, map[string]string{"org.yaml": c.file, "later.yaml": "context: eu"})
+		in, err := readInput(process("--config org.yaml " + c.args))
+		require.NoError(t, err)
+		var kept []string
+		for _, s := range in.settings {
+			if s.file != "" {
+				kept = append(kept, s.flag.Name)
+			}
+		}
+		assert.Equal(t, c.kept, strings.Join(kept, " "), "%s with %s", c.args, c.file)
+	}
+}
+
+func TestARollbackKeepsTheReportsOfTheFailedRun(t *testing.T) {
+	files := map[string]string{"org.yaml": "{result-file: r.json, junit-file: gate.xml}", "r.json": "{}", "gate.xml": "failed"}
+	for _, args := range []string{"r.json", "r.json --dry-run", "--nope"} {
+		inFolderWith(t, files)
+		_, printed := runProcess(t.Context(), process("rollback --config org.yaml "+args))
+		assert.NotContains(t, printed, "also an input")
+		requireIntact(t, files)
+	}
+}
+
+func TestAnalyzeRunsATemplateThoughAFileAsksForAComparison(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") }))
+	defer server.Close()
+	inFolderWith(t, map[string]string{
+		"org.yaml": "{compare: true, prometheus: '" + server.URL + "'}",
+		"up.yaml": `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: up},
+  spec: {metrics: [{name: up, provider: {web: {url: "` + server.URL + `"}}}]}}`,
+	})
+	code, printed := runProcess(t.Context(), process("analyze --config org.yaml --analysis up.yaml"))
+	assert.Zero(t, code, printed)
+}
+
+// printedBy returns the exit code, and all that the process printed on either stream.
+func printedBy(t *testing.T, p Process) (int, string) {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	p.Stdout = &stdout
+	p.Stderr = &stderr
+	return Run(t.Context(), p), stdout.String() + stderr.String()
+}
+
+func TestConfigRefusesTheValuesThatWaitDoes(t *testing.T) {
+	for _, text := range []string{
+		"min-available: 0.5", "log-lines: 5000", "poll-interval: 1ms", "expect-image: 'web:'",
+		"max-latency-increase: '25'\ncompare: true\nprometheus: http://prometheus.invalid",
+	} {
+		inFolderWith(t, map[string]string{"org.yaml": text, "empty": ""})
+		key, _, _ := strings.Cut(text, ":")
+		code, printed := printedBy(t, process("config --config org.yaml"))
+		assert.Equal(t, 2, code, text)
+		assert.Contains(t, printed, "org.yaml: "+key+" must be")
+	}
+	inFolderWith(t, map[string]string{"org.yaml": "min-available: 0.5"})
+	_, printed := printedBy(t, process("wait deploy/web --config org.yaml"))
+	assert.Contains(t, printed, "org.yaml: min-available must be")
+}
+
+func TestBadInputIsNotEchoedWithItsCredential(t *testing.T) {
+	for _, command := range []string{"config", "check deploy/web", "wait deploy/web", "fleet next", "help"} {
+		for _, args := range []string{
+			"--timeout postgres://app:s3cr3t@db",
+			"--timeout postgres://app:s3cr3t-that-is-long-enough-to-be-cut@db",
+			"--timeout https://hooks.invalid/s3cr3t",
+			"--notify https://hooks.invalid/a https://hooks.invalid/s3cr3t",
+			"--notify https://hooks.invalid/a,https://hooks.invalid/s3cr3t",
+			"password=s3cr3t --nope",
+		} {
+			code, printed := printedBy(t, process(command+" "+args))
+			assert.Equal(t, 2, code, command, args)
+			assert.NotContains(t, printed, "s3cr3t", command)
+		}
 	}
 }

@@ -189,7 +189,7 @@ func runCobra(process Process, args []string) int {
 	root.SetArgs(args)
 	root.SetErr(process.Stderr)
 	if err := root.Execute(); err != nil {
-		return reportBadInput(process, err)
+		return newInvocation(command{}, process).reportBadInput(err)
 	}
 	return 0
 }

@@ -51,6 +51,10 @@ func Parse(text string) (Webhook, error) {
 	if err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http" {
 		return Webhook{}, errors.New("must be a URL that starts with https://, http:// or slack+https://")
 	}
+	// The first server would be sent the second URL, which is a secret.
+	if strings.ContainsAny(text, " \t") || strings.Contains(text, ",http") || strings.Contains(text, ","+slackPrefix) {
+		return Webhook{}, errors.New("must be one URL; repeat the flag, or write one URL on each line")
+	}
 	return Webhook{address: address, slack: slack}, nil
 }
 

@@ -48,7 +48,7 @@ func NewReader(from io.Reader) (*Reader, error) {
 		Format  string
 		Version int
 	}
-	if json.Unmarshal(text, &mark) != nil || mark.Format != format {
+	if json.Unmarshal(text, &mark) != nil || mark.Format != Format {
 		return nil, errors.New("this is not a recording, or its first line is not whole; make one with --record")
 	}
 	if mark.Version < 1 || mark.Version > version {

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	format = "rollout-gate-recording"
+	// Format is the value of the key "format" in the first line of every recording.
+	Format = "rollout-gate-recording"
 	// version is the one that is written. Every earlier one is read too.
 	version = 2
 )

@@ -33,7 +33,7 @@ func Begin(to io.Writer, header Header, redactor *redact.Redactor) *Writer {
 		ruleFields: ruleFields{},
 	}
 	w.AddTargets(header.Settings.Targets)
-	wire := wireHeader{Format: format, Version: version}
+	wire := wireHeader{Format: Format, Version: version}
 	convertHeader(w.converter, &wire, &header)
 	w.err = w.encoder.Encode(wire)
 	return w
