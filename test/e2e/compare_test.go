@@ -70,6 +70,7 @@ func TestCompareCatchesAReleaseThatIsReadyButSlower(t *testing.T) {
 			page := filepath.Join(t.TempDir(), "report.html")
 			run := s.compare(kind+"/web", "--html-file="+page, "--analysis-duration=30s").ends(result.AnalysisFailed)
 			assert.Contains(t, run.Result.Message, "metric latency-mean failed: 90.7ms against 45.3ms before the rollout")
+			assert.Contains(t, run.Stdout, "query: http_request_duration_seconds_sum{")
 			assert.Contains(t, run.Summary, "| 45.3ms | 90.7ms |")
 			html, err := os.ReadFile(page)
 			require.NoError(t, err)

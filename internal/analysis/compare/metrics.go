@@ -107,7 +107,7 @@ func (r *run) judgeSource(o *observation, steps int, timeUp bool) ([]result.Metr
 	failed := false
 	for i, measure := range r.measures() {
 		finding := judge.Judge(measure, evidence, r.Allowance)
-		metrics[i].Query = r.reader().Query(o.source, r.sides.New)
+		metrics[i].Query = r.reader().Query(o.source, r.sides.New, measure)
 		metrics[i].Comparison = s.comparison(measure, finding)
 		decision, lacking := r.lacks(o.source, measure, finding)
 		if !lacking {

@@ -85,9 +85,16 @@ func (r Reader) Read(ctx context.Context, source Source, pods Pods, window Windo
 	return g.side(podCount), nil
 }
 
-// Query is the selector of the requests that are counted, for people to read.
-func (r Reader) Query(source Source, pods Pods) string {
-	return r.selectPods(source.requests.Name, source.labels, pods, append([]string{source.requests.Matchers}, source.Matchers...)...)
+// Query is the selector of the series that a measure rests on, for people to read.
+func (r Reader) Query(source Source, pods Pods, measure judge.Measure) string {
+	s := source.requests
+	switch {
+	case measure == judge.TailLatency && source.HasBuckets():
+		s = source.buckets
+	case !measure.IsShare() && source.HasLatency():
+		s = source.seconds
+	}
+	return r.selectPods(s.Name, source.labels, pods, append([]string{s.Matchers}, source.Matchers...)...)
 }
 
 func (g *reading) query(ctx context.Context, query string) ([]provider.Series, error) {
@@ -96,7 +103,8 @@ func (g *reading) query(ctx context.Context, query string) ([]provider.Series, e
 
 // countPods returns the most pods that there were at once.
 func (g *reading) countPods(ctx context.Context) (int, error) {
-	found, err := g.query(ctx, fmt.Sprintf("count(count by (%s) (%s))", g.source.labels.pod, g.Query(g.source, g.pods)))
+	requests := g.Query(g.source, g.pods, judge.ServerErrors)
+	found, err := g.query(ctx, fmt.Sprintf("count(count by (%s) (%s))", g.source.labels.pod, requests))
 	most := 0
 	for _, s := range found {
 		for _, point := range s.Points {

@@ -170,6 +170,14 @@ func (r *row) sentence() string {
 	return text
 }
 
+// sentenceWithCause adds the top cause. The detail of a fault ends with its reason, which is said only once.
+func (r *row) sentenceWithCause() string {
+	reason, _, _ := strings.Cut(r.cause, ": ")
+	shorter := *r
+	shorter.detail = strings.TrimSuffix(r.detail, "; "+reason)
+	return phrase.Join("; ", shorter.sentence(), r.cause)
+}
+
 // isMoreUrgentThan puts an outage first, then a row with a cause, then the one nearer to its limit.
 func (r *row) isMoreUrgentThan(other *row) bool {
 	switch {

@@ -250,7 +250,7 @@ func (v *View) heartbeat() string {
 	case unfinished == 0:
 		return "still waiting"
 	}
-	state := phrase.Join("; ", urgent.sentence(), urgent.cause)
+	state := urgent.sentenceWithCause()
 	if unfinished == 1 {
 		return "still waiting for " + state
 	}

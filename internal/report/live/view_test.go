@@ -63,6 +63,17 @@ func TestALogGetsOneLinePerChangeAndAHeartbeat(t *testing.T) {
 `, log)
 }
 
+func TestAHeartbeatNamesAFaultOnce(t *testing.T) {
+	log := watch(t, nil, func(view *live.View) {
+		crashing := rolling("web", 0)
+		crashing.Target.Message += "; CrashLoopBackOff"
+		crashing.Target.Causes = []result.Cause{{Reason: result.ReasonCrashLoopBackOff, Message: "container app exited"}}
+		view.Update(crashing)
+		time.Sleep(31 * time.Second)
+	})
+	assert.Contains(t, log, "still waiting for deployment/web: Rolling: 0 of 4 available (9m30s left); CrashLoopBackOff: container app exited\n")
+}
+
 func TestNamesakesInOtherNamespacesAreToldApart(t *testing.T) {
 	log := watch(t, nil, func(view *live.View) {
 		other := rolling("web", 0)

@@ -47,6 +47,18 @@ func TestNoOutageIsClaimedForAJobOrAnUnseenTarget(t *testing.T) {
 	}
 }
 
+func TestAFailedJobSaysWhetherTheWorkloadsServe(t *testing.T) {
+	r := sample(t, "crash")
+	web := r.Targets[0]
+	web.Verdict = result.Verdict{Outcome: result.Progressing}
+	web.Causes = nil
+	r.Targets[0].Kind = "Job"
+	r.Targets = append(r.Targets, web)
+	assert.Contains(t, summaryOf(r), "**Every workload is still serving**.")
+	r.Targets[1].Serving = false
+	assert.Contains(t, summaryOf(r), "**Not every workload is serving**: deployment/web has no available replica.")
+}
+
 func TestAnOutageAmongSeveralFailuresIsNamed(t *testing.T) {
 	r := sample(t, "crash")
 	down := r.Targets[0]

@@ -64,6 +64,8 @@ func (s summary) serving() serving {
 	})
 	down := filter(concerned, func(t namedTarget) bool { return !t.Serving })
 	switch {
+	case len(concerned) == 0 && (s.Outcome == result.Failed || s.Outcome == result.DeadlineExceeded):
+		return s.servingBesideFailure()
 	case len(concerned) == 0:
 		return serving{}
 	case len(concerned) == 1:
@@ -86,6 +88,21 @@ func (s summary) serving() serving {
 		Claim:    fmt.Sprintf("Nothing is serving for %d of the %d affected targets", len(down), len(concerned)),
 		Evidence: names,
 		Outage:   true,
+	}
+}
+
+// servingBesideFailure covers the workloads when what failed is none of them, but a hook, a Job or the deploy command.
+// It names no version, since the release may not have reached them.
+func (s summary) servingBesideFailure() serving {
+	workloads := filter(s.targets, func(t namedTarget) bool { return words.Serves(t.Target) && !s.standsForChild(t) })
+	down := filter(workloads, func(t namedTarget) bool { return !t.Serving })
+	switch {
+	case len(workloads) == 0:
+		return serving{}
+	case len(down) == 0:
+		return serving{Claim: "Every workload is still serving"}
+	default:
+		return serving{Claim: "Not every workload is serving", Evidence: down[0].label + " has no available replica", Outage: true}
 	}
 }
 
