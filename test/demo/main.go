@@ -16,6 +16,7 @@ import (
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
+	"github.com/rollout-gate/rollout-gate/test/toolbox"
 )
 
 // A scene changes Deployment web and gates it.
@@ -98,6 +99,11 @@ func (s scene) play(ctx context.Context, cluster *testbed.Cluster, binary string
 	deployment.Spec.Paused = s.paused
 	args := append([]string{"wait", "deploy/web"}, s.flags...)
 	if s.slower {
+		// The control plane can be built from source, but Prometheus only comes through micromamba.
+		if _, err := toolbox.Path(ctx, "prometheus"); err != nil {
+			fmt.Printf("\n== %s\n\nSKIPPED: %v\n", s.title, err)
+			return nil
+		}
 		address, stop, err := deploySlower(ctx, cluster, deployment)
 		defer stop()
 		if err != nil {
