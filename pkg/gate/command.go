@@ -75,6 +75,9 @@ type runningCommand struct {
 }
 
 func (l *live) startCommand(ctx context.Context) {
+	// A Secret may also hold a name that a rollback needs, such as that of the cluster.
+	l.redactor.AddPublic(l.Namespace, l.Connection.Context, l.Connection.Server, l.Connection.Kubeconfig)
+	l.request.AddSecrets(l.redactor)
 	config, err := kubeconfig.Cluster{Config: l.Config, Namespace: l.Namespace, Connection: l.Connection}.Export()
 	// The caller's context ends it, and the end of the watches does not.
 	commandCtx, kill := context.WithCancel(l.caller)

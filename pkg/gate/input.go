@@ -49,10 +49,6 @@ func (r *run) checkInput() error {
 		return err
 	}
 	r.request, err = target.Parse(target.Spec(r.Targets))
-	if err == nil && r.command != nil {
-		r.redactor.AddPublic(r.Namespace)
-		r.request.AddSecrets(r.redactor)
-	}
 	return err
 }
 
