@@ -1,6 +1,7 @@
 package render
 
 import (
+	"path"
 	"slices"
 
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
@@ -36,8 +37,10 @@ func comparedCells(c *result.Comparison) []string {
 func comparedSources(metrics []namedMetric) []string {
 	var sources, lines []string
 	for _, m := range metrics {
-		if c := m.Comparison; c != nil && !slices.Contains(sources, m.Query) {
-			sources = append(sources, m.Query)
+		// The metrics of one comparison share a prefix, as web/5xx-rate and web/latency-mean do.
+		source := path.Dir(m.Name)
+		if c := m.Comparison; c != nil && !slices.Contains(sources, source) {
+			sources = append(sources, source)
 			lines = append(lines, "Compared "+words.Evidence(c)+".")
 		}
 	}

@@ -59,6 +59,17 @@ func TestAFailedJobSaysWhetherTheWorkloadsServe(t *testing.T) {
 	assert.Contains(t, summaryOf(r), "**Not every workload is serving**: deployment/web has no available replica.")
 }
 
+func TestEachComparisonSaysOnceWhatItRead(t *testing.T) {
+	r := sample(t, "analysis")
+	r.Analysis.Metrics = nil
+	for _, name := range []string{"web/5xx-rate", "web/latency-mean", "api/5xx-rate", "api/latency-mean"} {
+		r.Analysis.Metrics = append(r.Analysis.Metrics, result.Metric{
+			Name: name, Provider: result.ProviderCompare, Query: "the series of " + name, Comparison: &result.Comparison{},
+		})
+	}
+	assert.Equal(t, 2, strings.Count(summaryOf(r), "Compared "))
+}
+
 func TestAnOutageAmongSeveralFailuresIsNamed(t *testing.T) {
 	r := sample(t, "crash")
 	down := r.Targets[0]
