@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"k8s.io/klog/v2"
 
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/gate"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -25,6 +26,7 @@ func TakeOverProcess() context.Context {
 	logrus.SetOutput(io.Discard)
 	log.SetOutput(io.Discard)
 	limitHeapGrowth()
+	go workload.PrepareDecoding()
 
 	// Catching SIGPIPE turns it into a write error. Ignoring it would too, but commands would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

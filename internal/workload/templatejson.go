@@ -37,3 +37,9 @@ func (t *PodTemplate) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// PrepareDecoding has encoding/json study the many types of a pod's spec, which takes as long as a round trip.
+// A caller runs it while the first request is under way.
+func PrepareDecoding() {
+	_ = json.Unmarshal([]byte("{}"), new(corev1.PodSpec))
+}
