@@ -42,7 +42,7 @@ func (e *Engine) bindAwaited() error {
 	return nil
 }
 
-// needsPin reports whether the target's previous revision could pass for the new one, for all that the revision flags say.
+// needsPin reports whether the target's previous revision could pass for the new one, since no flag names a revision.
 func (f *follower) needsPin() bool {
 	return f.unpinned && !f.target.Declared && !f.engine.settings.Once
 }

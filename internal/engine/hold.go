@@ -39,23 +39,6 @@ type hold struct {
 	elsewhere *workload.Elsewhere
 }
 
-// identity tells one rollout of a target from the next. The zero value is a target that does not exist.
-type identity struct {
-	exists   bool
-	uid      string
-	template string
-	restart  string
-	revision string
-}
-
-func identityOf(r *workload.Reading) identity {
-	id := identity{exists: !r.Missing, uid: r.UID, template: r.Template, restart: r.Restart.Digest}
-	if r.RevisionIsIdentity || r.Template == "" {
-		id.revision = r.Revision
-	}
-	return id
-}
-
 // putOnHold also takes back a pass.
 func (f *follower) putOnHold() {
 	if f.skipped || f.failed() {
@@ -224,75 +207,4 @@ func (f *follower) deployerName() string {
 		return name
 	}
 	return "its deployer"
-}
-
-// noteTouch decides whether the target, as it is now, is this deploy's work.
-func (f *follower) noteTouch() {
-	h := &f.hold
-	// A release names no revision while its status is out of date.
-	if f.reading.RevisionIsIdentity && !f.reading.Fresh && h.first != nil {
-		return
-	}
-	now := identityOf(f.reading)
-	if h.first == nil {
-		h.first = &now
-		f.noteBaseline()
-	}
-	h.touched = h.touched || now != *h.first || h.applied || f.report.before == nil && f.editedSince(h.since)
-	f.report.changed = f.report.changed || h.touched
-}
-
-// editedSince reports whether the rollout began at that time or later. An edit may be mere scaling, so pods that
-// are older say that it did not.
-func (f *follower) editedSince(since time.Time) bool {
-	if since.IsZero() || f.object == nil || f.reading.Release != nil {
-		return false
-	}
-	since = since.Truncate(time.Second)
-	edited := !f.object.CreationTimestamp.Time.Before(since) || !f.object.EditedAt.Before(since)
-	older := func(pod *progress.Pod) bool { return pod.Awaited() && pod.Source.CreationTimestamp.Time.Before(since) }
-	podsKnown := f.reading.PodAccess == progress.PodsRead || f.reading.PodAccess == progress.PodsNone
-	return edited && podsKnown && !slices.ContainsFunc(f.reading.Pods.All(), older)
-}
-
-// hookIsAbsent reports whether the look shows no hook of this revision that can be judged.
-func (f *follower) hookIsAbsent(look look) bool {
-	switch {
-	case !f.hold.hook:
-		return false
-	case look.err != nil || look.reading.Missing:
-		return true
-	case look.object == nil:
-		// Events outlive a Job, so those of one that was never seen may be an earlier revision's.
-		return f.report.uid == ""
-	}
-	return look.object.CreationTimestamp.Time.Before(f.hold.since.Truncate(time.Second))
-}
-
-// awaitHook leaves a hook that cannot be seen to the deployer's own word.
-func (f *follower) awaitHook(v *view, look look) {
-	if f.own.refused() {
-		f.engine.warnOfRefusal(f.own)
-	}
-	if f.parent.release.applied {
-		// A deployer applies nothing past a hook that failed.
-		f.withdraw()
-		return
-	}
-	message := "waiting for " + f.parent.label() + " to create it"
-	if f.report.uid != "" || look.err != nil {
-		message = "it cannot be read any more, so " + f.parent.label() + " will say how it ended"
-	}
-	f.standBy(message)
-	f.act(v)
-}
-
-// checkCluster refuses a namesake of a release's member, which shows that the destination is the wrong cluster.
-func (f *follower) checkCluster(look look) look {
-	elsewhere := f.hold.elsewhere
-	if elsewhere == nil || elsewhere.Owns == nil || look.object == nil || elsewhere.Owns(look.object) {
-		return look
-	}
-	look.err = fmt.Errorf("the one in --destination-context does not belong to %s; check that the context leads to %s", f.parent.label(), elsewhere.Name)
-	return look
 }

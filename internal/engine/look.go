@@ -125,3 +125,13 @@ func (f *follower) verdictOf(err error) result.Verdict {
 	}
 	return class.Verdict(err.Error())
 }
+
+// checkCluster refuses a namesake of a release's member, which shows that the destination is the wrong cluster.
+func (f *follower) checkCluster(look look) look {
+	elsewhere := f.hold.elsewhere
+	if elsewhere == nil || elsewhere.Owns == nil || look.object == nil || elsewhere.Owns(look.object) {
+		return look
+	}
+	look.err = fmt.Errorf("the one in --destination-context does not belong to %s; check that the context leads to %s", f.parent.label(), elsewhere.Name)
+	return look
+}

@@ -21,10 +21,11 @@ type Promotion struct {
 	Step string
 }
 
-// pauses are a target's declared pauses that matter.
+// pauses remembers how far a target has been taken through the pauses of its strategy.
 type pauses struct {
-	// analyzed is the one at which the latest analysis began, and promoted the last one that the driver was asked to end.
+	// analyzed is the pause at which the latest analysis began.
 	analyzed string
+	// promoted is the latest pause that the driver was asked to end.
 	promoted string
 }
 

@@ -303,8 +303,8 @@ func (f *follower) rollback() *workload.Rollback {
 	vouches := func(child *follower) bool {
 		return child.report.served != nil && child.servedIn(child.report.served.Revision, offered.Revision, f.reading.Release.Since)
 	}
-	doubts := func(child *follower) bool { return child.failed() && !child.reading.Batch && !vouches(child) }
-	if slices.ContainsFunc(f.children, vouches) && !slices.ContainsFunc(f.children, doubts) {
+	contradicts := func(child *follower) bool { return child.failed() && !child.reading.Batch && !vouches(child) }
+	if slices.ContainsFunc(f.children, vouches) && !slices.ContainsFunc(f.children, contradicts) {
 		return offered
 	}
 	return nil

@@ -273,7 +273,8 @@ func (t *Tracker) remember(j *judgement) {
 	r.phase = j.Phase
 }
 
-// awaitNotice holds back a final phase that the controller may yet leave. A caller that judges once takes what is there.
+// awaitNotice gives a controller time to notice a change, since until then its status is about the previous revision.
+// A caller that judges once does not wait.
 func (t *Tracker) awaitNotice(j *judgement) (result.Verdict, bool) {
 	left := j.NoticesWithin - t.clocks.spent[seenClock]
 	isFinal := j.Phase == Complete || j.Phase == Failed || j.Phase == Unknown

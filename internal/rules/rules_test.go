@@ -99,7 +99,7 @@ func TestAVerdictThatMayBeFromBeforeAnEditMustLast(t *testing.T) {
 	const complete = `complete: 'status.up || condition("Ready").status == "True"'`
 	for _, c := range []struct {
 		rule, object string
-		doubted      bool
+		confirmed    bool
 	}{
 		{complete, "status: {up: true}", true},
 		{complete + ", failed: status.down", "status: {down: true}", true},
@@ -112,7 +112,7 @@ func TestAVerdictThatMayBeFromBeforeAnEditMustLast(t *testing.T) {
 		reading, err := readBy(t, write(t, "rules: [{kind: Service, "+c.rule+"}]"), c.object)
 		require.NoError(t, err)
 		assert.Contains(t, []progress.Phase{progress.Complete, progress.Failed}, phaseOf(reading), c)
-		assert.Equal(t, c.doubted, reading.ConfirmFor > 0, c)
+		assert.Equal(t, c.confirmed, reading.ConfirmFor > 0, c)
 	}
 }
 

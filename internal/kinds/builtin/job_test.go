@@ -43,6 +43,12 @@ func TestWhenAJobsWorkIsRunning(t *testing.T) {
 			assert.Equal(t, c.want, outcomeOf(readWeb(t, view, "Job", spec, "active: 1")))
 		})
 	}
+	t.Run("an init container runs", func(t *testing.T) {
+		view := withPods(t, webPod("a", "web", "", "", "initContainerStatuses: [{name: dump, state: {running: {}}}]"))
+		assert.Equal(t, result.DeadlineExceeded, outcomeOf(readWeb(t, view, "Job", "", "active: 1")))
+		named := "template: {metadata: {annotations: {kubectl.kubernetes.io/default-container: dump}}}"
+		assert.Equal(t, result.Progressing, outcomeOf(readWeb(t, view, "Job", named, "active: 1")))
+	})
 	t.Run("its node is dead", func(t *testing.T) {
 		view := withPods(t, webPod("a", "web", "", "", runningStatus+`, conditions: [{type: DisruptionTarget, status: "True"}]`))
 		assert.Equal(t, result.DeadlineExceeded, outcomeOf(readWeb(t, view, "Job", "", "active: 1")))

@@ -63,7 +63,12 @@ type containerStates struct {
 func readContainers(pod *kube.Pod, template *corev1.PodTemplateSpec) containerStates {
 	var s containerStates
 	for i := range pod.Status.InitContainerStatuses {
-		s.backingOff = s.backingOff || awaitsRestart(pod, &pod.Status.InitContainerStatuses[i])
+		status := &pod.Status.InitContainerStatuses[i]
+		s.backingOff = s.backingOff || awaitsRestart(pod, status)
+		// Most init containers only wait for something, so one counts as work only if the annotation names it.
+		if status.Name == template.Annotations[defaultContainerAnnotation] && status.State.Running != nil {
+			s.main = status
+		}
 	}
 	for i := range pod.Status.ContainerStatuses {
 		status := &pod.Status.ContainerStatuses[i]

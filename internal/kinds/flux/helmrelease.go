@@ -90,7 +90,7 @@ func ReadHelmRelease(view workload.View, object *kube.Object) (*workload.Reading
 		h.readAttempt(object, r)
 	}
 	applied := r.Phase == progress.Complete
-	doubtSource(view.Awaited(), r)
+	requireFetchingSource(view.Awaited(), r)
 	h.Spec.applySuspension(r)
 	r.Release.Elsewhere = h.Spec.elsewhere(object, HelmGroup, h.waits())
 	if status.Inventory == nil {

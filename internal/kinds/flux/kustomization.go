@@ -71,7 +71,7 @@ func ReadKustomization(view workload.View, object *kube.Object) (*workload.Readi
 		status.readUnfinished(object, r)
 	}
 	applied := r.Phase == progress.Complete
-	doubtSource(view.Awaited(), r)
+	requireFetchingSource(view.Awaited(), r)
 	k.Spec.applySuspension(r)
 	r.Release.Elsewhere = k.Spec.elsewhere(object, KustomizeGroup, k.Spec.Wait || len(k.Spec.HealthChecks) > 0)
 	r.Release.Members, err = status.Inventory.members(applied && r.Phase != progress.Complete || !behind && k.reachedHealthChecks())

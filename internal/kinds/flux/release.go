@@ -79,9 +79,9 @@ func (s *releaseStatus) readBehind(object *kube.Object, r *workload.Reading, err
 	r.MeetObstacle()
 }
 
-// doubtSource keeps a revision from passing as the latest while its source fetches nothing. One that the user
+// requireFetchingSource keeps a revision from passing as the latest while its source fetches nothing. One that the user
 // named, or that has replaced the one before the deploy, needs no such proof.
-func doubtSource(awaited workload.Awaited, r *workload.Reading) {
+func requireFetchingSource(awaited workload.Awaited, r *workload.Reading) {
 	isNew := awaited.After != "" && !r.IsRevision(awaited.After)
 	if r.Phase != progress.Complete || r.Obstacle == nil || awaited.Named || isNew {
 		return

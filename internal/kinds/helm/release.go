@@ -45,7 +45,7 @@ func Read(view workload.View, target workload.Target) (*workload.Reading, error)
 	}
 	r, err := records.readAwaited(awaited, view.Now())
 	if err == nil && unread != nil {
-		records.doubtDriver(view, *unread, r)
+		records.checkForLaterSecrets(view, *unread, r)
 	}
 	return r, err
 }
@@ -63,9 +63,9 @@ func (h history) readAwaited(awaited workload.Awaited, now time.Time) (*workload
 	return r, err
 }
 
-// doubtDriver is for records in ConfigMaps where the Secrets cannot be read. A change of driver may have left them behind.
+// checkForLaterSecrets is for records in ConfigMaps where the Secrets cannot be read. A change of driver may have left them behind.
 // It gives a phase and no error, so that the run can still wait for Helm's next record.
-func (h history) doubtDriver(view workload.View, secrets kube.Query, r *workload.Reading) {
+func (h history) checkForLaterSecrets(view workload.View, secrets kube.Query, r *workload.Reading) {
 	permission := workload.Permission(secrets)
 	if h.isRecent(view) {
 		r.Warnings = append(r.Warnings, "it is judged by Helm's records in ConfigMaps; to rule out later ones in Secrets, grant the permission to "+permission)
