@@ -72,5 +72,6 @@ LABEL org.opencontainers.image.title="rollout-gate" \
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /rollout-gate /usr/local/bin/rollout-gate
 ENV PATH=/usr/local/bin:/usr/bin:/bin
+ENV GATE_MISSING_PROGRAM_ADVICE="the default image only gates, and the tools image (make image IMAGE_TARGET=tools) adds Helm and kubectl"
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/rollout-gate"]

@@ -49,8 +49,10 @@ inputs:
     description: Settings files, one per line. A later one wins, and any other input beats them all.
   notify:
     description: URLs to post the verdict to, one per line, from `secrets`. Start a Slack webhook with `slack+`.
+  reports-dir:
+    description: Folder in which the step makes a new folder for its reports. By default the runner's temp folder.
   html-file:
-    description: File to write the report to, as one HTML page. By default none is written.
+    description: File to write the HTML report to, in place of `report.html` among the step's reports.
   kubeconfig:
     description: Kubeconfig file. By default `KUBECONFIG`, else `~/.kube/config`.
   binary:
@@ -85,6 +87,9 @@ outputs:
   duration-seconds:
     description: How long the run took.
     value: ${{ steps.gate.outputs.duration-seconds }}
+  reports:
+    description: The folder that holds this step's `result.json`, `summary.md`, `junit.xml` and `report.html`.
+    value: ${{ steps.gate.outputs.reports }}
 
 runs:
   using: composite
@@ -119,6 +124,7 @@ runs:
         ROLLOUT_GATE_NOTIFY: ${{ inputs.notify || env.ROLLOUT_GATE_NOTIFY }}
         ROLLOUT_GATE_HTML_FILE: ${{ inputs.html-file || env.ROLLOUT_GATE_HTML_FILE }}
         ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig || env.ROLLOUT_GATE_KUBECONFIG }}
+        GATE_REPORTS_DIR: ${{ inputs.reports-dir }}
         GATE_BINARY: ${{ inputs.binary }}
         GATE_VERSION: ${{ inputs.version }}
         GATE_RELEASES_URL: ${{ inputs.releases-url }}

@@ -1,5 +1,5 @@
 name: rollout-gate in a container
-description: Follow a Kubernetes rollout to a verdict, from the rollout-gate image.
+description: Follow a Kubernetes rollout to a verdict. It only gates, since its image has no Helm or kubectl. To deploy too, use the root action.
 branding:
   icon: check-circle
   color: blue
@@ -22,7 +22,7 @@ inputs:
   on-pause:
     description: What to do at a pause that only a person can end. One of `wait` (the default), `succeed`, `fail` or `promote`.
   on-failure:
-    description: What to do when the release fails. One of `report` (the default) or `rollback`, which restores the last revision that served.
+    description: What to do when the release fails. One of `report` (the default) or `rollback`, which restores the last revision that served. A Helm release needs the root action.
   expect-image:
     description: Images that the targets must carry before they are judged, one per line.
   revision:
@@ -40,7 +40,7 @@ inputs:
   plan:
     description: Fleet plan file. With it, the targets go through the plan's clusters in waves.
   deploy-command:
-    description: Command that deploys, to each cluster if there is a plan, one word per line. No shell runs it.
+    description: Command that deploys, one word per line. The default image has no program to run, so use the root action.
   command:
     description: One of `wait`, `status`, `run`, `analyze` or `fleet`. By default `fleet` with a plan, `run` with a deploy command, else `wait`.
   extra-args:
@@ -49,10 +49,18 @@ inputs:
     description: Settings files, one per line. A later one wins, and any other input beats them all.
   notify:
     description: URLs to post the verdict to, one per line, from `secrets`. Start a Slack webhook with `slack+`.
+  reports-dir:
+    description: Folder in which the step makes a new folder for its reports. By default the runner's temp folder.
   html-file:
-    description: File to write the report to, as one HTML page. By default none is written.
+    description: File to write the HTML report to, in place of `report.html` among the step's reports.
   kubeconfig:
     description: Kubeconfig file, which must lie in the workspace or the runner's temp folder. By default `KUBECONFIG`.
+  # Only an input's default can read these paths, and the runner would rewrite a value that starts with one.
+  runner-folders:
+    description: Leave this unset. It tells the container where its mounted folders are on the runner.
+    default: |
+      RUNNER_TEMP=${{ runner.temp }}
+      GITHUB_WORKSPACE=${{ github.workspace }}
 
 outputs:
   outcome:
@@ -71,6 +79,8 @@ outputs:
     description: The gate's exit code.
   duration-seconds:
     description: How long the run took.
+  reports:
+    description: The folder that holds this step's `result.json`, `summary.md`, `junit.xml` and `report.html`.
 
 runs:
   using: docker
@@ -101,3 +111,5 @@ runs:
     ROLLOUT_GATE_NOTIFY: ${{ inputs.notify }}
     ROLLOUT_GATE_HTML_FILE: ${{ inputs.html-file }}
     ROLLOUT_GATE_KUBECONFIG: ${{ inputs.kubeconfig }}
+    GATE_REPORTS_DIR: ${{ inputs.reports-dir }}
+    GATE_RUNNER_FOLDERS: ${{ inputs.runner-folders }}

@@ -13,7 +13,7 @@ program=rollout-gate
 finish() {
   local outcome=$1 code=$2 reason=$3 message=$4
   printf '%s\n' "outcome=$outcome" "reason=$reason" "message=$message" "revision=" "rollback-revision=" \
-    "rollback=" "exit-code=$code" "duration-seconds=$SECONDS" >>"$GITHUB_OUTPUT"
+    "rollback=" "exit-code=$code" "duration-seconds=$SECONDS" "reports=" >>"$GITHUB_OUTPUT"
   printf '## %s\n%s\n' "$outcome" "$message" >>"$GITHUB_STEP_SUMMARY"
   echo "::error title=rollout-gate::$message"
   exit "$code"

@@ -39,14 +39,13 @@ jobs:
             address=https://prometheus.example.com
             namespace=shop
             name=web
-          html-file: rollout.html
 
-      - name: Keep the report
-        if: always() && steps.gate.outputs.outcome != ''
+      - name: Keep the reports
+        if: always() && steps.gate.outputs.reports != ''
         uses: actions/upload-artifact@v4
         with:
           name: rollout
-          path: rollout.html
+          path: ${{ steps.gate.outputs.reports }}
 
       - name: Notify
         if: failure() && steps.gate.outputs.outcome != ''

@@ -22,7 +22,8 @@ jobs:
           CONFIG: ${{ secrets.KUBECONFIG }}
         run: install -D -m 600 <(printenv CONFIG) ~/.kube/config
 
-      - uses: OWNER/rollout-gate@v0.1.0
+      - id: gate
+        uses: OWNER/rollout-gate@v0.1.0
         with:
           plan: k8s/fleet.yaml
           targets: deploy/web
@@ -33,3 +34,10 @@ jobs:
             apply
             --namespace=shop
             --filename=k8s/web.yaml
+
+      - name: Keep the reports
+        if: always() && steps.gate.outputs.reports != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: rollout
+          path: ${{ steps.gate.outputs.reports }}

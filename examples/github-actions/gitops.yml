@@ -47,6 +47,13 @@ jobs:
           # The commit must also arrive within this time, so keep it above the sync interval.
           progress-deadline: 10m
 
+      - name: Keep the reports
+        if: always() && steps.gate.outputs.reports != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: rollout
+          path: ${{ steps.gate.outputs.reports }}
+
       # The next sync would undo a rollback in the cluster, so the gate refuses to make one.
       - name: Roll back in Git
         if: failure() && contains(fromJSON('["Failed", "DeadlineExceeded"]'), steps.gate.outputs.outcome)

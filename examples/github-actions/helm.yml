@@ -36,3 +36,10 @@ jobs:
             ./chart
             --set-string=image.tag=${{ github.sha }}
           on-failure: rollback
+
+      - name: Keep the reports
+        if: always() && steps.gate.outputs.reports != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: rollout
+          path: ${{ steps.gate.outputs.reports }}

@@ -191,7 +191,7 @@ func (h *helmRollback) checkRecords(ctx context.Context) (helmPlan, error) {
 
 func findHelm() error {
 	if (deploy.Command{Words: []string{helmProgram}}).Check() != nil {
-		return errors.New("a Helm release goes back by `helm rollback`, and helm is not on the PATH")
+		return errors.New("a Helm release goes back by `helm rollback`, and helm is not on the PATH" + deploy.MissingProgramAdvice())
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/rollout-gate/rollout-gate/internal/githubaction"
 	"github.com/rollout-gate/rollout-gate/internal/report"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -93,6 +94,7 @@ type invocation struct {
 	files *settingsFiles
 	// asStep refuses input that the command would ignore: a wrapper's inputs are all meant for this one run.
 	asStep bool
+	action githubaction.Step
 	tries  tries
 
 	output outputFlags

@@ -39,6 +39,7 @@ func (o *outputFlags) bind(flags *pflag.FlagSet, c command) {
 // destinations says where the outputs go, and which files they must leave alone.
 func (in *invocation) destinations(strayWords []string) report.Destinations {
 	to := in.output.files
+	in.addActionReports(&to)
 	to.JSON = in.output.format == "json"
 	to.Stdout = in.Stdout
 	to.Stderr = in.Stderr

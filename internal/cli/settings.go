@@ -126,7 +126,7 @@ func (in *invocation) read() error {
 			return err
 		}
 	}
-	return nil
+	return in.checkOutputsAreKept()
 }
 
 // errURLOperand does not show the URL, which is most likely a second webhook.

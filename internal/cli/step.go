@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/rollout-gate/rollout-gate/internal/githubaction"
 	"time"
 )
 
@@ -27,6 +29,13 @@ that the command would ignore are refused. These variables have no flag:
 }
 
 func routeStep(process Process) (*invocation, error) {
+	action, actionErr := githubaction.Enter(newEnvironment(process.Environ).get)
+	in, err := chooseStepCommand(process)
+	in.action = action
+	return in, cmp.Or(err, actionErr)
+}
+
+func chooseStepCommand(process Process) (*invocation, error) {
 	env := newEnvironment(process.Environ)
 	// A plan may come from any source, a settings file included.
 	asFleet := newInvocation(fleetCommand, process)

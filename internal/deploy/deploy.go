@@ -62,12 +62,21 @@ func (c Command) Check() error {
 		return errors.New("the deploy command's first word has spaces and names no program: " +
 			"give each word on its own, or use sh -c")
 	case errors.Is(err, exec.ErrNotFound):
-		return fmt.Errorf("the deploy command's program %q is not on the PATH", c.Words[0])
+		return fmt.Errorf("the deploy command's program %q is not on the PATH%s", c.Words[0], MissingProgramAdvice())
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("the deploy command's program %q does not exist", c.Words[0])
 	default:
 		return fmt.Errorf("the deploy command's program %q cannot be run: %w", c.Words[0], errors.Unwrap(err))
 	}
+}
+
+// MissingProgramAdvice ends a message about a program that is not there. An image that lacks deploy tools says in a
+// variable what to use instead.
+func MissingProgramAdvice() string {
+	if advice := os.Getenv("GATE_MISSING_PROGRAM_ADVICE"); advice != "" {
+		return "; " + advice
+	}
+	return ""
 }
 
 // Run runs the command to its end, or stops it and its children when ctx is done. It returns why it failed, or nil.

@@ -16,7 +16,7 @@ type Checked struct {
 
 // Check makes the tests of [Open], and leaves every file as it is. It does make the folders that are missing.
 func Check(to Destinations) []Checked {
-	o := &Outputs{stdout: sink.NewStream(io.Discard), stderr: sink.NewStream(io.Discard), github: findGitHub(to.Getenv)}
+	o := &Outputs{stdout: sink.NewStream(io.Discard), stderr: sink.NewStream(io.Discard), github: findGitHub(to)}
 	requested := o.requested(to)
 	o.withoutClashes(o.locateAll(requested, to))
 	var checks []Checked

@@ -18,13 +18,14 @@ const maxJobSummary = 1 << 20
 type github struct {
 	outputFile  string
 	summaryFile string
+	reports     string
 }
 
-func findGitHub(getenv func(string) string) *github {
-	if getenv("GITHUB_ACTIONS") != "true" {
+func findGitHub(to Destinations) *github {
+	if to.Getenv("GITHUB_ACTIONS") != "true" {
 		return nil
 	}
-	return &github{outputFile: getenv("GITHUB_OUTPUT"), summaryFile: getenv("GITHUB_STEP_SUMMARY")}
+	return &github{outputFile: to.Getenv("GITHUB_OUTPUT"), summaryFile: to.Getenv("GITHUB_STEP_SUMMARY"), reports: to.ReportsOutput}
 }
 
 // isJobSummary spots a summary file that would replace the job summary, or repeat it.
@@ -61,7 +62,11 @@ func (g *github) publish(r *result.Result) []byte {
 		}
 	}
 	if g.outputFile != "" {
-		warn("GITHUB_OUTPUT", sink.Append(g.outputFile, render.StepOutputs(r)))
+		outputs := render.StepOutputs(r)
+		if g.reports != "" {
+			outputs = fmt.Appendf(outputs, "reports=%s\n", g.reports)
+		}
+		warn("GITHUB_OUTPUT", sink.Append(g.outputFile, outputs))
 	}
 	if g.summaryFile != "" {
 		warn("GITHUB_STEP_SUMMARY", g.appendSummary(r))

@@ -31,6 +31,8 @@ type Destinations struct {
 	HTMLFile    string
 	ResultsDir  string
 	RecordFile  string
+	// ReportsOutput, if set, becomes the output `reports` of a GitHub step.
+	ReportsOutput string
 	// TerminationLog and ResultParameter are for a pipeline engine to read.
 	TerminationLog  string
 	ResultParameter string
@@ -76,7 +78,7 @@ func Open(to Destinations) (*Outputs, error) {
 		stderr:   sink.NewStream(cmp.Or(to.Stderr, io.Discard)),
 		screen:   terminal(to.Stdout, to.Getenv),
 		redactor: redact.New(),
-		github:   findGitHub(to.Getenv),
+		github:   findGitHub(to),
 		notify:   to.Notify,
 	}
 	o.redactor.AddEnviron(os.Environ())
@@ -97,7 +99,7 @@ func Open(to Destinations) (*Outputs, error) {
 
 // WritesFiles reports whether any output goes to a path, and so needs Inputs. Getenv must be set.
 func (to Destinations) WritesFiles() bool {
-	o := &Outputs{github: findGitHub(to.Getenv)}
+	o := &Outputs{github: findGitHub(to)}
 	return o.github != nil || slices.ContainsFunc(o.requested(to), func(out *output) bool { return out.path != stdoutPath })
 }
 

@@ -118,6 +118,29 @@ func TestActionRunsTheDeployAndRollsItBack(t *testing.T) {
 	assert.Equal(t, "shop/web:v1", webImage(ns))
 }
 
+func TestActionDeploysAHelmReleaseAndUndoesABadOne(t *testing.T) {
+	t.Parallel()
+	ns := testbed.Shared(t).Namespace(t)
+	good, bad, kept := writeChart(t, t.TempDir(), "shop/web:v1"), writeChart(t, t.TempDir(), firstBadImage), t.TempDir()
+	workflow := strings.ReplaceAll(read(t, "testdata/two-gates.yml"), "ACTION", actionName)
+
+	ended := runWorkflow(t, ns, workflow, "BINARY="+testbed.Binary(t), "GOOD="+good, "BAD="+bad, "KEPT="+kept, "PATH="+pathWith(t, "helm"))
+
+	assert.False(t, ended.passed)
+	outputs := parse[map[string]struct{ Outputs map[string]string }](t, read(t, kept+"/steps.json"))
+	assert.Subset(t, outputs["good"].Outputs, map[string]string{"outcome": "Succeeded", "revision": "1", "rollback": ""})
+	assert.Subset(t, outputs["bad"].Outputs, map[string]string{
+		"outcome": "Failed", "reason": "InvalidImageName", "revision": "2", "rollback-revision": "1", "rollback": "done",
+	})
+	assert.Equal(t, "shop/web:v1", webImage(ns))
+	assert.Contains(t, helm(t, ns, "history", "shop"), "Rollback to 1")
+	for step, outcome := range map[string]string{"good": "Succeeded", "bad": "Failed"} {
+		reports := outputs[step].Outputs["reports"]
+		assert.Equal(t, kept, filepath.Dir(reports))
+		assert.Equal(t, outcome, parse[struct{ Outcome string }](t, read(t, reports+"/result.json")).Outcome)
+	}
+}
+
 func TestActionTakesTheJobsVariableWhereAnInputIsEmpty(t *testing.T) {
 	t.Parallel()
 	ns := testbed.Shared(t).Namespace(t)
@@ -138,7 +161,7 @@ func TestActionHandsOverHostileInputsAsText(t *testing.T) {
 	// This program takes the binary's place, to show exactly what the binary would be given.
 	spy := write(t, filepath.Join(folder, "spy"), "#!/bin/sh\nenv -0 >\"$0.env\"\nprintf '%s\\n' \"$@\" >\"$0.args\"\n")
 	require.NoError(t, os.Chmod(spy, 0o755))
-	inputs := map[string]string{"binary": spy, "version": hostile, "releases-url": hostile, "kubeconfig": hostile}
+	inputs := map[string]string{"binary": spy, "reports-dir": hostile, "version": hostile, "releases-url": hostile, "kubeconfig": hostile}
 	for input := range sharedInputs {
 		inputs[input] = input + hostile
 	}

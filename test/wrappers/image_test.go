@@ -3,7 +3,6 @@ package wrappers
 import (
 	"encoding/json"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,7 +83,12 @@ func TestImage(t *testing.T) {
 		})
 		t.Run("rolls back only with the example's account for "+platform, func(t *testing.T) { checkRollbackInCluster(t, gate, platform) })
 	}
-	t.Run("as the container action, writes the runner's files", func(t *testing.T) { checkContainerAction(t, gate) })
+	t.Run("names the tools image when asked to run Helm", func(t *testing.T) {
+		flags := []string{mount(t, "/kube", map[string]string{"config": read(t, testbed.Shared(t).Kubeconfig)})}
+		stdout, _ := gate.run(t, flags, "run", "helm/shop", "--kubeconfig=/kube/config", "-o", "json", "--", "helm", "upgrade")
+		assert.Contains(t, parse[result.Result](t, stdout).Message, `"helm" is not on the PATH; the default image only gates`)
+	})
+	t.Run("as the container action", func(t *testing.T) { checkContainerAction(t, gate) })
 }
 
 func checkContents(t *testing.T, gate builtImage) {
@@ -167,27 +171,4 @@ func podCredentials(t *testing.T, ns *testbed.Namespace, account string) []strin
 			"token": ns.Token(account), "ca.crt": string(ns.Config.CAData), "namespace": ns.Name,
 		}),
 	}
-}
-
-func checkContainerAction(t *testing.T, gate builtImage) {
-	t.Helper()
-	action := builtImage{gate.store, "localhost/action:test"}
-	gate.store.For(t).Run("build", "--pull-never", "--build-arg", "IMAGE="+gate.name, "--tag", action.name, inRepository(t, "github-action"))
-	ns := testbed.Shared(t).Namespace(t)
-	ns.Apply(testbed.Deployment("web", 1, "shop/web:v1"))
-	// As on a runner, only their owner may write these files.
-	files := t.TempDir()
-	output, summary := write(t, files+"/output", ""), write(t, files+"/summary", "")
-	write(t, files+"/kubeconfig", read(t, ns.Kubeconfig))
-	require.NoError(t, os.Chmod(files, 0o755))
-	flags := []string{
-		"--volume=" + files + ":/github", "--env=GITHUB_ACTIONS=true", "--env=GITHUB_OUTPUT=/github/output",
-		"--env=GITHUB_STEP_SUMMARY=/github/summary", "--env=KUBECONFIG=/github/kubeconfig", "--env=" + prefix + "TARGETS=deploy/web",
-	}
-
-	_, code := action.run(t, flags, load[actionFile](t, "github-action/action.yml").Runs.Args...)
-
-	assert.Zero(t, code)
-	assert.Equal(t, "Succeeded", githubOutputs(read(t, output))["outcome"])
-	assert.Contains(t, read(t, summary), "Succeeded")
 }

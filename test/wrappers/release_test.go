@@ -69,6 +69,9 @@ func TestWorkflowsAndScriptsPassTheirLinters(t *testing.T) {
 	t.Parallel()
 	shellcheck := testbed.Tool(t, "shellcheck")
 	run(t, shellcheck, slices.Concat(glob(t, "github-action/*.sh"), glob(t, "examples/fleet/*.sh"), glob(t, "krew/*.sh"))...)
+	_, page, _ := strings.Cut(read(t, inRepository(t, "docs/github-actions.md")), "```yaml\n")
+	documented, _, _ := strings.Cut(page, "```")
+	run(t, testbed.Tool(t, "actionlint"), "-shellcheck", shellcheck, write(t, t.TempDir()+"/documented.yml", documented))
 	for _, pattern := range []string{".github/workflows/*.yml", "examples/github-actions/*.yml"} {
 		run(t, testbed.Tool(t, "actionlint"), append([]string{"-shellcheck", shellcheck}, glob(t, pattern)...)...)
 	}
