@@ -43,7 +43,7 @@ func TestADeployCommandQuotesNoCredential(t *testing.T) {
 	const fromManifests = "planted-in-env planted-in-text planted-in-data cGxhbnRlZC1pbi1kYXRh"
 	for args, quoted := range map[string]string{
 		"run --context eu-1 --poll": fromManifests + " planted-in-pod",
-		"fleet --plan fleet.yaml": fromManifests,
+		"fleet --plan fleet.yaml":   fromManifests,
 	} {
 		inFolderWith(t, map[string]string{
 			"app.yaml":   manifestsWithSecrets,
