@@ -19,12 +19,12 @@ there is a plan, run if there is only a deploy command, and otherwise wait.
 The pipeline wrappers use this to set up a container through variables alone. Targets, templates or a plan
 that the command would ignore are refused. These variables have no flag:
 
-  ROLLOUT_GATE_DEFAULT_TIMEOUT      The timeout when no other is given. A pause ends just before it, as Paused
-  ROLLOUT_GATE_UNREACHABLE_RETRIES  How many more times to run after the outcome Unreachable
-  ROLLOUT_GATE_EARLIER_TRIES        How often the platform has started this step before. Unless it is 0, a step
-                                    that deploys, promotes or rolls back ends as Error and does none of that
-  ROLLOUT_GATE_TERMINATION_LOG      A file for the verdict in one line, such as /dev/termination-log
-  ROLLOUT_GATE_RESULT_PARAMETER     A file for the result in one line of at most 64 KiB, with no log text`,
+    ROLLOUT_GATE_DEFAULT_TIMEOUT      The timeout when no other is given. A pause ends just before it, as Paused
+    ROLLOUT_GATE_UNREACHABLE_RETRIES  How many more times to run after the outcome Unreachable
+    ROLLOUT_GATE_EARLIER_TRIES        How often the platform has started this step before. Unless it is 0, a step
+                                      that deploys, promotes or rolls back ends as Error and does none of that
+    ROLLOUT_GATE_TERMINATION_LOG      A file for the verdict in one line, such as /dev/termination-log
+    ROLLOUT_GATE_RESULT_PARAMETER     A file for the result in one line of at most 64 KiB, with no log text`,
 	example: `  ROLLOUT_GATE_TARGETS=deploy/web ROLLOUT_GATE_NAMESPACE=shop rollout-gate step`,
 }
 
