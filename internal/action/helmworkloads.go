@@ -108,7 +108,7 @@ func (h *helmRollback) checkWorkload(ctx context.Context, m member, all []member
 	case err != nil:
 		return nil, err
 	}
-	if owner := remedy.OwnerOf(&live.Metadata.Meta); owner.Refusal != "" {
+	if owner := live.owner(); owner.Refusal != "" {
 		return nil, refusal(owner.Refusal)
 	}
 	same := slices.ContainsFunc(all, func(other member) bool { return m.is(other) && other.declares(live) })

@@ -42,6 +42,14 @@ type object struct {
 	} `json:"status"`
 }
 
+func (o *object) owner() remedy.Owner {
+	meta := o.Metadata.Meta
+	for _, entry := range o.Metadata.ManagedFields {
+		meta.NoteManager(entry.Manager)
+	}
+	return remedy.OwnerOf(&meta)
+}
+
 // brakes are the fields with which OpenKruise holds an update back.
 type brakes struct {
 	Partition intstr.IntOrString `json:"partition"`

@@ -117,7 +117,7 @@ func (a *Actor) permissionsFor(ctx context.Context, target workload.Target, inte
 		needed = append(needed, history)
 		query = templateHolder(live)
 	}
-	switch owner := remedy.OwnerOf(&live.Metadata.Meta); {
+	switch owner := live.owner(); {
 	case owner.Refusal != "", kind.IsRollout() && !intent.AfterCompletion:
 		return needed, nil
 	case owner.HelmRelease != "":

@@ -133,7 +133,7 @@ func (w *workloadRollback) write(ctx context.Context) error {
 
 func (w *workloadRollback) restore(ctx context.Context, s *standing) error {
 	for _, marked := range []*object{s.workload, s.holder} {
-		switch owner := remedy.OwnerOf(&marked.Metadata.Meta); {
+		switch owner := marked.owner(); {
 		case owner.Refusal != "":
 			return refusal(owner.Refusal)
 		case owner.HelmRelease != "":

@@ -28,6 +28,9 @@ type Meta struct {
 	// that is unknown, and on pods and nodes that were found by a selector.
 	EditedAt        time.Time `json:"-"`
 	StatusWrittenAt time.Time `json:"-"`
+	// WrittenByArgoCD also comes from managedFields. It is the only sure mark where Argo CD tracks by a label,
+	// since any chart may set the same one.
+	WrittenByArgoCD bool `json:"-"`
 }
 
 // Key is unique among the objects of one resource.

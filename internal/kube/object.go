@@ -18,7 +18,7 @@ type Object struct {
 	Meta
 	// APIVersion is empty on the items of a list of a built-in kind.
 	APIVersion string
-	// Raw is the object as the server sent it, except that managedFields keeps only the two times in [Meta].
+	// Raw is the object as the server sent it, except that managedFields keeps only what [Meta] has of it.
 	// It is nil on a pod or node that was found by a selector, which is kept as a [Pod] or [Node] alone, and after [Reduce].
 	Raw json.RawMessage
 

@@ -50,6 +50,15 @@ func TestManagedFieldsDateTheLastEditAndStatusWrite(t *testing.T) {
 	}
 }
 
+func TestArgoCDAsAManagerIsKeptAndNoOtherIs(t *testing.T) {
+	for manager, want := range map[string]bool{"argocd-controller": true, "kubectl": false} {
+		decoder := kube.NewDecoder(kube.Whole, new(kube.Siblings))
+		object := next(t, decoder, `{"metadata":{"managedFields":[{"manager":"`+manager+`"},{"manager":"other"}]}}`)
+		assert.Equal(t, want, object.WrittenByArgoCD, manager)
+		assert.Equal(t, want, next(t, decoder, string(object.Raw)).WrittenByArgoCD, manager)
+	}
+}
+
 func TestPodsAreDecodedOnceAndShareTheirTemplate(t *testing.T) {
 	const text = `{"metadata":{"name":"p","ownerReferences":[{"uid":"set","controller":true}]},
 		"spec":{"dnsPolicy":"None","containers":[{"name":"app","image":%q}]},"status":{"phase":"Running"}}`

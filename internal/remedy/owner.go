@@ -28,7 +28,7 @@ const (
 func OwnerOf(meta *kube.Meta) Owner {
 	controller := meta.Controller()
 	switch {
-	case meta.Annotations["argocd.argoproj.io/tracking-id"] != "", meta.Labels["argocd.argoproj.io/instance"] != "":
+	case meta.WrittenByArgoCD, meta.Annotations["argocd.argoproj.io/tracking-id"] != "", meta.Labels["argocd.argoproj.io/instance"] != "":
 		return Owner{Refusal: argoCDRefusal}
 	case meta.Labels["helm.toolkit.fluxcd.io/name"] != "", meta.Labels["kustomize.toolkit.fluxcd.io/name"] != "":
 		return Owner{Refusal: fluxRefusal}

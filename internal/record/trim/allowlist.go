@@ -94,7 +94,7 @@ func metadata(otherAnnotations filter) filter {
 		"labels":          keepAll,
 		"annotations":     annotations(otherAnnotations),
 		"ownerReferences": only(fields{}.plus(keep, "apiVersion kind name uid controller")),
-		"managedFields":   only(fields{}.plus(keep, "subresource time")),
+		"managedFields":   only(fields{}.plus(keep, "manager subresource time")),
 	}.plus(keep, `name namespace uid resourceVersion generation
 		creationTimestamp deletionTimestamp deletionGracePeriodSeconds`))
 }
