@@ -179,6 +179,8 @@ func (f *follower) judgeWhole(v *view, look look) {
 		f.awaitHook(v, look)
 	case f.hold.active:
 		f.judgeOnHold(v, look)
+	case f.expiredLongAgo(look):
+		f.skip("it is gone, and its release is older than events are kept")
 	case look.err != nil:
 		f.status.Verdict = f.verdictOf(look.err)
 		f.decide(v)

@@ -289,6 +289,7 @@ func readWidget(_ workload.View, object *kube.Object) (*workload.Reading, error)
 	r.NoReadiness = status.Phase == "Unknown"
 	r.Phase = map[string]progress.Phase{
 		"Complete": progress.Complete, "Paused": progress.Paused, "Failed": progress.Failed, "Unknown": progress.Unknown,
+		"Running": progress.Running,
 	}[status.Phase]
 	for _, child := range status.Children {
 		r.Children = append(r.Children, widget(child))

@@ -115,6 +115,15 @@ func (f *follower) lookAtRemains(v *view, last *kube.Object) look {
 	return missing()
 }
 
+// expiredLongAgo reports whether the target is a Job that its release still lists, although a TTL has removed it.
+func (f *follower) expiredLongAgo(look look) bool {
+	// This is the API server's default. Until then, events say how the Job ended.
+	const eventTTL = time.Hour
+	neverSeen := look.err == nil && look.reading.Missing && f.report.uid == ""
+	isOld := !f.hold.since.IsZero() && f.clusterTime(0).Sub(f.hold.since) > eventTTL
+	return neverSeen && isOld && f.parent != nil && f.kind.ReadRemoved != nil
+}
+
 func (f *follower) verdictOf(err error) result.Verdict {
 	class := kube.ClassOf(err)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -22,6 +23,8 @@ type releaseState struct {
 	// pending says that it has children on hold, and applied that the deployer has said so of the revision.
 	pending bool
 	applied bool
+	// appliedSince is when the deployer began what it has applied.
+	appliedSince time.Time
 	// unclassified says that the driver has yet to say what to do with some kind.
 	unclassified bool
 	// listed says that its members have been taken in, and declaresImages that it names their images itself.
@@ -62,9 +65,35 @@ func (f *follower) includeChildren() {
 	}
 	r.Marks[markChildren] = float64(replicas)
 	f.release.childAtWork = atWork && r.Phase == progress.Rolling
-	if f.release.childAtWork {
+	if f.release.childAtWork && r.Release.TiredOfMembers {
+		r.Fault = nil
+	}
+	if len(r.Release.WaitsFor) > 0 {
+		// A dependency tells only its parents when it starts work.
+		r.RereadAfter(rereadRunning)
+	}
+	if f.release.childAtWork || r.Phase == progress.Rolling && f.awaitsDependency(nil) {
 		r.Phase = progress.Running
 	}
+}
+
+// awaitsDependency reports whether the release waits for another of the run, whose deadline then stands in for its
+// own. Those in waiting are waiting for this one, so none of them can be what ends its wait.
+func (f *follower) awaitsDependency(waiting []*follower) bool {
+	waiting = append(waiting, f)
+	for _, named := range f.reading.Release.WaitsFor {
+		other := workload.Find(f.engine.targets.all, func(other *follower) bool {
+			target := other.target
+			return !other.skipped && target.Resource.Group == named.Group && target.Kind == named.Kind && target.Namespace == named.Namespace && target.Name == named.Name
+		})
+		if other == nil || !other.atWork() || other.reading.Release == nil || other.release.applied || slices.ContainsFunc(waiting, other.dependsOn) {
+			continue
+		}
+		if len(other.reading.Release.WaitsFor) == 0 || other.awaitsDependency(waiting) {
+			return true
+		}
+	}
+	return false
 }
 
 // atWork reports whether the target is being judged, under a deadline of its own.
@@ -90,9 +119,13 @@ func (f *follower) followRelease() {
 	if f.status.Revision != state.revision {
 		f.startRevision()
 	}
+	if state.applied && f.phase < passing && reading.Release.Since.After(state.appliedSince) {
+		f.applyAgain()
+	}
 	justApplied := !state.applied && f.status.Awaited && reading.Phase == progress.Complete && !f.hold.active
 	if justApplied {
 		state.applied = true
+		state.appliedSince = reading.Release.Since
 		f.engine.forgetProblems()
 	}
 	state.pending = !state.applied
@@ -116,6 +149,18 @@ func (f *follower) startRevision() {
 			f.disown(child)
 		default:
 			child.putOnHold()
+		}
+	}
+}
+
+// applyAgain is for a deployer that writes the same revision once more, as when it undoes a change made by hand.
+// What has passed may be replaced by that, and what is failing keeps its clocks.
+func (f *follower) applyAgain() {
+	f.release.applied = false
+	for _, child := range f.children {
+		if !child.hold.hook && !child.hold.active {
+			child.putOnHold()
+			child.hold.touched = true
 		}
 	}
 }

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,6 +38,9 @@ func readBundle(view workload.View, object *kube.Object) (*workload.Reading, err
 		Status struct {
 			Members   []string
 			Earlier   []string
+			WaitsFor  []string
+			Since     time.Time
+			Tired     bool
 			Elsewhere *struct{ ChecksHealth bool }
 		}
 	}](object)
@@ -46,7 +50,13 @@ func readBundle(view workload.View, object *kube.Object) (*workload.Reading, err
 	r.Template = ""
 	r.RevisionIsIdentity = true
 	r.EarlierRevisions = decoded.Status.Earlier
-	r.Release = &workload.Release{}
+	r.Release = &workload.Release{Since: decoded.Status.Since, TiredOfMembers: decoded.Status.Tired}
+	if decoded.Status.Tired {
+		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: "HealthCheckFailed"}
+	}
+	for _, name := range decoded.Status.WaitsFor {
+		r.Release.WaitsFor = append(r.Release.WaitsFor, workload.Member{Group: widgets.Group, Kind: "Bundle", Namespace: "shop", Name: name})
+	}
 	for _, member := range decoded.Status.Members {
 		kind, name, _ := strings.Cut(member, "/")
 		r.Release.Members = append(r.Release.Members, workload.Member{Group: widgets.Group, Kind: kind, Name: name})
@@ -95,6 +105,13 @@ func (r *run) web(phase string, more ...string) *run {
 	return r.put("widgets", widgetIs("web", phase, more...))
 }
 
+// removable makes Widgets work that is cleaned away when it ends, and of which no event is left.
+func removable(r *run) *run {
+	i := slices.IndexFunc(r.catalog, func(kind workload.Kind) bool { return kind.Kind == "Widget" })
+	r.catalog[i].ReadRemoved = func(workload.View, workload.Target, string) (*workload.Reading, error) { return nil, nil }
+	return r
+}
+
 const hasWeb = "members: [Widget/web]"
 
 func TestAReleaseAndItsChildren(t *testing.T) {
@@ -132,6 +149,52 @@ func TestAReleaseAndItsChildren(t *testing.T) {
 			r.pass(9*minute).web("Complete", "revision: '2'").pass(9*minute).shop("Complete", "2", hasWeb)
 		},
 		outcome: result.Succeeded, after: 27 * minute,
+	}, {
+		name: "a child that has passed is judged again when the same revision is applied again",
+		play: func(r *run) {
+			const both = "members: [Widget/web, Widget/api]"
+			const again = "since: '2026-01-01T00:00:00Z'"
+			r.release("2").shop("Complete", "2", both).web("Complete").put("widgets", widgetIs("api", "Rolling")).start().pass(minute)
+			r.shop("Rolling", "2", both, again).pass(minute).put("widgets", widgetIs("api", "Complete"))
+			r.store("widgets", widgetIs("web", "Failed", "revision: '2'"))
+			r.shop("Complete", "2", both, again)
+		},
+		outcome: result.Failed, after: 2 * minute, culprit: "web",
+	}, {
+		name: "a deployer's timeout on health is no fault while a child is at work",
+		play: func(r *run) {
+			r.release("2").shop("Rolling", "2", hasWeb).web("Complete").start().pass(minute).web("Running", "revision: '2'").pass(minute)
+			r.shop("Rolling", "2", hasWeb, "tired: true").pass(5*minute).web("Complete", "revision: '2'").shop("Complete", "2", hasWeb)
+		},
+		outcome: result.Succeeded, after: 7 * minute,
+	}, {
+		name: "a dependency's deadline stands in for that of the release that waits for it",
+		play: func(r *run) {
+			r.release("2").shop("Complete", "2", "members: [Bundle/db, Bundle/app]")
+			r.put("bundles", bundleIs("app", "Rolling", "2", "waitsFor: [db]")).put("bundles", bundleIs("db", "Running", "2")).start().pass(20 * minute)
+			r.put("bundles", bundleIs("db", "Complete", "2")).pass(minute).put("bundles", bundleIs("app", "Complete", "2"))
+		},
+		outcome: result.Succeeded, after: 21 * minute,
+	}, {
+		name: "releases that wait for each other stall",
+		play: func(r *run) {
+			r.release("2").shop("Complete", "2", "members: [Bundle/db, Bundle/app]")
+			r.put("bundles", bundleIs("app", "Rolling", "2", "waitsFor: [db]")).put("bundles", bundleIs("db", "Rolling", "2", "waitsFor: [app]")).start()
+		},
+		outcome: result.DeadlineExceeded, after: 10 * minute, culprit: "db",
+	}, {
+		name: "work that an old release lists may have been removed since",
+		play: func(r *run) {
+			removable(r).release("2").shop("Complete", "2", hasWeb, "since: '2000-01-01T00:00:00Z'").start()
+			assert.Len(r.t, r.result().Skipped, 1)
+		},
+		outcome: result.Succeeded,
+	}, {
+		name: "work that a recent release lists must have left a trace",
+		play: func(r *run) {
+			removable(r).release("2").shop("Complete", "2", hasWeb, "since: '2100-01-01T00:00:00Z'").start()
+		},
+		outcome: result.Error, culprit: "web", message: "not found",
 	}, {
 		name:    "a release that is never applied stalls, however healthy its children",
 		play:    func(r *run) { r.release("2").shop("Rolling", "2", hasWeb).web("Complete").start() },

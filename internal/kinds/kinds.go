@@ -53,6 +53,7 @@ func Catalog(supplied ...workload.Kind) workload.Catalog {
 		custom("work.open-cluster-management.io", "ManifestWorkReplicaSet", ocm.ReadManifestWorkReplicaSet, "mwrs"),
 
 		gitOps("argoproj.io", "Application", argocd.ReadApplication, "app", "apps"),
+		gitOps("argoproj.io", "ApplicationSet", argocd.ReadApplicationSet, "appset", "appsets"),
 		gitOps(flux.KustomizeGroup, "Kustomization", flux.ReadKustomization, "ks"),
 		gitOps(flux.HelmGroup, "HelmRelease", flux.ReadHelmRelease, "hr"),
 		// A selector that takes a Canary's target brings the Canary in with it.

@@ -16,9 +16,9 @@ import (
 var referenced = map[string][]string{
 	"Rollout":       {"deployments", "replicasets", "podtemplates"},
 	"Canary":        {"daemonsets", "controllerrevisions", "nodes"},
-	"Application":   {"applications"},
+	"Application":   {"applications", "applicationsets"},
 	"Kustomization": {"gitrepositories", "ocirepositories", "buckets"},
-	"HelmRelease":   {"helmcharts", "ocirepositories", "deployments", "statefulsets", "daemonsets", "jobs"},
+	"HelmRelease":   {"helmcharts", "gitrepositories", "buckets", "ocirepositories", "deployments", "statefulsets", "daemonsets", "jobs"},
 }
 
 func TestLookUpsListsAllThatTheReadersAskFor(t *testing.T) {

@@ -21,6 +21,10 @@ type Release struct {
 	Members []Member
 	// Since is when the deployer began to apply the revision, by the cluster's clock. It is zero if unknown.
 	Since time.Time
+	// WaitsFor are the other releases that must be ready before the deployer applies this one.
+	WaitsFor []Member
+	// TiredOfMembers says that the reading's fault is only that the deployer has timed out on the members' health.
+	TiredOfMembers bool
 	// Elsewhere is set if the members are in another cluster.
 	Elsewhere *Elsewhere
 }

@@ -1,4 +1,4 @@
-// Package argocd reads Argo CD's Application.
+// Package argocd reads Argo CD's Application and ApplicationSet.
 //
 // Argo CD does two things apart. It compares the sources with the cluster, and reports that in status.sync. It
 // also runs operations, which apply a revision, and reports the last one in status.operationState.
@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -21,9 +20,11 @@ import (
 const (
 	// refreshAnnotation asks for a comparison, and is removed once that has been made.
 	refreshAnnotation = "argocd.argoproj.io/refresh"
-	// healthLag is how long Argo CD gets to assess a sync that ended in the same second as its last comparison.
-	healthLag = 5 * time.Second
-	maxNamed  = 3
+	// answerTime is how long Argo CD gets to act on a change where its status cannot show that it has.
+	answerTime = 5 * time.Second
+	// pollInterval is the longest that Argo CD leaves between two comparisons by default.
+	pollInterval = 3 * time.Minute
+	maxNamed     = 3
 )
 
 type application struct {
@@ -85,8 +86,16 @@ func ReadApplication(view workload.View, object *kube.Object) (*workload.Reading
 	r.Release = app.release(object, isOwnSync)
 
 	app.readSync(r, isOwnSync)
+	app.excuseEarlierError(view, r)
+	if r.Phase != progress.Complete {
+		return r, nil
+	}
+	app.warnOfGaps(r)
+	if hasNullValues(app.sources()) {
+		// An edit that only sets a value to null looks compared before it is.
+		r.ConfirmFor = answerTime
+	}
 	switch {
-	case r.Phase != progress.Complete:
 	case r.Release.Elsewhere == nil:
 		err = app.awaitNested(view, r)
 	case !view.Awaited().ReadsElsewhere:
@@ -114,31 +123,22 @@ func (app *application) obstacle() *progress.Obstacle {
 	return nil
 }
 
-// currentRevision is the one that was last compared, unless the awaited one's sync is still under way or has failed.
-func (app *application) currentRevision(awaited string) revision {
-	state := &app.Status.OperationState
-	compared := app.Status.Sync.revision
-	isAwaited := func(rev revision) bool {
-		return slices.ContainsFunc(app.namesOf(rev), func(name string) bool { return progress.NamesRevision(awaited, name) })
+// excuseEarlierError is for a render error from before the wait. It names no commit, so the awaited one may be its
+// fix, and it counts only once Argo CD has looked at the repository again.
+func (app *application) excuseEarlierError(view workload.View, r *workload.Reading) {
+	awaited := view.Awaited()
+	began := view.Now().Add(-awaited.Waited).Truncate(time.Second)
+	failure := app.Status.Conditions.Get("ComparisonError")
+	since, err := time.Parse(time.RFC3339, failure.LastTransitionTime)
+	isEarlier := err == nil && since.Before(began) && app.Status.ReconciledAt.Before(began)
+	isOfAwaited := slices.ContainsFunc(app.sources(), func(s source) bool { return progress.NamesRevision(awaited.Revision, s.ref()) })
+	if !isEarlier || isOfAwaited || r.Reason != failure.Type || awaited.Waited >= pollInterval {
+		return
 	}
-	switch {
-	case isAwaited(state.revision()) && !isAwaited(compared) && (state.isRunning() || state.hasFailed()):
-		return state.revision()
-	case app.Status.Sync.Status == "Unknown":
-		// A comparison that failed leaves the name of the branch where the commit should be.
-		return revision{}
-	}
-	return compared
-}
-
-// lastSyncIsOf reports whether the last operation applied this revision, with the sources as they now are.
-func (app *application) lastSyncIsOf(current revision) bool {
-	state := &app.Status.OperationState
-	if current.String() == "" || state.revision().String() != current.String() || state.Operation.Sync.DryRun {
-		return false
-	}
-	used := state.SyncResult.all()
-	return len(used) == 0 || sameSources(app.sources(), used)
+	r.Obstacle = nil
+	r.Fault = nil
+	r.Warnings = append(r.Warnings, "it had an error before the wait began, which counts once Argo CD has tried again: "+failure.Message)
+	r.RereadAfter(pollInterval - awaited.Waited)
 }
 
 func (app *application) readSync(r *workload.Reading, isOwnSync bool) {
@@ -155,16 +155,50 @@ func (app *application) readSync(r *workload.Reading, isOwnSync bool) {
 	case r.Obstacle != nil:
 		r.Enter(progress.Rolling, r.Obstacle.Reason, "Argo CD will try again")
 		r.MeetObstacle()
-	case app.Status.ReconciledAt.Before(state.FinishedAt), app.Status.SourceHydrator.CurrentOperation.Phase == "Hydrating":
+	case app.awaitsComparison(r.Revision):
 		r.Enter(progress.Rolling, "Comparing", "waiting for Argo CD to compare it again")
 	case !app.isSynced(isOwnSync):
 		app.readOutOfSync(r, isOwnSync)
 	case state.failedAfterApplying():
 		// What is live is what that sync applied. Argo CD starts no other, so its hooks have never passed.
 		state.readFailure(r, "this revision changes nothing since a sync that failed")
+	case app.hooksWereBypassed():
+		r.Enter(progress.Paused, "AwaitingSync", "its hooks have not passed, since the last sync was partial or a dry run; someone must start a full sync")
 	default:
 		r.Enter(progress.Complete, "", "Argo CD has synced it")
 	}
+}
+
+// awaitsComparison reports whether status.sync may be older than the last sync. None follows a dry run.
+func (app *application) awaitsComparison(current string) bool {
+	state := &app.Status.OperationState
+	predatesSync := app.Status.ReconciledAt.Before(state.FinishedAt) && !state.Operation.Sync.DryRun
+	isOfAnother := current != app.Status.Sync.revision.String() && app.Status.Sync.Status == "OutOfSync"
+	return predatesSync || isOfAnother || app.Status.SourceHydrator.CurrentOperation.Phase == "Hydrating"
+}
+
+// hooksWereBypassed reports whether a person's partial sync or dry run is all that is known of the revision. Neither
+// runs hooks or enters the history, and either erases the result of a sync that failed.
+func (app *application) hooksWereBypassed() bool {
+	state := &app.Status.OperationState
+	isLesser := state.Operation.Sync.DryRun || len(state.Operation.Sync.Resources) > 0 && !state.Operation.InitiatedBy.Automated
+	wasSynced := slices.ContainsFunc(app.Status.History, func(earlier revision) bool { return earlier.String() == state.revision().String() })
+	hasHooks := slices.ContainsFunc(slices.Concat(app.Status.Resources, state.SyncResult.Resources), resource.isHook)
+	return isLesser && !wasSynced && hasHooks && state.revision().String() == app.Status.Sync.revision.String()
+}
+
+// warnOfGaps says what a pass leaves out. Argo CD ignores a file that does not look like a manifest, without an error.
+func (app *application) warnOfGaps(r *workload.Reading) {
+	if leftovers := app.namesOfResources(resource.isLeftover); len(leftovers) > 0 {
+		r.Warnings = append(r.Warnings, "not judged, since this revision lacks them and Argo CD has not pruned them: "+phrase.Some(leftovers, maxNamed))
+	}
+	if app.rendersNothing() {
+		r.Warnings = append(r.Warnings, "it has no objects")
+	}
+}
+
+func (app *application) rendersNothing() bool {
+	return !slices.ContainsFunc(app.Status.Resources, resource.isRendered)
 }
 
 func (app *application) syncsByItself() bool {
@@ -178,14 +212,14 @@ func (app *application) isSynced(isOwnSync bool) bool {
 		return app.Status.Sync.Status == "Synced"
 	}
 	leavesLeftovers := isOwnSync || app.syncsByItself() && !app.Spec.SyncPolicy.Automated.Prune
-	hasLeftovers := slices.ContainsFunc(app.Status.Resources, func(res resource) bool { return res.RequiresPruning })
-	return leavesLeftovers && hasLeftovers && len(app.unsynced()) == 0
+	hasLeftovers := slices.ContainsFunc(app.Status.Resources, resource.isLeftover)
+	return leavesLeftovers && hasLeftovers && !app.rendersNothing() && !slices.ContainsFunc(app.Status.Resources, resource.differs)
 }
 
-func (app *application) unsynced() []string {
+func (app *application) namesOfResources(match func(resource) bool) []string {
 	var names []string
 	for _, res := range app.Status.Resources {
-		if res.Status != "Synced" && !res.Hook && !res.RequiresPruning {
+		if match(res) {
 			names = append(names, res.String())
 		}
 	}
@@ -196,8 +230,12 @@ func (app *application) readOutOfSync(r *workload.Reading, isOwnSync bool) {
 	wasWhole := len(app.Status.OperationState.Operation.Sync.Resources) == 0
 	refusal := app.Status.Conditions.Get("SyncError")
 	switch {
+	case app.rendersNothing() && len(app.Status.Resources) > 0 && (isOwnSync || app.syncsByItself()):
+		r.Enter(progress.Rolling, "OutOfSync", "the objects of the revision before are still live")
+		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: "NothingRendered", Message: "Argo CD finds no manifest in this revision"}
 	case isOwnSync && wasWhole:
-		r.Enter(progress.Rolling, "OutOfSync", phrase.Join(": ", "still out of sync after the sync", phrase.Some(app.unsynced(), maxNamed)))
+		differing := phrase.Some(app.namesOfResources(resource.differs), maxNamed)
+		r.Enter(progress.Rolling, "OutOfSync", phrase.Join(": ", "still out of sync after the sync", differing))
 	case !app.syncsByItself():
 		r.Enter(progress.Paused, "AwaitingSync", "it is out of sync, and someone must start the sync")
 	default:
@@ -216,7 +254,7 @@ func (app *application) readHealth(r *workload.Reading) {
 	case "Healthy":
 		r.Message = message
 		if !app.Status.ReconciledAt.After(app.Status.OperationState.FinishedAt) {
-			r.ConfirmFor = healthLag
+			r.ConfirmFor = answerTime
 		}
 	case "Suspended":
 		r.Enter(progress.Paused, health, message)
@@ -226,31 +264,4 @@ func (app *application) readHealth(r *workload.Reading) {
 	default:
 		r.Enter(progress.Rolling, health, message)
 	}
-}
-
-// revision has one entry for each source.
-type revision struct {
-	Revision  string   `json:"revision"`
-	Revisions []string `json:"revisions"`
-}
-
-func (rev revision) parts() []string {
-	if len(rev.Revisions) == 0 && rev.Revision != "" {
-		return []string{rev.Revision}
-	}
-	return rev.Revisions
-}
-
-func (rev revision) String() string { return strings.Join(rev.parts(), "+") }
-
-// namesOf returns each source's commit, version or digest, and the commit that a hydrated one was made from.
-func (app *application) namesOf(rev revision) []string {
-	names := []string{rev.String()}
-	for _, part := range rev.parts() {
-		names = append(names, part, strings.TrimPrefix(part, "sha256:"))
-		if hydrated := app.Status.SourceHydrator.LastSuccessfulOperation; hydrated.HydratedSHA == part {
-			names = append(names, hydrated.DrySHA)
-		}
-	}
-	return slices.Compact(names)
 }

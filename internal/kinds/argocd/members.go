@@ -9,7 +9,10 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
-var applications = kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "applications"}
+var (
+	applications    = kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "applications"}
+	applicationSets = kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "applicationsets"}
+)
 
 // resource is an entry of status.resources or of a sync's result.
 type resource struct {
@@ -33,8 +36,17 @@ type resourceID struct {
 
 func (id resourceID) String() string { return strings.ToLower(id.Kind) + "/" + id.Name }
 
-func (res resource) isApplication() bool {
-	return res.Group == applications.Group && res.Kind == "Application" && !res.RequiresPruning
+func (res resource) isHook() bool { return res.Hook || res.HookType != "" }
+
+func (res resource) isLeftover() bool { return res.RequiresPruning && !res.Hook }
+
+// isRendered is false for an entry with no status, which is one to skip or another tool's copy of a tracked object.
+func (res resource) isRendered() bool { return res.Status != "" && !res.Hook && !res.RequiresPruning }
+
+func (res resource) differs() bool { return res.isRendered() && res.Status != "Synced" }
+
+func (res resource) isRelease() bool {
+	return res.Group == applications.Group && (res.Kind == "Application" || res.Kind == "ApplicationSet") && res.isRendered()
 }
 
 func (res resource) member() workload.Member {
@@ -74,7 +86,7 @@ func (app *application) release(object *kube.Object, isOwnSync bool) *workload.R
 		}
 	}
 	for _, res := range app.Status.Resources {
-		if !res.Hook && !res.RequiresPruning {
+		if res.isRendered() {
 			member := res.member()
 			member.Applied = applied[res.resourceID]
 			release.Members = append(release.Members, member)
@@ -84,7 +96,7 @@ func (app *application) release(object *kube.Object, isOwnSync bool) *workload.R
 		release.Elsewhere = &workload.Elsewhere{
 			Name: cmp.Or(to.Name, to.Server),
 			// Argo CD has no health check for an Application, so a parent is healthy over broken children.
-			ChecksHealth: !slices.ContainsFunc(app.Status.Resources, resource.isApplication),
+			ChecksHealth: !slices.ContainsFunc(app.Status.Resources, resource.isRelease),
 			Owns:         func(member *kube.Object) bool { return isTrackedBy(member, object) },
 		}
 	}

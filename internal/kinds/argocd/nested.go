@@ -29,21 +29,18 @@ var (
 // awaitNested holds a parent back while a nested Application that follows the same branch has not seen the commit.
 // Each polls by itself, and looks healthy at the commit before.
 func (app *application) awaitNested(view workload.View, r *workload.Reading) error {
+	ids, err := app.nestedApplications(view)
+	if err != nil {
+		return err
+	}
 	var behind []string
-	for _, res := range app.Status.Resources {
-		if !res.isApplication() {
-			continue
+	for _, id := range ids {
+		nested, err := lookUp[application](view, applications, id)
+		if err != nil {
+			return err
 		}
-		// One that is missing or cannot be read fails as a child.
-		objects, _ := view.LookUp(kube.Query{Resource: applications, Namespace: res.Namespace, Name: res.Name})
-		for _, object := range objects {
-			nested, err := kube.Decode[application](object)
-			if err != nil {
-				return err
-			}
-			if nested.isBehind(app) {
-				behind = append(behind, res.String())
-			}
+		if nested.isBehind(app) {
+			behind = append(behind, id.String())
 		}
 	}
 	if len(behind) > 0 {
@@ -51,6 +48,34 @@ func (app *application) awaitNested(view workload.View, r *workload.Reading) err
 		r.Enter(progress.Rolling, "Comparing", "waiting for "+phrase.Some(behind, maxNamed)+" to see this revision")
 	}
 	return nil
+}
+
+// nestedApplications includes those that its ApplicationSets have generated.
+func (app *application) nestedApplications(view workload.View) ([]resourceID, error) {
+	var ids []resourceID
+	for _, res := range app.Status.Resources {
+		switch {
+		case !res.isRelease():
+		case res.Kind == "Application":
+			ids = append(ids, res.resourceID)
+		default:
+			set, err := lookUp[applicationSet](view, applicationSets, res.resourceID)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, set.generated(res.Namespace)...)
+		}
+	}
+	return ids, nil
+}
+
+// lookUp returns an empty value for an object that is missing or cannot be read, which fails as a child.
+func lookUp[T any](view workload.View, of kube.Resource, id resourceID) (*T, error) {
+	objects, _ := view.LookUp(kube.Query{Resource: of, Namespace: id.Namespace, Name: id.Name})
+	if len(objects) == 0 {
+		return new(T), nil
+	}
+	return kube.Decode[T](objects[0])
 }
 
 // isBehind is false for one that cannot compare, which is left to fail as a child.

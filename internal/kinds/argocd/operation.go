@@ -18,6 +18,9 @@ const (
 )
 
 type operation struct {
+	InitiatedBy struct {
+		Automated bool `json:"automated"`
+	} `json:"initiatedBy"`
 	Sync struct {
 		revision
 		DryRun bool `json:"dryRun"`

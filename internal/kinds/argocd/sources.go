@@ -70,8 +70,10 @@ func withoutEmpty(value any) any {
 	case map[string]any:
 		kept := map[string]any{}
 		for name, child := range value {
-			// Helm's values are copied as they are, and an empty one differs from none.
-			if name != "valuesObject" {
+			// Among Helm's values, an empty one differs from none.
+			if name == "valuesObject" {
+				child = WithoutNulls(child)
+			} else {
 				child = withoutEmpty(child)
 			}
 			if child != nil {
@@ -95,4 +97,27 @@ func withoutEmpty(value any) any {
 		}
 	}
 	return nil
+}
+
+// WithoutNulls returns Helm's values as the status holds them. It is written by a merge patch, which drops each null.
+func WithoutNulls(values any) any {
+	object, isObject := values.(map[string]any)
+	if !isObject {
+		return values
+	}
+	kept := map[string]any{}
+	for name, child := range object {
+		if child != nil {
+			kept[name] = WithoutNulls(child)
+		}
+	}
+	return kept
+}
+
+func hasNullValues(sources []source) bool {
+	return slices.ContainsFunc(sources, func(s source) bool {
+		helm, _ := s["helm"].(map[string]any)
+		values := helm["valuesObject"]
+		return !reflect.DeepEqual(values, WithoutNulls(values))
+	})
 }

@@ -1,9 +1,12 @@
 package flux
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
@@ -18,9 +21,11 @@ const HelmGroup = "helm.toolkit.fluxcd.io"
 type helmRelease struct {
 	Spec struct {
 		releaseSpec
-		ChartRef sourceReference `json:"chartRef"`
-		Install  helmAction      `json:"install"`
-		Upgrade  helmAction      `json:"upgrade"`
+		ChartRef        sourceReference `json:"chartRef"`
+		TargetNamespace string          `json:"targetNamespace"`
+		Timeout         metav1.Duration `json:"timeout"`
+		Install         helmAction      `json:"install"`
+		Upgrade         helmAction      `json:"upgrade"`
 	} `json:"spec"`
 	Status struct {
 		releaseStatus
@@ -35,7 +40,8 @@ type helmRelease struct {
 }
 
 type helmAction struct {
-	DisableWait bool `json:"disableWait"`
+	DisableWait bool            `json:"disableWait"`
+	Timeout     metav1.Duration `json:"timeout"`
 }
 
 type helmSnapshot struct {
@@ -80,6 +86,9 @@ func ReadHelmRelease(view workload.View, object *kube.Object) (*workload.Reading
 	attempted := append(chartNamesOf(status.LastAttemptedRevision, awaited), namesOf(status.LastAttemptedRevisionDigest)...)
 	if h.hasAttempted(src) {
 		attempted = append(attempted, namesOf(src.origin)...)
+		if src.ref.Kind == "OCIRepository" {
+			attempted = append(attempted, namesOf(src.revision)...)
+		}
 	}
 	hasNewer := src.edited || src.revision != "" && !h.hasAttempted(src)
 	if status.LastAttemptedGeneration < max(object.Generation, 1) || hasNewer && !isAmong(awaited, attempted) {
@@ -92,6 +101,9 @@ func ReadHelmRelease(view workload.View, object *kube.Object) (*workload.Reading
 	applied := r.Phase == progress.Complete
 	requireFetchingSource(view.Awaited(), r)
 	h.Spec.applySuspension(r)
+	// A hook may use all of Helm's timeout, and shows no progress that the gate can see.
+	r.Budget = max(h.Spec.Timeout.Duration, h.Spec.Install.Timeout.Duration, h.Spec.Upgrade.Timeout.Duration)
+	r.Release.WaitsFor = h.Spec.awaitedDependencies(object, HelmGroup, "HelmRelease", r)
 	r.Release.Elsewhere = h.Spec.elsewhere(object, HelmGroup, h.waits())
 	if status.Inventory == nil {
 		h.findWorkloads(view, object, r)
@@ -162,9 +174,14 @@ func (h *helmRelease) readAttempt(object *kube.Object, r *workload.Reading) {
 	}
 }
 
-// findWorkloads is for a helm-controller before 1.5, which writes no inventory.
+// findWorkloads is for a helm-controller before 1.5, which writes no inventory, and for an install, which has none
+// until Helm returns.
 func (h *helmRelease) findWorkloads(view workload.View, object *kube.Object, r *workload.Reading) {
 	namespace := h.latest().Namespace
+	isInstalling := strings.HasPrefix(h.Status.Conditions.Get("Reconciling").Message, "Running 'install' action")
+	if isInstalling {
+		namespace = cmp.Or(h.Spec.TargetNamespace, object.Namespace)
+	}
 	isElsewhere := r.Release.Elsewhere != nil
 	if namespace == "" || isElsewhere && !view.Awaited().ReadsElsewhere {
 		return
@@ -177,7 +194,7 @@ func (h *helmRelease) findWorkloads(view workload.View, object *kube.Object, r *
 	for _, kind := range kinds {
 		query := kube.Query{Resource: kind.resource, Namespace: namespace, Labels: selector, Destination: isElsewhere}
 		found, known := view.LookUp(query)
-		if !known {
+		if !known && !isInstalling {
 			r.Require(view, query, "which workloads it has")
 		}
 		for _, member := range found {

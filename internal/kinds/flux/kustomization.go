@@ -73,6 +73,8 @@ func ReadKustomization(view workload.View, object *kube.Object) (*workload.Readi
 	applied := r.Phase == progress.Complete
 	requireFetchingSource(view.Awaited(), r)
 	k.Spec.applySuspension(r)
+	r.Release.WaitsFor = k.Spec.awaitedDependencies(object, KustomizeGroup, "Kustomization", r)
+	r.Release.TiredOfMembers = r.Reason == reasonUnhealthy
 	r.Release.Elsewhere = k.Spec.elsewhere(object, KustomizeGroup, k.Spec.Wait || len(k.Spec.HealthChecks) > 0)
 	r.Release.Members, err = status.Inventory.members(applied && r.Phase != progress.Complete || !behind && k.reachedHealthChecks())
 	return r, err
@@ -102,5 +104,5 @@ func (k *kustomization) earlierRevisions() []string {
 func (k *kustomization) reachedHealthChecks() bool {
 	conditions := k.Status.Conditions
 	checking := strings.HasPrefix(conditions.Get("Reconciling").Message, "Running health checks for revision "+k.Status.LastAttemptedRevision)
-	return checking || conditions.Get("Ready").Reason == "HealthCheckFailed"
+	return checking || conditions.Get("Ready").Reason == reasonUnhealthy
 }

@@ -12,11 +12,16 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
-const reasonSuspended = "Suspended"
+const (
+	reasonSuspended  = "Suspended"
+	reasonDependency = "DependencyNotReady"
+	reasonUnhealthy  = "HealthCheckFailed"
+)
 
 // releaseSpec and releaseStatus hold the fields that both kinds have.
 type releaseSpec struct {
-	Suspend    bool `json:"suspend"`
+	Suspend    bool              `json:"suspend"`
+	DependsOn  []sourceReference `json:"dependsOn"`
 	KubeConfig *struct {
 		SecretRef    sourceReference `json:"secretRef"`
 		ConfigMapRef sourceReference `json:"configMapRef"`
@@ -31,7 +36,7 @@ type releaseStatus struct {
 }
 
 // ordinaryWaits are the reasons for Ready=False that are no error.
-var ordinaryWaits = []string{"DependencyNotReady", "HealthCheckCanceled"}
+var ordinaryWaits = []string{reasonDependency, "HealthCheckCanceled"}
 
 func newReading(object *kube.Object, status *releaseStatus) *workload.Reading {
 	r := workload.NewReading(object)
@@ -98,6 +103,18 @@ func (s *releaseSpec) applySuspension(r *workload.Reading) {
 		r.Obstacle = &progress.Obstacle{Pause: true, Reason: reasonSuspended, Message: "spec.suspend is set"}
 		r.MeetObstacle()
 	}
+}
+
+// awaitedDependencies returns the releases of the same kind that Flux is waiting for, if it is.
+func (s *releaseSpec) awaitedDependencies(release *kube.Object, group, kind string, r *workload.Reading) []workload.Member {
+	if r.Reason != reasonDependency {
+		return nil
+	}
+	members := make([]workload.Member, len(s.DependsOn))
+	for i, ref := range s.DependsOn {
+		members[i] = workload.Member{Group: group, Kind: kind, Namespace: cmp.Or(ref.Namespace, release.Namespace), Name: ref.Name}
+	}
+	return members
 }
 
 // elsewhere is nil for a release in Flux's own cluster. Flux puts two labels of the given group on each object.

@@ -44,7 +44,8 @@ func chartNamesOf(version, awaited string) []string {
 	if !hasBuild {
 		return []string{version}
 	}
-	names := []string{version, plain}
+	// Flux drops the v of a tag such as v1.4.0 when it adds the digest.
+	names := []string{version, plain, "v" + plain}
 	for part := range strings.SplitSeq(build, ".") {
 		if len(part) != addedDigits {
 			continue

@@ -27,11 +27,15 @@ func (ref sourceReference) query(owner *kube.Object) kube.Query {
 type sourceObject struct {
 	Spec struct {
 		Suspend bool `json:"suspend"`
+		// SourceRef is what a HelmChart is built from.
+		SourceRef sourceReference `json:"sourceRef"`
 	} `json:"spec"`
 	Status struct {
 		ObservedGeneration int64               `json:"observedGeneration"`
 		Conditions         workload.Conditions `json:"conditions"`
-		Artifact           struct {
+		// BuiltFrom is the revision of SourceRef that a HelmChart has taken up.
+		BuiltFrom string `json:"observedSourceArtifactRevision"`
+		Artifact  struct {
 			Revision string `json:"revision"`
 			Metadata struct {
 				Origin string `json:"org.opencontainers.image.revision"`
@@ -47,10 +51,12 @@ type source struct {
 	// revision is what it has fetched, and origin the commit that an OCI artifact was made from. Both may be empty.
 	revision string
 	origin   string
-	// edited says that it has yet to fetch what its spec now names.
+	// edited says that it has yet to fetch what its spec now names, or to build what its own source now has.
 	edited    bool
 	suspended bool
 	failure   workload.Condition
+	// upstreamObstacle is that of the source which a HelmChart is built from.
+	upstreamObstacle *progress.Obstacle
 }
 
 // readSource returns false if the reading cannot go on without a source that the gate may not read.
@@ -80,7 +86,20 @@ func readSource(view workload.View, owner *kube.Object, ref sourceReference, r *
 	if ready := object.Status.Conditions.Get("Ready"); ready.IsFalse() {
 		s.failure = ready
 	}
+	if from := object.Spec.SourceRef; ref.Kind == "HelmChart" && (from.Kind == "GitRepository" || from.Kind == "Bucket") {
+		upstream, usable, err := readSource(view, objects[0], from, r)
+		s.followUpstream(upstream, object)
+		return s, usable, err
+	}
 	return s, true, nil
+}
+
+// followUpstream is for a chart that is built from files. The commit that changes it may reach a Kustomization first.
+func (s *source) followUpstream(upstream source, chart *sourceObject) {
+	isBehind := upstream.edited || upstream.revision != "" && upstream.revision != chart.Status.BuiltFrom
+	isBuilding := chart.Status.Conditions.Get("Reconciling").IsTrue() && !s.failure.Exists()
+	s.edited = s.edited || isBehind || isBuilding
+	s.upstreamObstacle = upstream.obstacle()
 }
 
 // obstacle is nil if the source can fetch.
@@ -91,5 +110,5 @@ func (s source) obstacle() *progress.Obstacle {
 	case s.failure.Exists():
 		return &progress.Obstacle{Reason: cmp.Or(s.failure.Reason, "SourceNotReady"), Message: s.ref.String() + ": " + s.failure.Text()}
 	}
-	return nil
+	return s.upstreamObstacle
 }

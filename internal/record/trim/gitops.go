@@ -1,14 +1,19 @@
 package trim
 
-import "github.com/rollout-gate/rollout-gate/internal/kinds/argocd"
+import (
+	"reflect"
+
+	"github.com/rollout-gate/rollout-gate/internal/kinds/argocd"
+)
 
 // gitOpsAllowlists has the filters for Argo CD, Flux and Flagger. It takes the fields that every object has.
 // Their specs hold Helm values and the addresses of repositories and webhooks, so none of that is written out.
 func gitOpsAllowlists(object fields) map[string]filter {
 	conditions := only(fields{}.plus(text, "message reason").plus(keep, "type status observedGeneration lastTransitionTime"))
 	lists := map[string]filter{
-		"applications.argoproj.io": only(object.with(application(conditions))),
-		"canaries.flagger.app":     only(object.with(canary(conditions))),
+		"applications.argoproj.io":    only(object.with(application(conditions))),
+		"applicationsets.argoproj.io": only(object.with(applicationSet(conditions))),
+		"canaries.flagger.app":        only(object.with(canary(conditions))),
 	}
 	for _, release := range []string{"kustomizations.kustomize.toolkit.fluxcd.io", "helmreleases.helm.toolkit.fluxcd.io"} {
 		lists[release] = only(object.with(fluxRelease(conditions)))
@@ -23,7 +28,7 @@ func application(conditions filter) fields {
 	// A source matters by being equal to its copies in the status, and by sharing a branch with a nested one.
 	repository := func(t *Trimmer, value any) any { return digest(t, mapStrings(value, argocd.Repository)) }
 	source := fields{
-		"helm":           fields{"valuesObject": digestWhole}.otherwise(digest),
+		"helm":           fields{"valuesObject": helmValues}.otherwise(digest),
 		"repoURL":        repository,
 		"targetRevision": text,
 	}.otherwise(digest)
@@ -32,7 +37,10 @@ func application(conditions filter) fields {
 	destination := only(fields{"server": text}.plus(keep, "name namespace"))
 	resources := only(fields{"message": text}.
 		plus(keep, "group version kind namespace name status hook requiresPruning hookType hookPhase syncPhase"))
-	operation := only(fields{"sync": only(revision.with(fields{"dryRun": keep, "resources": only(fields{})}))})
+	operation := only(fields{
+		"initiatedBy": only(fields{"automated": keep}),
+		"sync":        only(revision.with(fields{"dryRun": keep, "resources": only(fields{})})),
+	})
 	hydratorSource := only(fields{"repoURL": repository, "targetBranch": text, "path": digest})
 	hydration := only(fields{"message": text}.plus(keep, "phase drySHA hydratedSHA"))
 	return fields{
@@ -59,15 +67,28 @@ func application(conditions filter) fields {
 	}
 }
 
+// helmValues leaves a spec's values equal to their copy in the status, and shows whether they had a null.
+func helmValues(t *Trimmer, values any) any {
+	copied := argocd.WithoutNulls(values)
+	if reflect.DeepEqual(values, copied) {
+		return map[string]any{"digest": digestWhole(t, copied)}
+	}
+	return map[string]any{"digest": digestWhole(t, copied), "null": nil}
+}
+
+func applicationSet(conditions filter) fields {
+	return fields{"status": only(fields{"conditions": conditions, "resources": only(fields{"name": keep}), "resourcesCount": keep})}
+}
+
 func fluxRelease(conditions filter) fields {
 	reference := only(fields{}.plus(keep, "kind namespace name"))
 	history := fields{"configDigest": digest, "metadata": only(fields{}.plus(keep, "revision originRevision"))}.
 		plus(keep, "namespace version status chartVersion ociDigest lastDeployed")
 	return fields{
 		"spec": only(fields{"kubeConfig": only(fields{}.plus(reference, "secretRef configMapRef"))}.
-			plus(keep, "suspend wait").
-			plus(reference, "sourceRef chartRef healthChecks").
-			plus(only(fields{"disableWait": keep}), "install upgrade")),
+			plus(keep, "suspend wait targetNamespace timeout").
+			plus(reference, "sourceRef chartRef healthChecks dependsOn").
+			plus(only(fields{}.plus(keep, "disableWait timeout")), "install upgrade")),
 		"status": only(fields{
 			"conditions":                conditions,
 			"history":                   only(history),
@@ -82,8 +103,8 @@ func fluxRelease(conditions filter) fields {
 func fluxSource(conditions filter) fields {
 	artifact := fields{"revision": keep, "metadata": only(fields{"org.opencontainers.image.revision": keep})}
 	return fields{
-		"spec":   only(fields{"suspend": keep}),
-		"status": only(fields{"observedGeneration": keep, "conditions": conditions, "artifact": only(artifact)}),
+		"spec":   only(fields{"suspend": keep, "sourceRef": only(fields{}.plus(keep, "kind name"))}),
+		"status": only(fields{"conditions": conditions, "artifact": only(artifact)}.plus(keep, "observedGeneration observedSourceArtifactRevision")),
 	}
 }
 

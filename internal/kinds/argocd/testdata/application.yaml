@@ -185,3 +185,50 @@ cases:
   - name: a revert after a Sync hook failed with nothing applied
     status: {sync: {revision: *c}, operationState: {phase: Failed, syncResult: {resources: [*seed]}}}
     want: {phase: Complete}
+  - name: a sync by hand has ended, and its commit has not been compared
+    spec: {syncPolicy: null}
+    status: {sync: {status: OutOfSync, revision: *a}, resources: [*drifted], reconciledAt: "2026-01-01T11:00:00Z"}
+    want: {phase: Paused, reason: AwaitingSync}
+  - name: a later commit is about to be synced
+    status: {sync: {status: OutOfSync, revision: *c}, resources: [*drifted], operationState: {finishedAt: "2026-01-01T10:59:30Z"}}
+    want: {phase: Rolling, reason: OutOfSync}
+  - name: a later commit may change only a nested Application
+    status: {sync: {revision: *c}, resources: [*nested]}
+    want: {phase: Complete}
+  - name: every object is a leftover
+    status: {sync: {status: OutOfSync, revision: *c}, resources: [*leftover]}
+    want: {phase: Rolling, fault: NothingRendered, reason: OutOfSync, outcome: Failed}
+  - name: it has never had an object
+    status: {resources: null}
+    want: {phase: Complete, says: [it has no objects]}
+  - name: an entry with no status is not Argo CD's to sync
+    status: {sync: {status: OutOfSync}, resources: [*web, *leftover, {group: batch, version: v1, kind: Job, namespace: shop, name: skipped}]}
+    want: {phase: Complete, says: [deployment/old]}
+  - name: a null among the values is missing from the status
+    spec: {source: null, sources: [{repoURL: r, helm: {valuesObject: {probe: {path: null}}}}]}
+    status: {sync: {comparedTo: {sources: [{repoURL: r, helm: {valuesObject: {probe: {}}}}]}}}
+    want: {phase: Complete, hold: 5s}
+  - name: a dry run has erased the failure of a hook
+    status:
+      reconciledAt: "2026-01-01T10:58:00Z"
+      history: [{revision: *a}]
+      operationState: {operation: {sync: {dryRun: true}}, syncResult: {resources: [*web, {kind: Job, name: smoke, hookType: PostSync, hookPhase: Succeeded}]}}
+    want: {phase: Paused, reason: AwaitingSync, says: [dry run]}
+  - name: a dry run after a sync that succeeded
+    status: {resources: [*web, &liveHook {kind: Job, name: smoke, hook: true, requiresPruning: true}], operationState: {operation: {sync: {dryRun: true}}}}
+    want: {phase: Complete}
+  - name: a partial sync has skipped a hook
+    status: {history: [{revision: *a}], resources: [*web, *liveHook], operationState: {operation: {sync: {resources: [{name: web}]}}}}
+    want: {phase: Paused, reason: AwaitingSync}
+  - name: a partial sync with no hook to skip
+    status: {history: [{revision: *a}], operationState: {operation: {sync: {resources: [{name: web}]}}}}
+    want: {phase: Complete}
+  - name: self-healing is partial too
+    status: {history: [{revision: *a}], resources: [*web, *liveHook], operationState: {operation: {initiatedBy: {automated: true}, sync: {resources: [{name: web}]}}}}
+    want: {phase: Complete}
+  - name: an Application of a nested ApplicationSet has not seen the commit
+    status: {resources: [{group: argoproj.io, version: v1alpha1, kind: ApplicationSet, namespace: argocd, name: carts, status: Synced}]}
+    cluster:
+      applicationsets: [{metadata: {name: carts}, status: {resources: [{name: cart}]}}]
+      applications: [{metadata: {name: cart}, spec: *nestedSpec, status: {sync: {revision: *a}}}]
+    want: {phase: Rolling, reason: Comparing, says: [application/cart]}

@@ -82,3 +82,36 @@ cases:
   - name: the chart fails to fetch
     cluster: {helmcharts: [{metadata: {name: shop}, status: {artifact: {revision: 1.1.0}, conditions: [{type: Ready, status: "False", reason: ChartPullError}]}}]}
     want: {phase: Rolling, reason: ChartPullError, fault: ChartPullError, outcome: Failed}
+  - name: the chart has yet to be built from the latest commit
+    cluster:
+      helmcharts: [&builtFromGit {metadata: {name: shop}, spec: {sourceRef: {kind: GitRepository, name: fleet}}, status: {observedSourceArtifactRevision: "main@sha1:a", artifact: {revision: 1.1.0}}}]
+      gitrepositories: [{metadata: {name: fleet}, status: {artifact: {revision: "main@sha1:b"}}}]
+    want: {phase: Rolling, reason: NotStarted}
+  - name: the chart is being built from the latest commit
+    cluster:
+      helmcharts:
+        - metadata: {name: shop}
+          spec: {sourceRef: {kind: GitRepository, name: fleet}}
+          status: {observedSourceArtifactRevision: "main@sha1:a", artifact: {revision: 1.1.0}, conditions: [{type: Reconciling, status: "True"}]}
+      gitrepositories: [&fetched {metadata: {name: fleet}, status: {artifact: {revision: "main@sha1:a"}}}]
+    want: {phase: Rolling, reason: NotStarted}
+  - name: the chart is built from the latest commit
+    cluster: {helmcharts: [*builtFromGit], gitrepositories: [*fetched]}
+    want: {phase: Complete}
+  - name: the repository of the chart fails to fetch
+    cluster:
+      helmcharts: [*builtFromGit]
+      gitrepositories: [{metadata: {name: fleet}, status: {artifact: {revision: "main@sha1:a"}, conditions: [{type: Ready, status: "False", reason: GitOperationFailed}]}}]
+    want: {phase: Rolling, reason: GitOperationFailed, fault: GitOperationFailed}
+  - name: an install is running
+    spec: {timeout: 30m}
+    status:
+      lastAttemptedReleaseAction: install
+      history: null
+      inventory: null
+      conditions:
+        - {type: Ready, status: Unknown, reason: Progressing, observedGeneration: 2}
+        - {type: Reconciling, status: "True", message: "Running 'install' action with timeout of 30m0s"}
+    cluster: {deployments: [{metadata: {name: web, labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: flux-system}}}]}
+    denied: [statefulsets]
+    want: {phase: Rolling, reason: Reconciling}
