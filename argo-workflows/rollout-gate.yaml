@@ -80,6 +80,15 @@ spec:
           - name: notify-secret
             description: Secret whose key `url` holds the URLs to post the verdict to, one per line. Start a Slack webhook with `slack+`.
             default: ""
+          - name: env-secret
+            description: Secret whose keys become variables of the gate and its deploy command, such as a metric provider's API key.
+            default: ""
+          - name: source-claim
+            description: PersistentVolumeClaim to use as the working folder, such as one that holds a checkout. It takes the place of `files-configmap`.
+            default: ""
+          - name: reports-dir
+            description: Folder of `source-claim` that receives `result.json`, `summary.md`, `junit.xml` and `report.html`. By default they go with the pod.
+            default: ""
           - name: files-configmap
             description: ConfigMap whose keys become the files of the working folder, for AnalysisTemplates, rules, manifests or a fleet plan.
             default: ""
@@ -89,27 +98,28 @@ spec:
           - name: service-account
             description: Service account of the gate's pod. By default the workflow's.
             default: ""
+          - name: run-as-user
+            description: Numeric user of the pod, 65532 by default. With `auto` the cluster or the workflow chooses, as OpenShift requires.
+            default: ""
           - name: image
             description: The rollout-gate image, or one that adds credential plugins or deploy tools to it.
             default: ""
       outputs:
         # The defaults stand in when the gate was killed before it could write.
+        # None has a globalName, under which one gate's success would replace another's failure.
         parameters: &outputs
           - name: outcome
             description: How the run ended, such as `Succeeded`, `Failed` or `DeadlineExceeded`.
-            globalName: rollout-gate-outcome
             valueFrom:
               path: /tmp/results/outcome
               default: Error
           - name: reason
             description: The cause in one word, such as `CrashLoopBackOff`.
-            globalName: rollout-gate-reason
             valueFrom:
               path: /tmp/results/reason
               default: NoResult
           - name: message
             description: The cause in a sentence, for people.
-            globalName: rollout-gate-message
             valueFrom:
               path: /tmp/results/message
               default: The gate ended without writing a result.
@@ -141,15 +151,39 @@ spec:
           - name: summary
             description: The report, in Markdown.
             valueFrom:
-              path: /tmp/reports/summary.md
+              path: &summary-file "{{=inputs.parameters['reports-dir'] == '' ? '/tmp/reports' : '/files/' + inputs.parameters['reports-dir']}}/summary.md"
               default: ""
+          - name: result
+            description: The result, as JSON of at most 64 KiB, with no log text.
+            valueFrom:
+              path: /tmp/results/result
+              default: "{}"
       serviceAccountName: "{{inputs.parameters.service-account}}"
-      # 11 is Unreachable, which the gate never reports once a command or an action has started.
-      # There is no backoff, because Argo would sit it out before reporting any other failure too.
+      # OnError covers a pod that was deleted, and never a verdict. The gate itself decides whether a new try is safe.
+      # An expression or a backoff would put Argo's words in place of the gate's message.
       retryStrategy: &retry
         limit: "3"
-        retryPolicy: OnFailure
-        expression: lastRetry.exitCode == '11'
+        retryPolicy: OnError
+      # Argo adds the containers init and wait, which Pod Security and quotas judge too. Their usual image runs as root,
+      # so runAsNonRoot needs a numeric user. A patch keeps the rest of the workflow's securityContext, such as fsGroup.
+      podSpecPatch: &patch |
+        securityContext:
+          runAsNonRoot: true
+          seccompProfile: {type: RuntimeDefault}
+          {{=let id = inputs.parameters['run-as-user']; id == 'auto' ? '' : 'runAsUser: ' + string(id == '' ? 65532 : int(id))}}
+          {{=let id = inputs.parameters['run-as-user']; id == 'auto' ? '' : 'runAsGroup: ' + string(id == '' ? 65532 : int(id))}}
+        initContainers:
+          - name: init
+            securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+            resources: {requests: {cpu: 100m, memory: 64Mi}}
+        containers:
+          - name: wait
+            securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+            resources: {requests: {cpu: 100m, memory: 64Mi}}
+        volumes:
+          - name: rollout-gate-files
+            {{=inputs.parameters['source-claim'] == '' ? '' : 'configMap: null'}}
+            {{=inputs.parameters['source-claim'] == '' ? '' : 'persistentVolumeClaim: {claimName: ' + toJson(inputs.parameters['source-claim']) + '}'}}
       # A volume needs a name even when its input is empty, so it then names something that does not exist.
       volumes: &volumes
         - name: rollout-gate-scratch
@@ -167,6 +201,10 @@ spec:
         command: [rollout-gate]
         args: [step]
         workingDir: /files
+        envFrom:
+          - secretRef:
+              name: "{{=inputs.parameters['env-secret'] == '' ? 'rollout-gate-unset' : inputs.parameters['env-secret']}}"
+              optional: true
         env:
           - name: ROLLOUT_GATE_TARGETS
             value: "{{inputs.parameters.targets}}"
@@ -221,18 +259,27 @@ spec:
           - name: ROLLOUT_GATE_RESULTS_DIR
             value: /tmp/results
           - name: ROLLOUT_GATE_RESULT_FILE
-            value: /tmp/reports/result.json
+            value: &result-file "{{=inputs.parameters['reports-dir'] == '' ? '/tmp/reports' : '/files/' + inputs.parameters['reports-dir']}}/result.json"
           - name: ROLLOUT_GATE_SUMMARY_FILE
-            value: /tmp/reports/summary.md
+            value: *summary-file
           - name: ROLLOUT_GATE_JUNIT_FILE
-            value: /tmp/reports/junit.xml
+            value: &junit-file "{{=inputs.parameters['reports-dir'] == '' ? '/tmp/reports' : '/files/' + inputs.parameters['reports-dir']}}/junit.xml"
           - name: ROLLOUT_GATE_HTML_FILE
-            value: /tmp/reports/report.html
+            value: &html-file "{{=inputs.parameters['reports-dir'] == '' ? '/tmp/reports' : '/files/' + inputs.parameters['reports-dir']}}/report.html"
+          - name: ROLLOUT_GATE_RESULT_PARAMETER
+            value: /tmp/results/result
+          - name: ROLLOUT_GATE_TERMINATION_LOG
+            value: /dev/termination-log
+          - name: ROLLOUT_GATE_UNREACHABLE_RETRIES
+            value: "3"
+          - name: ROLLOUT_GATE_EARLIER_TRIES
+            value: "{{retries}}"
           - name: HOME
             value: /tmp
         # Enough for a rollout of 5,000 pods or for 1,000 targets. With no limit, a larger run is not killed.
         resources:
           requests:
+            cpu: 100m
             memory: 160Mi
         volumeMounts:
           - name: rollout-gate-scratch
@@ -243,8 +290,6 @@ spec:
             mountPath: /kubeconfig
         securityContext:
           runAsNonRoot: true
-          runAsUser: 65532
-          runAsGroup: 65532
           readOnlyRootFilesystem: true
           allowPrivilegeEscalation: false
           capabilities:
@@ -260,33 +305,34 @@ spec:
           - name: source
             path: /source
             optional: true
-            # Argo downloads as another user, and makes some stores' folders private to that user. 493 is 0755.
+            # Argo may download as another user, and makes some stores' folders private to that user. 493 is 0755.
             mode: 493
             recurseMode: true
       outputs:
         parameters: *outputs
         artifacts:
           - name: result
-            path: /tmp/reports/result.json
+            path: *result-file
             optional: true
             archive:
               none: {}
           - name: summary
-            path: /tmp/reports/summary.md
+            path: *summary-file
             optional: true
             archive:
               none: {}
           - name: junit
-            path: /tmp/reports/junit.xml
+            path: *junit-file
             optional: true
             archive:
               none: {}
           - name: html
-            path: /tmp/reports/report.html
+            path: *html-file
             optional: true
             archive:
               none: {}
       serviceAccountName: "{{inputs.parameters.service-account}}"
       retryStrategy: *retry
+      podSpecPatch: *patch
       volumes: *volumes
       container: *container

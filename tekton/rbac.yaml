@@ -1,4 +1,5 @@
-# Permission to read the built-in kinds, in the namespace this is applied to. docs/rbac.md covers the rest.
+# Permission to read workloads and releases, in the namespace this is applied to. It reads no Secret.
+# docs/rbac.md covers the rest.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -19,13 +20,28 @@ rules:
     resources: [replicasets, controllerrevisions]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [pods, events]
+    resources: [events]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
   - apiGroups: [""]
-    resources: [services, persistentvolumeclaims]
+    resources: [pods, services, persistentvolumeclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch]
+  - apiGroups: [argoproj.io]
+    resources: [applications, rollouts, analysisruns]
+    verbs: [get, list, watch]
+  - apiGroups: [kustomize.toolkit.fluxcd.io]
+    resources: [kustomizations]
+    verbs: [get, list, watch]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get, list, watch]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, ocirepositories, buckets, helmcharts]
     verbs: [get, list, watch]
   - apiGroups: [flagger.app]
     resources: [canaries]

@@ -1,8 +1,7 @@
 # Sets a Deployment's image and gates the rollout. The gate rolls a bad release back to the last revision that served.
-# A failure that is not rolled back is announced.
-# It needs the rollout-gate WorkflowTemplate, a container called app, and a Secret called webhook with the key url.
-# Name your Deployment in rbac-actions.yaml, and then:
-#   kubectl apply -f rbac.yaml -f rbac-actions.yaml -f deploy.yaml
+# It needs the rollout-gate WorkflowTemplate, a container called app, a Secret called webhook with the key url,
+# and a PersistentVolumeClaim called reports. Name your Deployment in rbac-actions.yaml, and then:
+#   kubectl apply -f rbac.yaml -f rbac-actions.yaml -f notify.yaml -f deploy.yaml
 #   argo submit --from workflowtemplate/deploy -p deployment=web -p image=registry.example.com/web:2
 apiVersion: argoproj.io/v1alpha1
 kind: WorkflowTemplate
@@ -10,7 +9,16 @@ metadata:
   name: deploy
 spec:
   entrypoint: main
+  onExit: exit
   serviceAccountName: deployer
+  # A pod whose image cannot be pulled would otherwise wait for ever, and nobody would be told.
+  activeDeadlineSeconds: 7200
+  # On OpenShift leave out the two numbers, and give the gate run-as-user: auto.
+  securityContext:
+    runAsUser: 65532
+    fsGroup: 65532
+    runAsNonRoot: true
+    seccompProfile: {type: RuntimeDefault}
   arguments:
     parameters:
       - name: deployment
@@ -33,47 +41,33 @@ spec:
                 - {name: progress-deadline, value: "{{workflow.parameters.progress-deadline}}"}
                 - {name: on-failure, value: rollback}
                 - {name: service-account, value: rollout-gate-actions}
-            # An exit hook runs after a failure and, unlike continueOn, leaves the workflow failed.
-            hooks:
-              exit:
-                template: react
-                arguments:
-                  parameters:
-                    - {name: outcome, value: "{{steps.gate.outputs.parameters.outcome}}"}
-                    - {name: message, value: "{{steps.gate.outputs.parameters.message}}"}
-                    - {name: rollback, value: "{{steps.gate.outputs.parameters.rollback}}"}
-
-    - name: react
-      inputs:
-        parameters:
-          - name: outcome
-          - name: message
-          - name: rollback
-      steps:
-        - - name: notify
-            when: >-
-              '{{inputs.parameters.outcome}}' != 'Succeeded' && '{{inputs.parameters.rollback}}' != 'done'
-            template: post
-            arguments:
-              parameters:
-                - name: text
-                  value: "{{workflow.parameters.deployment}} was not rolled back: {{inputs.parameters.outcome}}: {{inputs.parameters.message}}"
+                - {name: source-claim, value: reports}
+                - {name: reports-dir, value: "{{workflow.name}}"}
 
     - name: set-image
       container:
         image: "{{workflow.parameters.kubectl-image}}"
         command: [kubectl]
         args: [set, image, "deployment/{{workflow.parameters.deployment}}", "app={{workflow.parameters.image}}"]
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+        resources: {requests: {cpu: 100m, memory: 64Mi}}
+      # Restricted Pod Security and quotas judge Argo's own containers too.
+      podSpecPatch: |
+        initContainers:
+          - name: init
+            securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+            resources: {requests: {cpu: 100m, memory: 64Mi}}
+        containers:
+          - name: wait
+            securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+            resources: {requests: {cpu: 100m, memory: 64Mi}}
 
-    - name: post
-      inputs:
-        parameters:
-          - name: text
-      container:
-        image: docker.io/curlimages/curl:8.11.1
-        command: [curl]
-        args: [--fail, --data-raw, "{{inputs.parameters.text}}", --url, $(WEBHOOK_URL)]
-        env:
-          - name: WEBHOOK_URL
-            valueFrom:
-              secretKeyRef: {name: webhook, key: url}
+    # This runs however the workflow ends, also if the gate's pod never started. The failures hold the gate's message.
+    - name: exit
+      steps:
+        - - name: notify
+            when: "{{workflow.status}} != Succeeded"
+            templateRef: {name: notify, template: post}
+            arguments:
+              parameters:
+                - {name: text, value: "{{workflow.name}} failed: {{workflow.failures}}"}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -33,12 +34,17 @@ var sharedInputs = map[string]string{
 // flagless holds the variables that stand for no flag, each with the other settings under which the binary
 // must refuse the value "--nonsense" by name. That shows that it reads them.
 var flagless = map[string][]string{
-	"TARGETS":         nil,
-	"COMMAND":         nil,
-	"EXTRA_ARGS":      nil,
-	"DEFAULT_TIMEOUT": nil,
-	"DEPLOY_COMMAND":  {prefix + "PLAN=testdata/fleet.yaml"},
+	"TARGETS":             nil,
+	"COMMAND":             nil,
+	"EXTRA_ARGS":          nil,
+	"DEFAULT_TIMEOUT":     nil,
+	"EARLIER_TRIES":       nil,
+	"UNREACHABLE_RETRIES": nil,
+	"DEPLOY_COMMAND":      {prefix + "PLAN=testdata/fleet.yaml"},
 }
+
+// stepFiles are the variables that name a file and stand for no flag.
+var stepFiles = []string{"TERMINATION_LOG", "RESULT_PARAMETER"}
 
 func eachWrapper(t *testing.T, check func(*testing.T, wrapper)) {
 	for _, w := range allWrappers(t) {
@@ -67,7 +73,7 @@ func TestBinaryHasAFlagForEachVariable(t *testing.T) {
 	eachWrapper(t, func(t *testing.T, w wrapper) {
 		for name := range w.env {
 			variable, ours := strings.CutPrefix(name, prefix)
-			if _, exempt := flagless[variable]; ours && !exempt {
+			if _, exempt := flagless[variable]; ours && !exempt && !slices.Contains(stepFiles, variable) {
 				assert.Regexp(t, `(?m)^ +(-\w, )?--`+strings.ReplaceAll(strings.ToLower(variable), "_", "-")+` `, help)
 			}
 		}
@@ -82,6 +88,14 @@ func TestBinaryReadsTheVariablesThatHaveNoFlag(t *testing.T) {
 			ended := testbed.Command{Args: []string{"step"}, Env: env, Kubeconfig: kubeconfig}.Run(t).Require(result.Invalid)
 			assert.Contains(t, ended.Result.Message, "--nonsense")
 		})
+	}
+}
+
+func TestBinaryWritesTheFilesThatHaveNoFlag(t *testing.T) {
+	for _, variable := range stepFiles {
+		path := filepath.Join(t.TempDir(), "file")
+		testbed.Command{Args: []string{"step"}, Env: []string{prefix + variable + "=" + path}}.Run(t).Require(result.Invalid)
+		assert.Contains(t, read(t, path), "Invalid", variable)
 	}
 }
 
@@ -111,8 +125,11 @@ func TestWrappersDeclareTheOutputsThatTheBinaryWrites(t *testing.T) {
 		env := podWrapper(nil, nil, template.Container).env
 		for _, output := range template.Outputs.Parameters {
 			want := env[prefix+"RESULTS_DIR"] + "/" + output.Name
-			if output.Name == "summary" {
+			switch output.Name {
+			case "summary":
 				want = env[prefix+"SUMMARY_FILE"]
+			case "result":
+				want = env[prefix+"RESULT_PARAMETER"]
 			}
 			assert.Equal(t, want, output.ValueFrom.Path)
 		}
@@ -136,10 +153,13 @@ func TestExtraArgsCannotMoveTheResults(t *testing.T) {
 	assert.NoDirExists(t, elsewhere)
 }
 
-func TestArgoRetriesOnUnreachableOnly(t *testing.T) {
+func TestAPodThatIsRetriedTellsTheGate(t *testing.T) {
 	for _, template := range argoTemplates(t) {
-		assert.Equal(t, fmt.Sprintf("lastRetry.exitCode == '%d'", result.Unreachable.ExitCode()), template.RetryStrategy.Expression)
+		// Any other policy would retry a verdict, and any further field would replace the gate's message.
+		assert.Equal(t, map[string]string{"limit": "3", "retryPolicy": "OnError"}, template.RetryStrategy)
+		assert.Equal(t, "{{retries}}", podWrapper(nil, nil, template.Container).env[prefix+"EARLIER_TRIES"])
 	}
+	assert.Equal(t, "$(context.task.retry-count)", tektonWrapper(t, taskPath).env[prefix+"EARLIER_TRIES"])
 }
 
 func TestTektonTimeoutLeavesRoomForARollback(t *testing.T) {
@@ -175,13 +195,14 @@ func TestBinaryAcceptsEveryVariableOfEachWrapper(t *testing.T) {
 
 func TestEveryWrapperCanWriteTheHTMLPage(t *testing.T) {
 	eachWrapper(t, func(t *testing.T, w wrapper) {
-		want := "/tmp/reports/report.html"
 		if slices.Contains(w.own, "html-file") {
-			want = strings.NewReplacer("INPUT", "html-file", "VARIABLE", prefix+"HTML_FILE").Replace(w.reference)
+			assert.Equal(t, strings.NewReplacer("INPUT", "html-file", "VARIABLE", prefix+"HTML_FILE").Replace(w.reference), w.env[prefix+"HTML_FILE"])
+		} else {
+			assert.Regexp(t, `reports-dir.*/report\.html$`, w.env[prefix+"HTML_FILE"])
 		}
-		assert.Equal(t, want, w.env[prefix+"HTML_FILE"])
 	})
-	assert.Contains(t, argoTemplates(t)[1].Outputs.Artifacts, parameter{Name: "html", Path: "/tmp/reports/report.html"})
+	template := argoTemplates(t)[1]
+	assert.Contains(t, template.Outputs.Artifacts, parameter{Name: "html", Path: podWrapper(nil, nil, template.Container).env[prefix+"HTML_FILE"]})
 }
 
 func TestPodsTakeTheWebhooksFromASecret(t *testing.T) {
@@ -217,6 +238,7 @@ func TestPodsRequestMemoryForTheLargestDocumentedRun(t *testing.T) {
 	}
 	for name, declared := range resources {
 		assert.Greater(t, declared.Requests.Memory().Value(), int64(peakAtAThousandTargets), name)
+		assert.False(t, declared.Requests.Cpu().IsZero(), "a quota would refuse the %s", name)
 	}
 }
 
@@ -236,12 +258,21 @@ func TestNoExampleUndoesWithoutNamingARevision(t *testing.T) {
 	}
 }
 
-func TestShippedRBACIsTheDocumentedOne(t *testing.T) {
-	_, documented, _ := strings.Cut(read(t, inRepository(t, "docs/rbac.md")), "```yaml\n")
-	documented, _, _ = strings.Cut(documented, "```")
-	require.Contains(t, documented, "kind: Role\n")
-	for _, path := range []string{"tekton/rbac.yaml", "argo-workflows/rbac.yaml"} {
-		assert.Contains(t, read(t, inRepository(t, path)), documented, path)
+func TestBothEnginesShipTheSameRoles(t *testing.T) {
+	for _, file := range []string{"rbac.yaml", "opt-in/rbac-deploy.yaml"} {
+		_, tekton, _ := strings.Cut(read(t, inRepository(t, "tekton/"+file)), "apiVersion:")
+		require.Contains(t, tekton, "kind: Role\n")
+		assert.Contains(t, read(t, inRepository(t, "argo-workflows/"+file)), tekton)
+	}
+}
+
+func TestTheDefaultRoleOnlyReadsAndReadsNoSecret(t *testing.T) {
+	role := parse[rbacv1.Role](t, strings.Split(read(t, inRepository(t, "tekton/rbac.yaml")), "---\n")[1])
+	require.NotEmpty(t, role.Rules)
+	for _, rule := range role.Rules {
+		assert.Subset(t, []string{"get", "list", "watch"}, rule.Verbs)
+		assert.NotContains(t, rule.Resources, "secrets")
+		assert.NotContains(t, rule.Resources, "*")
 	}
 }
 

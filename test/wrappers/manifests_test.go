@@ -53,7 +53,7 @@ type tektonFile struct {
 type argoTemplate struct {
 	Name            string
 	Inputs, Outputs struct{ Parameters, Artifacts []parameter }
-	RetryStrategy   struct{ Expression string }
+	RetryStrategy   map[string]string
 	Container       corev1.Container
 }
 
@@ -78,15 +78,18 @@ func argoTemplates(t *testing.T) []argoTemplate {
 func allWrappers(t *testing.T) []wrapper {
 	t.Helper()
 	all := []wrapper{
-		actionWrapper(t, "action.yml", "notify", "html-file", "kubeconfig", "binary", "version", "releases-url"),
-		actionWrapper(t, "github-action/action.yml", "notify", "html-file", "kubeconfig"),
-		tektonWrapper(t, taskPath, "notify-secret", "image"),
+		actionWrapper(t, "action.yml", "reports-dir", "reports", "notify", "html-file", "kubeconfig", "binary", "version", "releases-url"),
+		actionWrapper(t, "github-action/action.yml", "reports-dir", "reports", "runner-folders", "notify", "html-file", "kubeconfig"),
+		tektonWrapper(t, taskPath, "notify-secret", "env-secret", "reports-dir", "image"),
 		tektonWrapper(t, stepActionPath, "notify-secret", "image", "html-file", "kubeconfig", "working-dir"),
 	}
 	for _, template := range argoTemplates(t) {
 		argo := podWrapper(template.Inputs.Parameters, template.Outputs.Parameters, template.Container)
 		argo.name, argo.reference, argo.page = "Argo template "+template.Name, "{{inputs.parameters.INPUT}}", "argo-workflows.md"
-		argo.own = []string{"image", "files-configmap", "kubeconfig-secret", "notify-secret", "service-account", "summary"}
+		argo.own = []string{
+			"image", "files-configmap", "source-claim", "reports-dir", "kubeconfig-secret", "notify-secret", "env-secret",
+			"service-account", "run-as-user", "summary", "result",
+		}
 		all = append(all, argo)
 	}
 	return all

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,7 +42,7 @@ func (s *scene) prepareFleet() map[string]string {
 	fromPods.Host = "https://" + service.Spec.ClusterIP
 	kubeconfig := testbed.WriteKubeconfig(s.t, testbed.Context{Name: "here", Config: fromPods, Namespace: s.Name})
 	s.Kubectl("create", "secret", "generic", "clusters", "--from-file=kubeconfig="+kubeconfig)
-	s.Kubectl("create", "configmap", "files", "--from-file=testdata")
+	s.Kubectl("create", "configmap", "files", "--from-file=testdata/fleet.yaml", "--from-file=testdata/check.yaml")
 	return map[string]string{
 		"image": s.tools, "targets": "deploy/web", "plan": "fleet.yaml", "analysis": "check.yaml", "analysis-args": "server=" + fromPods.Host,
 		"deploy-command": "kubectl\nannotate\ndeploy/web\nnote=" + hostileLine + "\n",
@@ -80,6 +81,27 @@ func requireRolledBack(t *testing.T, s *scene, outputs map[string]string) {
 	t.Helper()
 	// Which comes first, the deadline or the end of the grace for a failed pull, depends on the speed of the node.
 	require.Contains(t, []string{"Failed 1", "DeadlineExceeded 3"}, outputs["outcome"]+" "+outputs["exit-code"], outputs["message"])
-	assert.Subset(t, outputs, map[string]string{"revision": "3", "rollback": "done"})
+	assert.Subset(t, outputs, map[string]string{"revision": "3", "rollback": "done", "rollback-revision": "1"})
 	assert.Equal(t, s.oldApp, s.webImage())
+}
+
+// prepareBadVariable creates the Secret "variables", with a setting that the gate refuses by name.
+func (s *scene) prepareBadVariable() (name string) {
+	s.t.Helper()
+	name = "ROLLOUT_GATE_STABLE_FOR"
+	s.Kubectl("create", "secret", "generic", "variables", "--from-literal="+name+"=nonsense")
+	return name
+}
+
+// assignedUser is from the range that OpenShift gives to a namespace. Such a user is in group 0, and in no passwd file.
+const assignedUser = 1000680000
+
+// requireOnlyTheAssignedUser checks what OpenShift's restricted-v2 would: that no container asks for another.
+func (s *scene) requireOnlyTheAssignedUser() {
+	s.t.Helper()
+	pod := s.Pods("!app")[0].Spec
+	require.Equal(s.t, new(int64(assignedUser)), pod.SecurityContext.RunAsUser)
+	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+		assert.Nil(s.t, container.SecurityContext.RunAsUser, container.Name)
+	}
 }

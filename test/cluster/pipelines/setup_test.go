@@ -1,5 +1,5 @@
 // Package pipelines runs the Tekton and Argo Workflows wrappers under those projects' controllers, which the cluster
-// of KUBECONFIG must have. Its nodes must be able to pull from REGISTRY.
+// of KUBECONFIG must have. It must have one node, which can pull BUSYBOX_IMAGE and from REGISTRY.
 package pipelines
 
 import (
@@ -7,8 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/rollout-gate/rollout-gate/test/image"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
 	"github.com/rollout-gate/rollout-gate/test/testbed/api"
 )
@@ -26,13 +24,14 @@ import (
 // waitLimit allows for a node that is emulated.
 const waitLimit = 15 * time.Minute
 
-// images names what the tests pushed. The last three are one image: the gate, with kubectl and sleep added.
-type images struct{ gate, tools, oldApp, newApp string }
+func TestMain(m *testing.M) { os.Exit(testbed.Main(m)) }
 
 func TestPipelines(t *testing.T) {
-	kubeconfig, registry := os.Getenv("KUBECONFIG"), os.Getenv("REGISTRY")
-	require.True(t, kubeconfig != "" && registry != "", "set KUBECONFIG to a throwaway cluster, and REGISTRY")
-	cluster, pushed := testbed.Connect(t, kubeconfig), push(t, registry)
+	kubeconfig, registry, busybox := os.Getenv("KUBECONFIG"), os.Getenv("REGISTRY"), os.Getenv("BUSYBOX_IMAGE")
+	require.NotContains(t, []string{kubeconfig, registry, busybox}, "", "set KUBECONFIG to a throwaway cluster, REGISTRY and BUSYBOX_IMAGE")
+	cluster := testbed.Connect(t, kubeconfig)
+	pushed := installAndPush(t, cluster, registry)
+	outside := startOutside(t, cluster, busybox)
 	for name, engine := range map[string]struct {
 		manifests []string
 		tests     map[string]func(*testing.T, *scene)
@@ -43,62 +42,74 @@ func TestPipelines(t *testing.T) {
 		for situation, test := range engine.tests {
 			t.Run(name+" "+situation, func(t *testing.T) {
 				t.Parallel()
-				test(t, newScene(t, cluster, pushed, engine.manifests))
+				s := newScene(t, cluster.Namespace(t), pushed)
+				s.outside = outside
+				s.setUp(engine.manifests)
+				test(t, s)
 			})
 		}
 	}
 }
 
-func push(t *testing.T, registry string) images {
-	t.Helper()
-	store := image.NewStore(t)
-	gate := store.BuildGate()
-	container := store.Run("from", gate)
-	sleep, err := exec.LookPath("sleep")
-	require.NoError(t, err)
-	store.AddProgram(container, sleep, "/bin/sleep")
-	store.AddProgram(container, testbed.Tool(t, "kubectl"), "/bin/kubectl")
-	tools := store.Run("commit", "--quiet", "--rm", container)
-
-	// A node would not pull a tag again that it has from an earlier run.
-	tag := ":" + strconv.FormatInt(time.Now().Unix(), 10)
-	pushed := images{
-		gate: registry + "/rollout-gate" + tag, tools: registry + "/rollout-gate" + tag + "-tools",
-		oldApp: registry + "/web" + tag + "-old", newApp: registry + "/web" + tag + "-new",
-	}
-	for name, local := range map[string]string{pushed.gate: gate, pushed.tools: tools, pushed.oldApp: tools, pushed.newApp: tools} {
-		store.Run("push", "--tls-verify=false", local, "docker://"+name)
-	}
-	return pushed
-}
-
-// A scene is a namespace with one engine's shipped manifests, and a Deployment called web with no replicas yet.
+// A scene is one test's namespace.
 type scene struct {
 	*testbed.Namespace
 	images
+	outside *outside
 	t       *testing.T
 	kubectl string
 	web     *appsv1.Deployment
 }
 
-func newScene(t *testing.T, cluster *testbed.Cluster, pushed images, manifests []string) *scene {
+func newScene(t *testing.T, ns *testbed.Namespace, pushed images) *scene {
 	t.Helper()
-	s := &scene{Namespace: cluster.Namespace(t), images: pushed, t: t, kubectl: testbed.Tool(t, "kubectl"), web: testbed.Deployment("web", 0, pushed.oldApp)}
+	s := &scene{Namespace: ns, images: pushed, t: t, kubectl: testbed.Tool(t, "kubectl")}
 	t.Cleanup(s.showLogsOnFailure)
-	placeholder := regexp.MustCompile(`ARG IMAGE=(\S+)`).FindStringSubmatch(s.read("github-action/Dockerfile"))[1]
+	return s
+}
+
+// setUp makes the namespace as strict as a company's, with restricted Pod Security and a quota on requests. It adds
+// one engine's shipped manifests, and a Deployment called web with no replicas yet.
+func (s *scene) setUp(manifests []string) {
+	s.t.Helper()
+	s.Kubectl("label", "namespace", s.Name, "pod-security.kubernetes.io/enforce=restricted")
+	s.Kubectl("create", "quota", "team", "--hard=requests.cpu=2,requests.memory=2Gi")
 	for _, path := range manifests {
-		s.ApplyYAML(strings.ReplaceAll(s.read(path), placeholder, pushed.gate))
+		s.ApplyYAML(s.shipped(path))
 	}
-	pod := &s.web.Spec.Template.Spec
+	s.web = app("web", 0, s.oldApp)
+	s.Apply(s.web)
+	quota := api.Ref("v1", "ResourceQuota", s.Name, "team")
+	awaitStatus(s, quota, func(status corev1.ResourceQuotaStatus) bool { return len(status.Used) > 0 })
+}
+
+// shipped returns a file of the repository, with images that the node can pull.
+func (s *scene) shipped(path string) string {
+	s.t.Helper()
+	return strings.NewReplacer(
+		"registry.example.com/rollout-gate:dev", s.gate, "docker.io/curlimages/curl:8.11.1", s.curl,
+	).Replace(s.read(path))
+}
+
+// app is a Deployment that a strict namespace admits.
+func app(name string, replicas int32, image string) *appsv1.Deployment {
+	deployment := testbed.Deployment(name, replicas, image)
+	pod := &deployment.Spec.Template.Spec
 	pod.TerminationGracePeriodSeconds = new(int64(1))
-	pod.Containers[0].Command = []string{"sleep", "infinity"}
+	container := &pod.Containers[0]
+	container.Command = []string{"sleep", "infinity"}
+	container.Resources.Requests = corev1.ResourceList{"cpu": resource.MustParse("10m"), "memory": resource.MustParse("8Mi")}
+	container.SecurityContext = &corev1.SecurityContext{
+		RunAsNonRoot: new(true), RunAsUser: new(int64(1000)), AllowPrivilegeEscalation: new(false),
+		Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
 	// A start-up probe runs only until it passes, which spares a slow node.
-	pod.Containers[0].ReadinessProbe = nil
-	pod.Containers[0].StartupProbe = &corev1.Probe{
+	container.ReadinessProbe = nil
+	container.StartupProbe = &corev1.Probe{
 		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"sleep", "0"}}}, PeriodSeconds: 2, TimeoutSeconds: 60,
 	}
-	s.Apply(s.web)
-	return s
+	return deployment
 }
 
 func (s *scene) runOldApp() {
@@ -149,11 +160,16 @@ func (s *scene) webImage() string {
 // start creates a run called "run" from a manifest, with these parameters at a path in its spec.
 func (s *scene) start(manifest string, parameters map[string]string, path ...string) *unstructured.Unstructured {
 	s.t.Helper()
+	return s.startNamed("run", manifest, parameters, path...)
+}
+
+func (s *scene) startNamed(name, manifest string, parameters map[string]string, path ...string) *unstructured.Unstructured {
+	s.t.Helper()
 	objects, err := api.Decode(manifest)
 	require.NoError(s.t, err)
 	run := objects[0]
 	run.SetGenerateName("")
-	run.SetName("run")
+	run.SetName(name)
 	list := []any{}
 	for name, value := range parameters {
 		list = append(list, map[string]any{"name": name, "value": value})
@@ -181,7 +197,8 @@ func (s *scene) awaitGate(container string) (gate *corev1.Pod) {
 	s.t.Helper()
 	s.until("the gate to start", func() bool {
 		for _, gate = range s.Pods("!app") {
-			if gate.Status.Phase == corev1.PodRunning && strings.Contains(s.Kubectl("logs", gate.Name, "--container", container), "/web") {
+			running := gate.Status.Phase == corev1.PodRunning && gate.DeletionTimestamp == nil
+			if running && strings.Contains(s.Kubectl("logs", gate.Name, "--container", container), "/web") {
 				return true
 			}
 		}

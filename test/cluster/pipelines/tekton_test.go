@@ -1,45 +1,69 @@
 package pipelines
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
 	"github.com/rollout-gate/rollout-gate/test/testbed/api"
 )
 
+const taskPath = "tekton/task/rollout-gate/0.1/rollout-gate.yaml"
+
 var tektonManifests = []string{
-	"tekton/rbac.yaml", "tekton/task/rollout-gate/0.1/rollout-gate.yaml", "tekton/stepaction/rollout-gate/0.1/rollout-gate.yaml",
-	"examples/tekton/rbac.yaml", "examples/tekton/rbac-actions.yaml", "examples/tekton/pipeline.yaml",
+	"test/cluster/pipelines/testdata/limitrange.yaml",
+	"tekton/rbac.yaml", "tekton/opt-in/rbac-deploy.yaml", taskPath, "tekton/stepaction/rollout-gate/0.1/rollout-gate.yaml",
+	"examples/tekton/rbac.yaml", "examples/tekton/rbac-actions.yaml", "examples/tekton/notify.yaml", "examples/tekton/pipeline.yaml",
 }
 
 var tektonTests = map[string]func(*testing.T, *scene){
 	"good": func(t *testing.T, s *scene) {
 		s.runOldApp()
-		passed, results := runExamplePipeline(s, s.newApp, "5m")
-		requireGood(t, s, results)
-		assert.True(t, passed)
+		assert.True(t, runExamplePipeline(s, "web", s.newApp, "5m"))
+		requireGood(t, s, taskResults(s, "run-gate"))
+		assert.Equal(t, result.Succeeded, s.keptResult("run-gate").Outcome)
+		assert.Empty(t, s.posts())
 	},
 	"second bad deploy": func(t *testing.T, s *scene) {
 		s.runOldAppAndStall()
-		passed, results := runExamplePipeline(s, s.missingImage(), badDeployDeadline)
+		assert.False(t, runExamplePipeline(s, "web", s.missingImage(), badDeployDeadline))
+		results := taskResults(s, "run-gate")
 		requireRolledBack(t, s, results)
-		assert.False(t, passed)
+		assert.Contains(t, s.posts(), results["message"]+" (rollback: done)")
 	},
+	"deploy task fails": func(t *testing.T, s *scene) {
+		assert.False(t, runExamplePipeline(s, "absent", s.newApp, "5m"))
+		assert.Equal(t, "run failed. Deploy: Failed. Gate: None.\n", s.posts())
+	},
+	"helm": func(t *testing.T, s *scene) {
+		checkHelmExample(t, s, taskPath, func(name, tag string) (bool, map[string]string, string) {
+			passed, _ := awaitTekton(s, s.startNamed(name, s.read("examples/tekton/helm.yaml"), map[string]string{"tag": tag}, "params"))
+			return passed, taskResults(s, name+"-gate"), "reports/" + name + "-gate"
+		})
+	},
+	"two gates":        testTektonTwoGates,
+	"unanswered pause": testTektonUnansweredPause,
+	"retries":          testTektonRetries,
 	"hostile": func(t *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, hostileInputs, "[]"))
 		requireHostileInputStayedText(t, results)
 		assert.Len(t, results, 8, "every result has a value, or tasks that use it are skipped")
 	},
-	"fleet with analysis": func(_ *testing.T, s *scene) {
+	"fleet with analysis as an assigned user": func(_ *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, s.prepareFleet(), `
     - {name: source, configMap: {name: files}}
     - {name: kubeconfig, secret: {secretName: clusters}}
-    - {name: reports, emptyDir: {}}`))
+    - {name: reports, emptyDir: {}}
+  podTemplate:
+    securityContext: `+fmt.Sprintf("{runAsUser: %d}", assignedUser)))
 		s.requireFleetRan(results)
+		s.requireOnlyTheAssignedUser()
 	},
 	"empty kubeconfig workspace": func(t *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, map[string]string{"targets": "deploy/web"}, "[{name: kubeconfig, emptyDir: {}}]"))
@@ -62,6 +86,11 @@ var tektonTests = map[string]func(*testing.T, *scene){
 		_, results := runStepAction(s, hostileInputs)
 		requireHostileInputStayedText(t, results)
 	},
+	"step action with variables": func(t *testing.T, s *scene) {
+		variable := s.prepareBadVariable()
+		_, results := runStepAction(s, map[string]string{"targets": "deploy/web"})
+		assert.Contains(t, results["message"], variable)
+	},
 	"cancel": testTektonCancel,
 }
 
@@ -79,12 +108,18 @@ func awaitTekton(s *scene, run *unstructured.Unstructured) (passed bool, results
 	return status.Conditions[0].Status == "True", status.Results.byName()
 }
 
-func runExamplePipeline(s *scene, image, deadline string) (passed bool, gateResults map[string]string) {
+func taskResults(s *scene, name string) map[string]string {
 	s.t.Helper()
-	parameters := map[string]string{"deployment": "web", "image": image, "progress-deadline": deadline, "kubectl-image": s.tools}
+	_, results := awaitTekton(s, api.Ref("tekton.dev/v1", "TaskRun", s.Name, name))
+	return results
+}
+
+func runExamplePipeline(s *scene, deployment, image, deadline string) (passed bool) {
+	s.t.Helper()
+	s.prepareExample("reports")
+	parameters := map[string]string{"deployment": deployment, "image": image, "progress-deadline": deadline, "kubectl-image": s.tools}
 	passed, _ = awaitTekton(s, s.start(s.read("examples/tekton/run.yaml"), parameters, "params"))
-	_, gateResults = awaitTekton(s, api.Ref("tekton.dev/v1", "TaskRun", s.Name, "run-gate"))
-	return passed, gateResults
+	return passed
 }
 
 func startTask(s *scene, inputs map[string]string, workspaces string) *unstructured.Unstructured {
@@ -107,6 +142,7 @@ spec:
     steps:
       - name: gate
         ref: {name: rollout-gate}
+        envFrom: [{secretRef: {name: variables, optional: true}}]
         params:
           - {name: targets, value: $(params.targets)}
           - {name: progress-deadline, value: $(params.progress-deadline)}
@@ -127,4 +163,67 @@ func testTektonCancel(t *testing.T, s *scene) {
 	require.False(t, passed)
 	s.until("the step to end", func() bool { return testbed.Get(s.Namespace, pod).Status.ContainerStatuses[0].State.Terminated != nil })
 	assert.Contains(t, testbed.Get(s.Namespace, pod).Status.ContainerStatuses[0].State.Terminated.Message, `"key":"outcome","value":"Cancelled"`)
+}
+
+func testTektonTwoGates(t *testing.T, s *scene) {
+	s.prepareExample("reports")
+	variable := s.prepareBadVariable()
+
+	passed, _ := awaitTekton(s, s.start(`
+apiVersion: tekton.dev/v1
+kind: PipelineRun
+spec:
+  taskRunTemplate: {serviceAccountName: rollout-gate}
+  workspaces: [{name: reports, persistentVolumeClaim: {claimName: reports}}]
+  pipelineSpec:
+    workspaces: [{name: reports}]
+    tasks:
+      - name: first
+        taskRef: {name: rollout-gate}
+        params: [{name: targets, value: deploy/web}, {name: env-secret, value: variables}]
+        workspaces: [{name: reports}]
+    finally:
+      - name: second
+        taskRef: {name: rollout-gate}
+        params: [{name: targets, value: deploy/web}]
+        workspaces: [{name: reports}]
+`, nil, "params"))
+
+	assert.False(t, passed)
+	assert.Contains(t, s.keptResult("run-first").Message, variable)
+	assert.Equal(t, result.Succeeded, s.keptResult("run-second").Outcome)
+}
+
+// The Task's own limit is shortened, and stays below the hour of --pause-timeout as the real one does.
+func testTektonUnansweredPause(t *testing.T, s *scene) {
+	require.Contains(t, s.shipped(taskPath), "value: 40m")
+	s.ApplyYAML(strings.Replace(s.shipped(taskPath), "value: 40m", "value: 1m", 1))
+	s.runOldApp()
+	s.Patch(s.web, `{"spec": {"paused": true}}`)
+	s.SetImage(s.web, s.newApp)
+
+	_, results := awaitTekton(s, s.start(`
+apiVersion: tekton.dev/v1
+kind: TaskRun
+spec:
+  serviceAccountName: rollout-gate-deploy
+  taskRef: {name: rollout-gate}
+`, map[string]string{"targets": "deploy/web", "on-failure": "rollback"}, "params"))
+
+	assert.Subset(t, results, map[string]string{"outcome": "Paused", "reason": "PauseTimeout", "exit-code": "5"})
+	assert.Equal(t, s.newApp, s.webImage())
+}
+
+func testTektonRetries(t *testing.T, s *scene) {
+	passed, results := awaitTekton(s, s.start(`
+apiVersion: tekton.dev/v1
+kind: TaskRun
+spec:
+  retries: 1
+  serviceAccountName: rollout-gate-deploy
+  taskRef: {name: rollout-gate}
+`, map[string]string{"targets": "deploy/absent", "on-failure": "rollback"}, "params"))
+
+	assert.False(t, passed)
+	assert.Equal(t, "NotRepeated", results["reason"])
 }

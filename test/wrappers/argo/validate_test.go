@@ -20,6 +20,7 @@ import (
 
 const (
 	shipped = "argo-workflows/rollout-gate.yaml"
+	notify  = "examples/argo-workflows/notify.yaml"
 	example = "examples/argo-workflows/deploy.yaml"
 )
 
@@ -37,25 +38,27 @@ func parse(t *testing.T, manifest string) *wfv1.WorkflowTemplate {
 	return &template
 }
 
-// installed is a namespace that holds one WorkflowTemplate.
-type installed struct{ template *wfv1.WorkflowTemplate }
+// installed is a namespace, with its WorkflowTemplates by name.
+type installed map[string]*wfv1.WorkflowTemplate
 
 func (i installed) Get(_ context.Context, name string) (*wfv1.WorkflowTemplate, error) {
-	if name != i.template.Name {
+	if i[name] == nil {
 		return nil, fmt.Errorf("no WorkflowTemplate %q", name)
 	}
-	return i.template.DeepCopy(), nil
+	return i[name].DeepCopy(), nil
 }
 
 func check(t *testing.T, manifest string) error {
 	t.Helper()
-	return validate.ValidateWorkflowTemplate(logging.TestContext(t.Context()), installed{parse(t, read(t, shipped))},
+	namespace := installed{"rollout-gate": parse(t, read(t, shipped)), "notify": parse(t, read(t, notify))}
+	return validate.ValidateWorkflowTemplate(logging.TestContext(t.Context()), namespace,
 		&templateresolution.NullClusterWorkflowTemplateGetter{}, parse(t, manifest), nil, validate.ValidateOpts{})
 }
 
 func TestArgoAcceptsTheTemplates(t *testing.T) {
-	require.NoError(t, check(t, read(t, shipped)))
-	require.NoError(t, check(t, read(t, example)))
+	for _, path := range []string{shipped, notify, example, "examples/argo-workflows/helm.yaml"} {
+		require.NoError(t, check(t, read(t, path)), path)
+	}
 }
 
 func TestTheArtifactTemplateCanStandInForTheDefaultOne(t *testing.T) {

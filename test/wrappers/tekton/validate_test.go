@@ -54,6 +54,8 @@ func TestTektonAdmitsTheManifests(t *testing.T) {
 		"tekton/stepaction/*/*/*.yaml":  func() resource { return new(v1beta1.StepAction) },
 		"tekton/*/*/*/samples/*.yaml":   func() resource { return new(v1.TaskRun) },
 		"examples/tekton/pipeline.yaml": func() resource { return new(v1.Pipeline) },
+		"examples/tekton/notify.yaml":   func() resource { return new(v1.Task) },
+		"examples/tekton/helm.yaml":     func() resource { return new(v1.PipelineRun) },
 		"examples/tekton/run.yaml":      func() resource { return new(v1.PipelineRun) },
 	} {
 		paths, err := filepath.Glob(filepath.Join(root, pattern))

@@ -213,10 +213,9 @@ spec:
       value: /tekton/home
     - name: TMPDIR
       value: /tekton/home
+  # The user is the image's, so that OpenShift or the run's podTemplate can choose another.
   securityContext:
     runAsNonRoot: true
-    runAsUser: 65532
-    runAsGroup: 65532
     readOnlyRootFilesystem: true
     allowPrivilegeEscalation: false
     capabilities:

@@ -100,11 +100,19 @@ spec:
       type: string
       description: Settings files, one per line. A later one wins, and any other input beats them all.
       default: ""
-    # A reference to a Secret needs a name, so the default is one that does not exist.
+    # A reference to a Secret needs a name, so these two defaults name one that does not exist.
     - name: notify-secret
       type: string
       description: Secret whose key `url` holds the URLs to post the verdict to, one per line. Start a Slack webhook with `slack+`.
       default: rollout-gate-unset
+    - name: env-secret
+      type: string
+      description: Secret whose keys become variables of the gate and its deploy command, such as a metric provider's API key.
+      default: rollout-gate-unset
+    - name: reports-dir
+      type: string
+      description: Folder of the `reports` workspace that receives the reports. By default the TaskRun's name, so that no gate overwrites another's.
+      default: $(context.taskRun.name)
     - name: image
       type: string
       description: The rollout-gate image, or one that adds credential plugins or deploy tools to it.
@@ -120,7 +128,7 @@ spec:
       readOnly: true
       mountPath: /kubeconfig
     - name: reports
-      description: Receives `result.json`, `summary.md`, `junit.xml` and `report.html`.
+      description: Receives `result.json`, `summary.md`, `junit.xml` and `report.html`, in the folder `reports-dir`.
       optional: true
       # Inside the scratch volume, so that the path can be written when this is not bound.
       mountPath: /tmp/reports
@@ -158,6 +166,10 @@ spec:
       command: [rollout-gate]
       args: [step]
       workingDir: $(workspaces.source.path)
+      envFrom:
+        - secretRef:
+            name: $(params.env-secret)
+            optional: true
       env:
         - name: ROLLOUT_GATE_TARGETS
           value: $(params.targets)
@@ -209,6 +221,8 @@ spec:
               optional: true
         - name: ROLLOUT_GATE_DEFAULT_TIMEOUT
           value: 40m
+        - name: ROLLOUT_GATE_EARLIER_TRIES
+          value: $(context.task.retry-count)
         # Tekton fills in "true" or "false", and the kubelet then picks that variable. A bound workspace
         # with no kubeconfig in it is thus an error, never a fall back to the pod's own cluster.
         - name: KUBECONFIG_IF_true
@@ -220,26 +234,26 @@ spec:
         - name: ROLLOUT_GATE_RESULTS_DIR
           value: /tekton/results
         - name: ROLLOUT_GATE_RESULT_FILE
-          value: /tmp/reports/result.json
+          value: /tmp/reports/$(params.reports-dir)/result.json
         - name: ROLLOUT_GATE_SUMMARY_FILE
-          value: /tmp/reports/summary.md
+          value: /tmp/reports/$(params.reports-dir)/summary.md
         - name: ROLLOUT_GATE_JUNIT_FILE
-          value: /tmp/reports/junit.xml
+          value: /tmp/reports/$(params.reports-dir)/junit.xml
         - name: ROLLOUT_GATE_HTML_FILE
-          value: /tmp/reports/report.html
+          value: /tmp/reports/$(params.reports-dir)/report.html
         - name: HOME
           value: /tekton/home
       # Enough for a rollout of 5,000 pods or for 1,000 targets. With no limit, a larger run is not killed.
       computeResources:
         requests:
+          cpu: 100m
           memory: 160Mi
       volumeMounts:
         - name: scratch
           mountPath: /tmp
+      # The user is the image's, so that OpenShift or the run's podTemplate can choose another.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         readOnlyRootFilesystem: true
         allowPrivilegeEscalation: false
         capabilities:

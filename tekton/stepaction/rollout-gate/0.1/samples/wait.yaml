@@ -14,6 +14,6 @@ spec:
           name: rollout-gate
         # A StepAction cannot request resources, so its step does.
         computeResources:
-          requests: {memory: 160Mi}
+          requests: {cpu: 100m, memory: 160Mi}
         params:
           - {name: targets, value: deploy/web}

@@ -9,8 +9,8 @@ spec:
   taskRef:
     name: rollout-gate
   params:
-    # The deploy command runs inside this image, so it must hold kubectl as well as the gate.
-    - {name: image, value: "registry.example.com/rollout-gate-kubectl:1"}
+    # The deploy command runs inside this image, so it must hold kubectl, as the tools image does.
+    - {name: image, value: "registry.example.com/rollout-gate:v0.1.0-tools"}
     - {name: plan, value: fleet.yaml}
     - {name: filename, value: web.yaml}
     - {name: timeout, value: 2h40m}
