@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/githubaction"
-	"time"
 )
 
 // stepCommand has no flags of its own: the command that it picks does the work.
