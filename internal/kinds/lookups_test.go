@@ -14,11 +14,12 @@ import (
 
 // referenced holds what a field of each kind names. `check` finds these by reading the object.
 var referenced = map[string][]string{
-	"Rollout":       {"deployments", "replicasets", "podtemplates"},
-	"Canary":        {"daemonsets", "controllerrevisions", "nodes"},
-	"Application":   {"applications", "applicationsets"},
-	"Kustomization": {"gitrepositories", "ocirepositories", "buckets"},
-	"HelmRelease":   {"helmcharts", "gitrepositories", "buckets", "ocirepositories", "deployments", "statefulsets", "daemonsets", "jobs"},
+	"Rollout":        {"deployments", "replicasets", "podtemplates"},
+	"Canary":         {"daemonsets", "controllerrevisions", "nodes"},
+	"Application":    {"applications"},
+	"ApplicationSet": {"applications"},
+	"Kustomization":  {"gitrepositories", "ocirepositories", "buckets"},
+	"HelmRelease":    {"helmcharts", "gitrepositories", "buckets", "ocirepositories", "deployments", "statefulsets", "daemonsets", "jobs"},
 }
 
 func TestLookUpsListsAllThatTheReadersAskFor(t *testing.T) {

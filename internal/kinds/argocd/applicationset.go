@@ -3,13 +3,11 @@ package argocd
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
-	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 var errNoRevision = errors.New("an ApplicationSet has no revision; name the Applications that it generates, or the Application that holds it")
@@ -18,9 +16,6 @@ var errNoRevision = errors.New("an ApplicationSet has no revision; name the Appl
 type applicationSet struct {
 	Status struct {
 		Conditions workload.Conditions `json:"conditions"`
-		Resources  []resourceID        `json:"resources"`
-		// ResourcesCount is more than there are Resources if the controller has cut the list short.
-		ResourcesCount int `json:"resourcesCount"`
 	} `json:"status"`
 }
 
@@ -38,8 +33,13 @@ func ReadApplicationSet(view workload.View, object *kube.Object) (*workload.Read
 	r.Fresh = len(status.Conditions) > 0
 	r.PodAccess = progress.PodsNone
 	r.Release = &workload.Release{}
-	for _, id := range set.generated(object.Namespace) {
-		r.Release.Members = append(r.Release.Members, resource{resourceID: id, Version: applications.Version}.member())
+	generated, known := generatedBy(view, object.Namespace, object.Name)
+	if !known && r.Require(view, kube.Query{Resource: applications, Namespace: object.Namespace}, "which Applications it has generated") {
+		return r, nil
+	}
+	for _, app := range generated {
+		member := workload.Member{Group: applications.Group, Version: applications.Version, Kind: "Application", Namespace: app.Namespace, Name: app.Name}
+		r.Release.Members = append(r.Release.Members, member)
 	}
 
 	// It has no observedGeneration, and an edit of its template need not change its status.
@@ -55,24 +55,24 @@ func ReadApplicationSet(view workload.View, object *kube.Object) (*workload.Read
 		r.Fault = &progress.Fault{Kind: progress.FaultConfig, Reason: cmp.Or(failure.Reason, failure.Type), Message: failure.Text()}
 	case !status.Conditions.Get("ResourcesUpToDate").IsTrue():
 		r.Enter(progress.Rolling, "Generating", "waiting for Argo CD to generate its Applications")
-	case status.ResourcesCount > len(status.Resources):
-		r.Enter(progress.Unknown, result.ReasonCannotJudge, fmt.Sprintf("its status lists only %d of its %d Applications", len(status.Resources), status.ResourcesCount))
 	case rollout.IsTrue():
 		r.Enter(progress.Rolling, rollout.Type, rollout.Text())
-	case len(status.Resources) == 0:
-		r.Enter(progress.Complete, "", "Argo CD lists no Application for it")
-		r.Warnings = append(r.Warnings, "it lists no Applications, which Argo CD before 2.12 never does, so none is judged")
 	default:
-		r.Enter(progress.Complete, "", "Argo CD has generated "+phrase.Count(len(status.Resources), "Application"))
+		r.Enter(progress.Complete, "", "Argo CD has generated "+phrase.Count(len(generated), "Application"))
+		if len(generated) == 0 {
+			r.Warnings = append(r.Warnings, "it has generated no Application")
+		}
 	}
 	return r, nil
 }
 
-// generated takes the set's own namespace, which is always that of its Applications.
-func (set *applicationSet) generated(namespace string) []resourceID {
-	ids := make([]resourceID, len(set.Status.Resources))
-	for i, listed := range set.Status.Resources {
-		ids[i] = resourceID{Group: applications.Group, Kind: "Application", Namespace: namespace, Name: listed.Name}
+// generatedBy goes by owner, since status.resources can lack a new Application for minutes, as in Argo CD 3.1.
+func generatedBy(view workload.View, namespace, set string) (generated []*kube.Object, known bool) {
+	all, known := view.LookUp(kube.Query{Resource: applications, Namespace: namespace})
+	for _, app := range all {
+		if owner := app.Controller(); owner.Kind == "ApplicationSet" && owner.Name == set && app.DeletionTimestamp == nil {
+			generated = append(generated, app)
+		}
 	}
-	return ids
+	return generated, known
 }

@@ -9,10 +9,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
-var (
-	applications    = kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "applications"}
-	applicationSets = kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "applicationsets"}
-)
+var applications = kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "applications"}
 
 // resource is an entry of status.resources or of a sync's result.
 type resource struct {

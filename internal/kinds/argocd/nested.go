@@ -29,18 +29,14 @@ var (
 // awaitNested holds a parent back while a nested Application that follows the same branch has not seen the commit.
 // Each polls by itself, and looks healthy at the commit before.
 func (app *application) awaitNested(view workload.View, r *workload.Reading) error {
-	ids, err := app.nestedApplications(view)
-	if err != nil {
-		return err
-	}
 	var behind []string
-	for _, id := range ids {
-		nested, err := lookUp[application](view, applications, id)
+	for _, object := range app.nestedApplications(view) {
+		nested, err := kube.Decode[application](object)
 		if err != nil {
 			return err
 		}
 		if nested.isBehind(app) {
-			behind = append(behind, id.String())
+			behind = append(behind, "application/"+object.Name)
 		}
 	}
 	if len(behind) > 0 {
@@ -50,32 +46,22 @@ func (app *application) awaitNested(view workload.View, r *workload.Reading) err
 	return nil
 }
 
-// nestedApplications includes those that its ApplicationSets have generated.
-func (app *application) nestedApplications(view workload.View) ([]resourceID, error) {
-	var ids []resourceID
+// nestedApplications includes those that its ApplicationSets have generated. One that is missing or cannot be read
+// is left out, and fails as a child.
+func (app *application) nestedApplications(view workload.View) []*kube.Object {
+	var nested []*kube.Object
 	for _, res := range app.Status.Resources {
+		var found []*kube.Object
 		switch {
 		case !res.isRelease():
 		case res.Kind == "Application":
-			ids = append(ids, res.resourceID)
+			found, _ = view.LookUp(kube.Query{Resource: applications, Namespace: res.Namespace, Name: res.Name})
 		default:
-			set, err := lookUp[applicationSet](view, applicationSets, res.resourceID)
-			if err != nil {
-				return nil, err
-			}
-			ids = append(ids, set.generated(res.Namespace)...)
+			found, _ = generatedBy(view, res.Namespace, res.Name)
 		}
+		nested = append(nested, found...)
 	}
-	return ids, nil
-}
-
-// lookUp returns an empty value for an object that is missing or cannot be read, which fails as a child.
-func lookUp[T any](view workload.View, of kube.Resource, id resourceID) (*T, error) {
-	objects, _ := view.LookUp(kube.Query{Resource: of, Namespace: id.Namespace, Name: id.Name})
-	if len(objects) == 0 {
-		return new(T), nil
-	}
-	return kube.Decode[T](objects[0])
+	return nested
 }
 
 // isBehind is false for one that cannot compare, which is left to fail as a child.

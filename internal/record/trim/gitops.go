@@ -12,7 +12,7 @@ func gitOpsAllowlists(object fields) map[string]filter {
 	conditions := only(fields{}.plus(text, "message reason").plus(keep, "type status observedGeneration lastTransitionTime"))
 	lists := map[string]filter{
 		"applications.argoproj.io":    only(object.with(application(conditions))),
-		"applicationsets.argoproj.io": only(object.with(applicationSet(conditions))),
+		"applicationsets.argoproj.io": only(object.plus(only(fields{"conditions": conditions}), "status")),
 		"canaries.flagger.app":        only(object.with(canary(conditions))),
 	}
 	for _, release := range []string{"kustomizations.kustomize.toolkit.fluxcd.io", "helmreleases.helm.toolkit.fluxcd.io"} {
@@ -74,10 +74,6 @@ func helmValues(t *Trimmer, values any) any {
 		return map[string]any{"digest": digestWhole(t, copied)}
 	}
 	return map[string]any{"digest": digestWhole(t, copied), "null": nil}
-}
-
-func applicationSet(conditions filter) fields {
-	return fields{"status": only(fields{"conditions": conditions, "resources": only(fields{"name": keep}), "resourcesCount": keep})}
 }
 
 func fluxRelease(conditions filter) fields {

@@ -229,6 +229,5 @@ cases:
   - name: an Application of a nested ApplicationSet has not seen the commit
     status: {resources: [{group: argoproj.io, version: v1alpha1, kind: ApplicationSet, namespace: argocd, name: carts, status: Synced}]}
     cluster:
-      applicationsets: [{metadata: {name: carts}, status: {resources: [{name: cart}]}}]
-      applications: [{metadata: {name: cart}, spec: *nestedSpec, status: {sync: {revision: *a}}}]
+      applications: [{metadata: {name: cart, ownerReferences: [{kind: ApplicationSet, name: carts, controller: true}]}, spec: *nestedSpec, status: {sync: {revision: *a}}}]
     want: {phase: Rolling, reason: Comparing, says: [application/cart]}

@@ -4,12 +4,17 @@ object:
   metadata: {name: shops, namespace: argocd}
   status:
     conditions: [{type: ErrorOccurred, status: "False"}, &upToDate {type: ResourcesUpToDate, status: "True"}]
-    resources: [{name: shop}, {name: cart}]
 cases:
   - name: generated
+    cluster:
+      applications:
+        - metadata: {name: shop, ownerReferences: &ours [{kind: ApplicationSet, name: shops, controller: true}]}
+        - metadata: {name: cart, ownerReferences: *ours}
+        - metadata: {name: leaving, ownerReferences: *ours, deletionTimestamp: "2026-01-01T11:00:00Z"}
+        - metadata: {name: other, ownerReferences: [{kind: ApplicationSet, name: others, controller: true}]}
     want: {phase: Complete, says: [2 Applications]}
   - name: no controller has answered
-    status: {conditions: null, resources: null}
+    status: {conditions: null}
     want: {phase: Stale, reason: Generating}
   - name: just edited
     metadata: {managedFields: [{time: "2026-01-01T11:59:59Z"}]}
@@ -17,12 +22,11 @@ cases:
   - name: its template does not render
     status: {conditions: [{type: ErrorOccurred, status: "True", reason: RenderTemplateParamsError, message: no such key}]}
     want: {phase: Rolling, reason: RenderTemplateParamsError, fault: RenderTemplateParamsError, outcome: Failed}
-  - name: its list is cut short
-    status: {resourcesCount: 3}
-    want: {phase: Unknown, reason: CannotJudge}
+  - name: Applications may not be listed
+    denied: [applications]
+    want: {phase: Unknown, reason: Forbidden}
   - name: a progressive sync has steps to go
     status: {conditions: [*upToDate, {type: RolloutProgressing, status: "True"}]}
     want: {phase: Rolling, reason: RolloutProgressing}
-  - name: it lists nothing
-    status: {resources: null}
-    want: {phase: Complete, says: [none is judged]}
+  - name: it has generated nothing
+    want: {phase: Complete, says: [no Application]}
