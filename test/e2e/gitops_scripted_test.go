@@ -19,7 +19,8 @@ import (
 	"github.com/rollout-gate/rollout-gate/test/tools"
 )
 
-// Argo CD and helm-controller do not run here. The test writes their statuses, and the workloads are real.
+// The test writes the statuses, and the workloads are real. This is for helm-controller, which does not run here,
+// and for the cases of Argo CD that need a second cluster or a status that stands still.
 func TestScriptedDeployers(t *testing.T) {
 	t.Parallel()
 	cluster := testbed.New(t)
@@ -27,12 +28,7 @@ func TestScriptedDeployers(t *testing.T) {
 	cluster.InstallCRDText(t, schemalessCRD("helm.toolkit.fluxcd.io", "HelmRelease", "hr", []string{"v2"}))
 	installApplicationCRD(t, cluster)
 	runScenes(t, cluster, map[string]func(scene){
-		"Application: a push":                       argoPush,
-		"Application: a crash behind Healthy":       argoCrash,
-		"Application: a failed PostSync hook":       argoFailedHook,
 		"Application: a slow sync":                  argoSlowSync,
-		"Application: a render error":               argoRenderError,
-		"Application: a broken child, and a cycle":  argoAppOfApps,
 		"Application: another cluster":              argoElsewhere,
 		"Application: a rule wins, and -l skips it": argoRuleAndSelector,
 		"HelmRelease: an upgrade":                   helmReleaseUpgrade,
@@ -94,52 +90,6 @@ func (a scriptedApplication) finishSync(commit, phase, results string) {
 		"finishedAt": "2026-01-01T00:00:00Z", "syncResult": {"revision": %[1]q, "source": %[3]s, "resources": [%[4]s]}}`, commit, phase, argoSource, results)
 }
 
-func argoPush(s scene) {
-	web := webDeployment(1)
-	s.Roll(web)
-	app := s.application("shop", argoHere, s.argoWeb(), s.argoResource("", "v1", "ConfigMap", "settings"))
-	s.Gate("wait", "app/shop").Require(result.Invalid)
-	gate := s.wait("app/shop", "--revision", secondCommit[:7]).after(seenWaitingForCommit)
-
-	app.startSync(secondCommit, "")
-	s.SetImage(web, "web:v2-unready")
-	app.finishSync(secondCommit, "Succeeded", s.argoWeb())
-	gate.after(seenRolling)
-	s.heal(1, "web:v2-unready")
-	assert.Equal(s.t, "shop", gate.ends(result.Succeeded).Target("web").Parent.Name)
-	gate.requireHidden("s3cr3t")
-	s.wait("application/shop", "--revision", firstCommit).ends(result.Superseded)
-}
-
-func argoCrash(s scene) {
-	s.SetLog("panic: no database")
-	s.update(webDeployment(1), "web:v2-crash")
-	s.application("shop", argoHere, s.argoWeb())
-	run := s.wait("app/shop", "--revision", firstCommit, shortGrace).ends(result.Failed)
-	require.NotEmpty(s.t, run.Target("web").Causes)
-	assert.Contains(s.t, run.Target("web").Causes[0].LogTail, "no database")
-}
-
-func argoFailedHook(s scene) {
-	s.Roll(webDeployment(1))
-	app := s.application("shop", argoHere, s.argoWeb())
-	hook := func(phase string) string {
-		return strings.Replace(s.argoResource("batch", "v1", "Job", "smoke"), "{", `{"hookType": "PostSync", "syncPhase": "PostSync", "hookPhase": "`+phase+`", `, 1)
-	}
-	s.SetLog("smoke test: 502 from /cart")
-	app.startSync(secondCommit, s.argoWeb())
-	gate := s.wait("app/shop", "--revision", secondCommit).after("syncing")
-	smoke := testbed.Job("smoke", "smoke:v1-crash")
-	s.Apply(smoke)
-	app.report(`"sync": {"status": "Synced"}, "operationState": {"syncResult": {"resources": [%s, %s]}}`, s.argoWeb(), hook("Running"))
-	causes := gate.ends(result.Failed).Target("smoke").Causes
-	assert.Contains(s.t, fmt.Sprintf("%+v", causes), "502 from /cart")
-
-	s.Delete(smoke)
-	app.finishSync(secondCommit, "Failed", hook("Failed"))
-	assert.Equal(s.t, "HookFailed", s.wait("app/shop", "--revision", secondCommit).ends(result.Failed).Result.Reason)
-}
-
 // The Application's own status stands still for longer than the deadline.
 func argoSlowSync(s scene) {
 	const replicas = 4
@@ -160,34 +110,13 @@ func argoSlowSync(s scene) {
 	gate.ends(result.Succeeded)
 }
 
-func argoRenderError(s scene) {
-	s.Roll(webDeployment(1))
-	app := s.application("shop", argoHere, s.argoWeb())
-	app.report(`"sync": {"status": "Unknown", "revision": "main"}, "conditions": [{"type": "ComparisonError", "message": "missing.yaml: no such file"}]`)
-	run := s.wait("app/shop", "--revision", secondCommit, shortGrace).ends(result.Failed)
-	assert.Contains(s.t, run.Result.Message, "missing.yaml")
-}
-
-func argoAppOfApps(s scene) {
-	web := webDeployment(1)
-	s.Roll(web)
-	nested := func(name string) string { return s.argoResource("argoproj.io", "v1alpha1", "Application", name) }
-	child := s.application("shop", argoHere, s.argoWeb(), nested("root"))
-	root := s.application("root", argoHere, nested("root"), nested("shop"))
-	s.wait("app/root", "--revision", firstCommit).ends(result.Succeeded)
-
-	root.finishSync(secondCommit, "Succeeded", "")
-	gate := s.wait("app/root", "--revision", secondCommit, shortGrace).after("application/shop to see this revision")
-	s.SetImage(web, "web:v2-crash")
-	child.finishSync(secondCommit, "Succeeded", s.argoWeb())
-	assert.Equal(s.t, result.ReasonCrashLoopBackOff, gate.ends(result.Failed).Result.Reason)
-}
-
 // A healthy namesake runs in Argo CD's own cluster.
 func argoElsewhere(s scene) {
 	s.Roll(webDeployment(1))
 	app := s.application("shop", argoThere, s.argoWeb())
-	trusting := s.wait("app/shop", "--revision", firstCommit).ends(result.Succeeded)
+	gate := s.wait("app/shop", "--revision", firstCommit)
+	trusting := gate.ends(result.Succeeded)
+	gate.requireHidden("s3cr3t")
 	assert.Len(s.t, trusting.Result.Targets, 1)
 	assert.Contains(s.t, trusting.Warnings(), "--destination-context")
 
@@ -243,7 +172,7 @@ func helmReleaseRollback(s scene) {
 	s.Roll(web)
 	release := s.helmRelease()
 	s.reportHelmRelease(release, "1.1.0", "1.0.0", `"type": "Ready", "status": "Unknown", "reason": "Progressing"`)
-	gate := s.wait("helmrelease/shop", "--revision", "1.1.0").after("Flux is applying it")
+	gate := s.wait("helmrelease/shop", "--revision", "1.1.0").after("helmrelease/shop to apply it")
 	s.SetImage(web, "web:v2-unready")
 	gate.after(seenRolling)
 
