@@ -12,7 +12,6 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/image"
 	"github.com/rollout-gate/rollout-gate/internal/kinds/helm"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
-	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/remedy"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
@@ -20,53 +19,6 @@ import (
 
 // This file says which targets a rollback concerns, and what is known of each one's way back. A rollback itself
 // comes after the engine has ended, and works from the result alone.
-
-// origin is where the awaited revision came from.
-type origin struct {
-	owner      remedy.Owner
-	generation int64
-	// earlier is what the target was before the awaited revision came, and served that revision if it was seen to serve.
-	earlier *identity
-	served  *workload.Revision
-	// recent says that the revision began too lately to be an earlier release's.
-	recent bool
-	// helmRelease is a reading of the release that owns the target. It is nil if that was not read.
-	helmRelease *workload.Reading
-}
-
-func (f *follower) noteOrigin() {
-	o, r := &f.origin, f.reading
-	if r.Missing || f.status.Outcome == result.Superseded {
-		return
-	}
-	if f.object != nil {
-		o.owner = remedy.OwnerOf(&f.object.Meta)
-		o.generation = f.object.Generation
-	}
-	switch {
-	case f.status.Awaited:
-		// A revision that was brought back is as old as its first use, so its pods must date it.
-		broughtBack := r.Current.CreatedAt.Before(r.Previous.CreatedAt) && f.report.served != nil && f.editedSince(r.Now.Add(-workload.ReleaseWindow))
-		o.recent = o.recent || r.JustReleased || broughtBack
-	case r.Fresh && o.earlier == nil:
-		o.earlier = new(identityOf(r))
-		if r.Phase == progress.Complete && r.Replicas.Available > 0 && r.Replicas.Old == 0 && r.Current.Name != "" && f.podsWork() {
-			o.served = new(r.Current)
-		}
-	}
-}
-
-// seenToChange reports whether the run saw an earlier revision give way to the awaited one.
-func (f *follower) seenToChange() bool {
-	if changed := f.changed(); changed != nil {
-		return *changed
-	}
-	return f.replacedEarlier() || f.report.served != nil || slices.ContainsFunc(f.children, (*follower).seenToChange)
-}
-
-func (f *follower) replacedEarlier() bool {
-	return f.origin.earlier != nil && *f.origin.earlier != identityOf(f.reading)
-}
 
 // whyUntouchable says why the target's revision is not this release's to undo. It is empty if it is.
 func (f *follower) whyUntouchable() string {
@@ -212,7 +164,9 @@ func (f *follower) owningHelmRelease(own *workload.Rollback) *remedy.HelmRelease
 func (f *follower) servedIn(served, earlier workload.Revision, latestBegan time.Time) bool {
 	current := f.reading.Current
 	number, err := strconv.Atoi(served.Number)
-	noneBetween := err == nil && current.Number == strconv.Itoa(number+1) && !current.CreatedAt.Before(latestBegan)
+	deployedAgain := f.origin.latestUse.number == current.Number && !f.origin.latestUse.began.Before(latestBegan)
+	cameWithLatest := !current.CreatedAt.Before(latestBegan) || deployedAgain
+	noneBetween := err == nil && current.Number == strconv.Itoa(number+1) && cameWithLatest
 	return noneBetween || !served.CreatedAt.Before(earlier.CreatedAt)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -370,6 +371,17 @@ func TestRollbackOfAHelmRelease(t *testing.T) {
 		assert.Empty(t, h.upgradeOrRollBack("--set=image=web:v3").Require(result.Succeeded).Result.Actions)
 		assert.Contains(t, onlyAction(t, h.gate("rollback", run.ResultFile).Require(result.Failed), result.ActionRefused).Message, "another deploy")
 	})
+}
+
+func TestRollbackOfAHelmReleaseThatIsRetried(t *testing.T) {
+	h := newHelmScene(t, "helm").installed()
+	for _, served := range []string{"1", "3"} {
+		// Timestamps hold whole seconds, and the revisions must differ in theirs.
+		time.Sleep(time.Second)
+		h.helm(upgrade("--set=image=" + brokenImage)...)
+		run := h.gate("wait", "helm/shop", noGrace, rollBack).Require(result.Failed)
+		assert.Equal(t, served, onlyAction(t, run, result.ActionDone).ToRevision)
+	}
 }
 
 func TestRollbackOfAWorkloadThatHelmOwns(t *testing.T) {
