@@ -22,4 +22,6 @@ jobs:
           go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
+      # The tests of Argo CD run in a user namespace, which Ubuntu restricts.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

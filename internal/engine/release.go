@@ -122,7 +122,8 @@ func (f *follower) followRelease() {
 	if state.applied && f.phase < passing && reading.Release.Since.After(state.appliedSince) {
 		f.applyAgain()
 	}
-	justApplied := !state.applied && f.status.Awaited && reading.Phase == progress.Complete && !f.hold.active
+	mayYetNotice := reading.NoticesWithin > 0 && f.status.Reason == progress.ReasonConfirming
+	justApplied := !state.applied && f.status.Awaited && reading.Phase == progress.Complete && !f.hold.active && !mayYetNotice
 	if justApplied {
 		state.applied = true
 		state.appliedSince = reading.Release.Since

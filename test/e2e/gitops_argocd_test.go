@@ -24,14 +24,15 @@ func TestArgoCD(t *testing.T) {
 		cluster := testbed.New(t)
 		tools.StartArgoCD(t, cluster)
 		runScenes(t, cluster, map[string]func(scene){
-			"a push and later commits":            argoPush,
-			"a crash is not rolled back":          argoCrash,
-			"a failed PostSync hook":              argoFailedHook,
-			"a sync by hand":                      argoSyncByHand,
-			"commits that do not render":          argoRenderErrors,
-			"self-healing":                        argoSelfHeal,
-			"a chart among several sources":       argoChart,
-			"an ApplicationSet in an app of apps": argoNested,
+			"a push and later commits":             argoPush,
+			"a crash is not rolled back":           argoCrash,
+			"a failed PostSync hook":               argoFailedHook,
+			"a sync by hand":                       argoSyncByHand,
+			"commits that do not render":           argoRenderErrors,
+			"self-healing":                         argoSelfHeal,
+			"a chart among several sources":        argoChart,
+			"an ApplicationSet in an app of apps":  argoNested,
+			"a Git generator that has yet to poll": argoGitGenerator,
 		})
 	})
 }
@@ -266,4 +267,23 @@ func argoNested(s scene) {
 	run := gate.ends(result.Failed)
 	assert.Equal(s.t, result.ReasonCrashLoopBackOff, run.Result.Reason)
 	assert.Equal(s.t, "shops", run.Target("shop").Parent.Name)
+}
+
+// The second commit changes only the generator's input, so both Applications are healthy at it until the next poll.
+func argoGitGenerator(s scene) {
+	r := s.argoRepository()
+	r.commitImage("web:v1")
+	r.commit("next/web.yaml", documentsOf(s.t, testbed.Deployment("web", 1, "web:v2-crash")))
+	r.commit("inputs/shop.json", `{"folder": "shop"}`)
+	first := r.commit("root/set.json", fmt.Sprintf(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "shops"}, "spec": {
+		"generators": [{"git": {"repoURL": "file://%s", "revision": "main", "files": [{"path": "inputs/*.json"}], "requeueAfterSeconds": 20}}],
+		"template": {"metadata": {"name": "shop"}, "spec": %s}}}`, r.folder, r.spec("{{folder}}", syncByItself)))
+	s.ApplyYAML(r.applicationText("root", syncByItself))
+	s.wait("app/root", "--revision", first).ends(result.Succeeded)
+
+	second := r.commit("inputs/shop.json", `{"folder": "next"}`)
+	r.refresh("root")
+	r.refresh("shop")
+	run := s.wait("app/root", "--revision", second, shortGrace).ends(result.Failed)
+	assert.Equal(s.t, result.ReasonCrashLoopBackOff, run.Result.Reason)
 }

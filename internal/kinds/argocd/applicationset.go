@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
@@ -14,9 +15,39 @@ var errNoRevision = errors.New("an ApplicationSet has no revision; name the Appl
 
 // https://github.com/argoproj/argo-cd/blob/master/pkg/apis/application/v1alpha1/applicationset_types.go
 type applicationSet struct {
+	Spec   generators `json:"spec"`
 	Status struct {
 		Conditions workload.Conditions `json:"conditions"`
 	} `json:"status"`
+}
+
+// defaultPollInterval is how often a Git generator looks at its repository, unless it sets its own interval.
+const defaultPollInterval = 3 * time.Minute
+
+// generators are those of an ApplicationSet, or those that a matrix or a merge combines.
+type generators struct {
+	Generators []struct {
+		Git *struct {
+			RequeueAfterSeconds int64 `json:"requeueAfterSeconds"`
+		} `json:"git"`
+		Matrix generators `json:"matrix"`
+		Merge  generators `json:"merge"`
+	} `json:"generators"`
+}
+
+// pollInterval is the shortest of the Git generators', since each poll runs them all. It is zero if there are none.
+func (g generators) pollInterval() time.Duration {
+	var shortest time.Duration
+	for _, generator := range g.Generators {
+		interval := cmp.Or(generator.Matrix.pollInterval(), generator.Merge.pollInterval())
+		if generator.Git != nil {
+			interval = cmp.Or(time.Duration(generator.Git.RequeueAfterSeconds)*time.Second, defaultPollInterval)
+		}
+		if interval > 0 && (shortest == 0 || interval < shortest) {
+			shortest = interval
+		}
+	}
+	return shortest
 }
 
 // ReadApplicationSet reads an ApplicationSet as a release of the Applications that it has generated.
@@ -59,6 +90,10 @@ func ReadApplicationSet(view workload.View, object *kube.Object) (*workload.Read
 		r.Enter(progress.Rolling, rollout.Type, rollout.Text())
 	default:
 		r.Enter(progress.Complete, "", "Argo CD has generated "+phrase.Count(len(generated), "Application"))
+		// Nothing in the status says which commit a Git generator has read.
+		if interval := set.Spec.pollInterval(); interval > 0 {
+			r.NoticesWithin = interval + answerTime
+		}
 		if len(generated) == 0 {
 			r.Warnings = append(r.Warnings, "it has generated no Application")
 		}

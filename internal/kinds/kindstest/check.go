@@ -141,7 +141,7 @@ func factsOf(r *workload.Reading) map[string]any {
 	facts := map[string]any{
 		"revision": r.Revision, "deadline": r.Deadline, "budget": r.Budget, "serving": r.Serving, "step": r.Step,
 		"images": r.Images, "members": members, "children": children, "counted": r.Counts != nil, "unprobed": r.NoProbe,
-		"batch": r.Batch, "minPods": r.MinPods, "rollback": "", "rollbackServed": false,
+		"batch": r.Batch, "minPods": r.MinPods, "rollback": "", "rollbackServed": false, "noticesWithin": r.NoticesWithin,
 	}
 	if r.Rollback != nil {
 		facts["rollback"] = r.Rollback.Revision.Number

@@ -12,7 +12,7 @@ func gitOpsAllowlists(object fields) map[string]filter {
 	conditions := only(fields{}.plus(text, "message reason").plus(keep, "type status observedGeneration lastTransitionTime"))
 	lists := map[string]filter{
 		"applications.argoproj.io":    only(object.with(application(conditions))),
-		"applicationsets.argoproj.io": only(object.plus(only(fields{"conditions": conditions}), "status")),
+		"applicationsets.argoproj.io": only(object.with(fields{"spec": generators(), "status": only(fields{"conditions": conditions})})),
 		"canaries.flagger.app":        only(object.with(canary(conditions))),
 	}
 	for _, release := range []string{"kustomizations.kustomize.toolkit.fluxcd.io", "helmreleases.helm.toolkit.fluxcd.io"} {
@@ -22,6 +22,15 @@ func gitOpsAllowlists(object fields) map[string]filter {
 		lists[source+".source.toolkit.fluxcd.io"] = only(object.with(fluxSource(conditions)))
 	}
 	return lists
+}
+
+// generators keeps the intervals of an ApplicationSet's Git generators, which may be nested in others.
+func generators() filter {
+	generator := fields{"git": only(fields{"requeueAfterSeconds": keep})}
+	list := only(fields{"generators": only(generator)})
+	generator["matrix"] = list
+	generator["merge"] = list
+	return list
 }
 
 func application(conditions filter) fields {

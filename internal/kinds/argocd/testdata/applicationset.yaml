@@ -30,3 +30,9 @@ cases:
     want: {phase: Rolling, reason: RolloutProgressing}
   - name: it has generated nothing
     want: {phase: Complete, says: [no Application]}
+  - name: a Git generator gets time to poll
+    spec: {generators: [{list: {}}, {git: {repoURL: "https://example.com/shop"}}]}
+    want: {phase: Complete, facts: {noticesWithin: 3m5s}}
+  - name: so does one in a matrix
+    spec: {generators: [{matrix: {generators: [{clusters: {}}, {git: {requeueAfterSeconds: 600}}]}}]}
+    want: {phase: Complete, facts: {noticesWithin: 10m5s}}
