@@ -32,7 +32,7 @@ rules:
     resources: [ingresses]
     verbs: [get, list, watch]
   - apiGroups: [argoproj.io]
-    resources: [applications, rollouts, analysisruns]
+    resources: [applications, applicationsets, rollouts, analysisruns]
     verbs: [get, list, watch]
   - apiGroups: [kustomize.toolkit.fluxcd.io]
     resources: [kustomizations]

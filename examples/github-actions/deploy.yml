@@ -48,11 +48,11 @@ jobs:
           path: ${{ steps.gate.outputs.reports }}
 
       - name: Notify
-        if: failure() && steps.gate.outputs.outcome != ''
+        if: failure()
         env:
           # The message can quote the cluster, so it goes through a variable and never into the script.
           TEXT: >-
-            ${{ steps.gate.outputs.outcome }}: ${{ steps.gate.outputs.message }}
+            ${{ steps.gate.outputs.outcome || 'Failed before the gate' }}: ${{ steps.gate.outputs.message }}
             (rollback: ${{ steps.gate.outputs.rollback || 'none' }})
           WEBHOOK_URL: ${{ secrets.WEBHOOK_URL }}
         run: jq --null-input '{text:env.TEXT}' | curl --fail --silent --show-error --json @- "$WEBHOOK_URL"

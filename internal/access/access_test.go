@@ -34,11 +34,11 @@ func TestThePermissionOfARequest(t *testing.T) {
 		response, err := transport.RoundTrip(request)
 		require.NoError(t, err)
 		require.NoError(t, response.Body.Close())
-		noted := ""
+		var noted []string
 		for _, p := range requests.Take() {
-			noted += p.Verb + " " + p.Subject()
+			noted = append(noted, p.Verb+" "+p.Subject())
 		}
-		assert.Equal(t, want, noted, line)
+		assert.Equal(t, want, strings.Join(noted, ", "), line)
 	}
 }
 

@@ -35,6 +35,9 @@ func (in *invocation) addWebhooks(ctx context.Context, to *report.Destinations) 
 		return
 	}
 	to.Notify = func(r *result.Result) []string {
+		if r.Outcome == result.Unreachable && in.tries.afterUnreachable > 0 {
+			return nil // The step is about to run again, and only its last verdict is news.
+		}
 		// A canceled run is news too, so a signal only shortens the time for it.
 		limited, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()

@@ -68,6 +68,7 @@ func dispatch(ctx context.Context, process Process) int {
 	for left := in.tries.afterUnreachable; left > 0 && code == result.Unreachable.ExitCode(); left-- {
 		fmt.Fprintf(process.Stderr, "%s: the API server did not answer; trying again\n", program)
 		in, err = route(process)
+		in.tries.afterUnreachable = left - 1
 		code = in.runToVerdict(ctx, cmp.Or(err, in.read()))
 	}
 	return code

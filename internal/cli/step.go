@@ -85,7 +85,7 @@ func (in *invocation) checkNothingIsIgnored() error {
 		ignored = append(ignored, deployCommandVariable)
 	}
 	checks := []string{
-		"selector", "filename", "expect-image", "revision", "after-revision", "stable-for", "analysis", "plan",
+		"selector", "filename", "expect-image", "revision", "after-revision", "stable-for", "analysis", "compare", "plan",
 	}
 	for _, flag := range checks {
 		if in.flags.Lookup(flag) == nil {
@@ -93,7 +93,7 @@ func (in *invocation) checkNothingIsIgnored() error {
 		}
 	}
 	for _, variable := range ignored {
-		if in.env.get(variable) != "" {
+		if value := in.env.get(variable); value != "" && value != "false" {
 			return fmt.Errorf("%s is set, but %s would ignore it: leave it empty, or choose another command", variable, in.name)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -61,8 +62,20 @@ func TestAStepRunsAgainOnlyAfterUnreachable(t *testing.T) {
 		http.StatusServiceUnavailable: {result.Unreachable, 3},
 		http.StatusForbidden:          {result.Error, 1},
 	} {
-		ended, stdout := runStep(t, status, "UNREACHABLE_RETRIES=2", "OUTAGE_TIMEOUT=100ms", "OUTPUT=json")
+		var posts atomic.Int32
+		webhook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+		ended, stdout := runStep(t, status, "UNREACHABLE_RETRIES=2", "OUTAGE_TIMEOUT=100ms", "OUTPUT=json", "NOTIFY="+webhook.URL)
+		webhook.Close()
+		assert.EqualValues(t, 1, posts.Load(), "only the last verdict is posted")
 		assert.Equal(t, want.outcome, ended.Outcome, ended.Message)
 		assert.Equal(t, want.runs, strings.Count(stdout, `"schemaVersion"`))
+	}
+}
+
+func TestAStepNeverSkipsAComparison(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for compare, want := range map[string]result.Outcome{"true": result.Invalid, "false": result.Error} {
+		ended, _ := runStep(t, http.StatusForbidden, "COMMAND=status", "COMPARE="+compare)
+		assert.Equal(t, want, ended.Outcome, ended.Message)
 	}
 }

@@ -173,7 +173,7 @@ func (app *application) readSync(r *workload.Reading, isOwnSync bool) {
 func (app *application) awaitsComparison(current string) bool {
 	state := &app.Status.OperationState
 	predatesSync := app.Status.ReconciledAt.Before(state.FinishedAt) && !state.Operation.Sync.DryRun
-	isOfAnother := current != app.Status.Sync.revision.String() && app.Status.Sync.Status == "OutOfSync"
+	isOfAnother := current != app.Status.Sync.String() && app.Status.Sync.Status == "OutOfSync"
 	return predatesSync || isOfAnother || app.Status.SourceHydrator.CurrentOperation.Phase == "Hydrating"
 }
 
@@ -184,7 +184,7 @@ func (app *application) hooksWereBypassed() bool {
 	isLesser := state.Operation.Sync.DryRun || len(state.Operation.Sync.Resources) > 0 && !state.Operation.InitiatedBy.Automated
 	wasSynced := slices.ContainsFunc(app.Status.History, func(earlier revision) bool { return earlier.String() == state.revision().String() })
 	hasHooks := slices.ContainsFunc(slices.Concat(app.Status.Resources, state.SyncResult.Resources), resource.isHook)
-	return isLesser && !wasSynced && hasHooks && state.revision().String() == app.Status.Sync.revision.String()
+	return isLesser && !wasSynced && hasHooks && state.revision().String() == app.Status.Sync.String()
 }
 
 // warnOfGaps says what a pass leaves out. Argo CD ignores a file that does not look like a manifest, without an error.
