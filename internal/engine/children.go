@@ -34,6 +34,15 @@ func (f *follower) adoptChildren() {
 	}
 }
 
+// awaitsAdoption reports whether another target names this one as its child, but has yet to reach its own awaited
+// revision. What this one shows until then is from before the deploy.
+func (f *follower) awaitsAdoption() bool {
+	isThis := func(child workload.Target) bool { return child.Query() == f.target.Query() }
+	return slices.ContainsFunc(f.engine.targets.all, func(parent *follower) bool {
+		return parent.phase < passing && !slices.Contains(f.dependents, parent) && slices.ContainsFunc(parent.reading.Children, isThis)
+	})
+}
+
 // adopt returns the child, and whether it is new to this parent. One that is a target already keeps its own policy.
 // It returns nil for one that would close a cycle.
 func (f *follower) adopt(target workload.Target) (*follower, bool) {

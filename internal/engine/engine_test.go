@@ -355,6 +355,18 @@ func TestChildren(t *testing.T) {
 		culprit:  "db",
 		outcomes: []result.Outcome{result.Progressing, result.Progressing},
 	}, {
+		name:    "a child that is also a target is not superseded by its parent's awaited revision",
+		targets: apiAndWeb,
+		play: func(r *run) {
+			r.settings.Policy.ExpectManifest = true
+			r.settings.Targets[0].ManifestImages = []string{"shop:v2"}
+			r.put("widgets", widgetIs("api", "Complete", "children: [web]", "images: [shop:v1]"), widgetIs("web", "Rolling")).start().pass(minute)
+			r.put("widgets", widgetIs("web", "Complete", `revision: "2"`)).pass(minute)
+			r.put("widgets", widgetIs("api", "Complete", "children: [web]", "images: [shop:v2]"))
+		},
+		outcome: result.Succeeded,
+		after:   2 * minute,
+	}, {
 		name:    "two that name each other do not wait for ever",
 		targets: apiAndWeb,
 		play: func(r *run) {

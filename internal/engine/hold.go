@@ -153,7 +153,8 @@ func (f *follower) track() {
 	}
 	f.askTracker()
 	// The deployer may change it more than once, and then only the last change counts.
-	if f.hold.active && (f.status.Outcome == result.Superseded || f.leftPinnedRevision()) {
+	superseded := f.status.Outcome == result.Superseded
+	if f.hold.active && (superseded || f.leftPinnedRevision()) || superseded && f.awaitsAdoption() {
 		f.restartTracker()
 		f.askTracker()
 	}
