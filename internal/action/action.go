@@ -53,6 +53,8 @@ type Awaited struct {
 	Revision string
 	// Abort says that the target is an aborted Argo Rollout, whose stable revision must serve.
 	Abort bool
+	// PauseTimeout is how long the target may be paused, since the actor itself may end the pause.
+	PauseTimeout time.Duration
 }
 
 // refusal is a reason to write nothing.

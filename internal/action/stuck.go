@@ -21,7 +21,11 @@ import (
 // A StatefulSet waits for a broken pod to be ready even after its template is restored:
 // https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#forced-rollback
 
-const stuckPodInterval = time.Second
+const (
+	stuckPodInterval = time.Second
+	// stuckPodPause is how long a set may count as paused, as it does under OnDelete until its stuck pods are gone.
+	stuckPodPause = 2 * time.Minute
+)
 
 // stuckSet is a StatefulSet that is being rolled back.
 type stuckSet struct {
@@ -43,6 +47,9 @@ func (a *Actor) followAndUnstick(ctx context.Context, awaited Awaited, sets []st
 			defer recovery.Catch(ctx)
 			reports[i] = a.unstick(unsticking, set)
 		})
+	}
+	if len(sets) > 0 {
+		awaited.PauseTimeout = stuckPodPause
 	}
 	followed := a.Follow(ctx, awaited)
 	stop()

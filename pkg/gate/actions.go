@@ -184,6 +184,10 @@ func (r *run) followRollback(ctx context.Context, awaited action.Awaited, note f
 	inner.Policy.FaultGrace = r.Policy.FaultGrace
 	inner.Policy.MinAvailable = r.Policy.MinAvailable
 	inner.Policy.OnPause = PauseFail
+	if awaited.PauseTimeout > 0 {
+		inner.Policy.OnPause = PauseWait
+		inner.Policy.PauseTimeout = awaited.PauseTimeout
+	}
 	inner.Policy.Revision = awaited.Revision
 	// A long --stable-for is a test of the new revision, which the old one need not take again.
 	if stableFor := r.Policy.StableFor; stableFor != nil && *stableFor == 0 {

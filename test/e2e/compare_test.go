@@ -3,12 +3,14 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -32,26 +34,40 @@ func newComparedScene(t *testing.T) comparedScene {
 	return comparedScene{scene: s, prometheus: server, t: t}
 }
 
-// serve stores the traffic of the pods that exist now, between two times from now.
-func (s comparedScene) serve(from, until, latency time.Duration, labels ...string) {
+func (s comparedScene) runningPods() []*corev1.Pod {
+	return slices.DeleteFunc(s.Pods(""), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+}
+
+func (s comparedScene) store(pods []*corev1.Pod, from, until time.Time, latency time.Duration, labels ...string) {
 	samples := new(testbed.Samples)
-	for _, pod := range s.Pods("") {
-		if pod.DeletionTimestamp == nil {
-			samples.AddTraffic(testbed.Traffic{
-				Namespace: s.Name, Pod: pod.Name, From: time.Now().Add(from), Until: time.Now().Add(until),
-				Interval: 250 * time.Millisecond, Rate: 1000, Errors: 0.001, Latency: latency, Labels: labels,
-			})
-		}
+	for _, pod := range pods {
+		samples.AddTraffic(testbed.Traffic{
+			Namespace: s.Name, Pod: pod.Name, From: from, Until: until,
+			Interval: 250 * time.Millisecond, Rate: 1000, Errors: 0.001, Latency: latency, Labels: labels,
+		})
 	}
 	require.NoError(s.t, s.prometheus.Store(s.t.Context(), samples))
+}
+
+// serve stores the traffic of the running pods from now on.
+func (s comparedScene) serve(latency time.Duration, labels ...string) {
+	s.store(s.runningPods(), time.Now(), time.Now().Add(testbed.Patience), latency, labels...)
+}
+
+// replace rolls out the next revision. The running pods serve until its first pod is created, however late that is.
+func (s comparedScene) replace(next api.Object) {
+	old := s.runningPods()
+	from := time.Now().Add(-time.Minute)
+	s.Roll(next)
+	first := slices.MinFunc(s.runningPods(), func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	s.store(old, from, first.CreationTimestamp.Time, usualLatency)
 }
 
 // release rolls out a first and a second revision, whose pods have the usual latency and this one.
 func (s comparedScene) release(first, second api.Object, latency time.Duration) {
 	s.Roll(first)
-	s.serve(-time.Minute, 0, usualLatency)
-	s.Roll(second)
-	s.serve(0, testbed.Patience, latency)
+	s.replace(second)
+	s.serve(latency)
 }
 
 func (s comparedScene) compare(args ...string) recordedGate {
@@ -87,11 +103,10 @@ func TestComparePassesTheSameBesideATemplateThatKnowsThePods(t *testing.T) {
 	second.Spec.Template.Spec.Containers[0].ReadinessProbe.HTTPGet.Path = "/am-i-up"
 	s.Roll(testbed.Deployment("web", 1, "web:v1"))
 	oldHash := s.podOf("web:v1").Labels["pod-template-hash"]
-	s.serve(-time.Minute, 0, usualLatency)
-	s.Roll(second)
+	s.replace(second)
 	newHash := s.podOf("web:v2").Labels["pod-template-hash"]
-	s.serve(0, testbed.Patience, usualLatency)
-	s.serve(0, testbed.Patience, 10*usualLatency, "path=/am-i-up")
+	s.serve(usualLatency)
+	s.serve(10*usualLatency, "path=/am-i-up")
 
 	template := analysisFlag(t, `args: [{name: old-hash}, {name: new-hash}, {name: old-pods}, {name: new-pods}], metrics: [{name: m, provider:
 		{web: {url: "`+endpoint.URL+`/{{args.old-hash}}/{{args.new-hash}}/{{args.old-pods}}/{{args.new-pods}}"}}}]`)

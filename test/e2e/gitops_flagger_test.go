@@ -105,7 +105,7 @@ func (s scene) updateCanary(web api.Object) []recordedGate {
 	manifest := s.writeManifest(testbed.Deployment("web", 2, "web:v2"), api.Ref("flagger.app/v1beta1", "Canary", s.Name, "web"))
 	early := s.wait("-f", manifest).after("the manifest's image")
 	s.SetImage(web, "web:v2")
-	s.application("shop", argoHere, s.argoWeb())
+	s.application(argoHere, s.argoWeb())
 	return []recordedGate{
 		s.wait("canary/web"), s.wait("deploy/web"), s.wait("deploy/web-primary"), s.wait("-l", "app=web"),
 		s.wait("app/shop", "--revision", firstCommit), early,

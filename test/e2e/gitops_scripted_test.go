@@ -56,11 +56,11 @@ type scriptedApplication struct {
 	object *unstructured.Unstructured
 }
 
-// application applies an Application that is synced and healthy at the first commit.
-func (s scene) application(name, destination string, resources ...string) scriptedApplication {
+// application applies the Application shop, which is synced and healthy at the first commit.
+func (s scene) application(destination string, resources ...string) scriptedApplication {
 	s.t.Helper()
 	app := scriptedApplication{s, s.ApplyYAML(fmt.Sprintf(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application",
-		"metadata": {"name": %q, "labels": {"app": "web"}}, "spec": {"source": %s, "destination": %s, "syncPolicy": {"automated": {}}}}`, name, argoSource, destination))[0]}
+		"metadata": {"name": "shop", "labels": {"app": "web"}}, "spec": {"source": %s, "destination": %s, "syncPolicy": {"automated": {}}}}`, argoSource, destination))[0]}
 	app.report(`"health": {"status": "Healthy"}, "sync": {"comparedTo": {"source": %s, "destination": %s}}, "resources": [%s]`,
 		argoSource, destination, strings.Join(resources, ", "))
 	app.finishSync(firstCommit, "Succeeded", "")
@@ -95,7 +95,7 @@ func argoSlowSync(s scene) {
 	const replicas = 4
 	web := webDeployment(replicas)
 	s.Roll(web)
-	app := s.application("shop", argoHere, s.argoWeb())
+	app := s.application(argoHere, s.argoWeb())
 	s.SetImage(web, "web:v2-unready")
 	app.startSync(secondCommit, s.argoWeb())
 	gate := s.wait("app/shop", "--revision", secondCommit, roomyDeadline).after(seenRolling)
@@ -113,7 +113,7 @@ func argoSlowSync(s scene) {
 // A healthy namesake runs in Argo CD's own cluster.
 func argoElsewhere(s scene) {
 	s.Roll(webDeployment(1))
-	app := s.application("shop", argoThere, s.argoWeb())
+	app := s.application(argoThere, s.argoWeb())
 	gate := s.wait("app/shop", "--revision", firstCommit)
 	trusting := gate.ends(result.Succeeded)
 	gate.requireHidden("s3cr3t")
@@ -127,7 +127,7 @@ func argoElsewhere(s scene) {
 
 func argoRuleAndSelector(s scene) {
 	s.Roll(webDeployment(1))
-	s.application("shop", argoHere, s.argoWeb()).finishSync(secondCommit, "Failed", "")
+	s.application(argoHere, s.argoWeb()).finishSync(secondCommit, "Failed", "")
 	assert.Len(s.t, s.wait("-l", "app=web").ends(result.Succeeded).Result.Targets, 1)
 
 	const rule = `{version: 1, rules: [{group: argoproj.io, kind: Application, fresh: "true", complete: 'status.health.status == "Healthy"'}]}`

@@ -325,9 +325,7 @@ func TestRollbackOfAScriptedCloneSet(t *testing.T) {
 
 	gate := ns.StartGate("wait", "clone/web", noGrace, rollBack)
 	gate.AwaitOutput("restored revision 1 and set updateStrategy.partition to 0")
-	restored, err := json.Marshal(testbed.Get(ns, set.Unstructured).Object["spec"].(map[string]any)["template"])
-	require.NoError(t, err)
-	assert.JSONEq(t, good, string(restored))
+	assert.JSONEq(t, good, ns.Kubectl("get", "clone/web", "-o", "jsonpath={.spec.template}"))
 	ns.Delete(broken)
 	pod(2, "r1", "web:v1")
 	ns.AwaitPods(2, scriptedPodReady)
@@ -491,7 +489,7 @@ func TestRollbackOfAStatefulSetUnderOnDelete(t *testing.T) {
 	s.Gate("wait", "sts/db", "--on-pause=fail").Require(result.Paused)
 	s.Kubectl("delete", "pod/db-1", "--wait=false")
 	s.podOf("db:v2-missing")
-	run := s.Gate("wait", "sts/db", rollBack, noGrace, "--on-pause=wait", "--timeout=3s")
+	run := s.Gate("wait", "sts/db", rollBack, noGrace, "--on-pause=wait", "--timeout=10s")
 	assert.Contains(t, onlyAction(t, run, result.ActionDone).Message, "stuck pod db-1")
 	assert.Len(t, s.AwaitPods(2, testbed.WithImage("db:v1")), 2)
 }
