@@ -62,12 +62,9 @@ spec:
             securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
             resources: {requests: {cpu: 100m, memory: 64Mi}}
 
-    # This runs however the workflow ends, also if the gate's pod never started. The failures hold the gate's message.
+    # This runs however the workflow ends, also if the gate's pod never started.
     - name: exit
       steps:
         - - name: notify
             when: "{{workflow.status}} != Succeeded"
             templateRef: {name: notify, template: post}
-            arguments:
-              parameters:
-                - {name: text, value: "{{workflow.name}} failed: {{workflow.failures}}"}

@@ -43,12 +43,9 @@ spec:
                     ./chart
                     --set-string=image.tag={{workflow.parameters.tag}}
 
-    # This runs however the workflow ends, also if the gate's pod never started. The failures hold the gate's message.
+    # This runs however the workflow ends, also if the gate's pod never started.
     - name: exit
       steps:
         - - name: notify
             when: "{{workflow.status}} != Succeeded"
             templateRef: {name: notify, template: post}
-            arguments:
-              parameters:
-                - {name: text, value: "{{workflow.name}} failed: {{workflow.failures}}"}

@@ -1,4 +1,4 @@
-# Posts a line of text to the URL in the Secret called webhook.
+# Posts why the workflow failed to the URL in the Secret called webhook. Call it from onExit.
 apiVersion: argoproj.io/v1alpha1
 kind: WorkflowTemplate
 metadata:
@@ -6,13 +6,18 @@ metadata:
 spec:
   templates:
     - name: post
-      inputs:
-        parameters:
-          - name: text
       container:
         image: docker.io/curlimages/curl:8.11.1
         command: [curl]
-        args: [--fail, --data-raw, "{{inputs.parameters.text}}", --url, $(WEBHOOK_URL)]
+        args:
+          - --fail
+          - --url
+          - $(WEBHOOK_URL)
+          - --data-raw
+          # Argo quotes the JSON of the failed nodes once more. A parent's message only names its child.
+          - >-
+            {{workflow.name}} failed:
+            {{=fromJSON(fromJSON(workflow.failures)) | map(.message) | filter(# != '' && !(# startsWith 'child ')) | uniq() | join('; ')}}
         env:
           - name: WEBHOOK_URL
             valueFrom:

@@ -153,13 +153,12 @@ func TestExtraArgsCannotMoveTheResults(t *testing.T) {
 	assert.NoDirExists(t, elsewhere)
 }
 
-func TestAPodThatIsRetriedTellsTheGate(t *testing.T) {
+func TestArgoRetriesOnlyALostPodAndTellsTheGate(t *testing.T) {
 	for _, template := range argoTemplates(t) {
 		// Any other policy would retry a verdict, and any further field would replace the gate's message.
 		assert.Equal(t, map[string]string{"limit": "3", "retryPolicy": "OnError"}, template.RetryStrategy)
 		assert.Equal(t, "{{retries}}", podWrapper(nil, nil, template.Container).env[prefix+"EARLIER_TRIES"])
 	}
-	assert.Equal(t, "$(context.task.retry-count)", tektonWrapper(t, taskPath).env[prefix+"EARLIER_TRIES"])
 }
 
 func TestTektonTimeoutLeavesRoomForARollback(t *testing.T) {

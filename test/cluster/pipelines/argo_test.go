@@ -231,25 +231,27 @@ spec:
             arguments: {parameters: [{name: targets, value: deploy/web}]}
           - name: promote
             depends: first && second
-            suspend: {duration: "0"}
+            template: promote
+    - name: promote
+      suspend: {duration: "0"}
     - name: exit
       steps:
         - - name: notify
             templateRef: {name: notify, template: post}
-            arguments: {parameters: [{name: text, value: "{{workflow.status}} {{workflow.failures}}"}]}
 `, nil, "arguments", "parameters"))
 
 	assert.Equal(t, "Failed", status.Phase)
 	assert.Equal(t, "Invalid", status.node("first").Outputs.Parameters.byName()["outcome"])
 	assert.Equal(t, "Succeeded", status.node("second").Outputs.Parameters.byName()["outcome"])
 	assert.Empty(t, status.Outputs.Parameters, "a global output would hold the last gate's success")
-	assert.Regexp(t, "^Failed .*Invalid: "+variable, s.posts())
+	assert.Regexp(t, `^run failed: main: Error \(exit code 2\): Invalid: `+variable, s.posts())
 }
 
-// deleteGatePod does what a drain does, and returns once the pod is gone.
+// deleteGatePod removes the pod at once. After a graceful deletion a slow node can leave the stopped pod in view for so
+// long that Argo takes it for a failure, which it does not retry.
 func deleteGatePod(s *scene) {
 	s.t.Helper()
-	s.Kubectl("delete", "pod", s.awaitGate("main").Name)
+	s.Kubectl("delete", "pod", "--force", s.awaitGate("main").Name)
 }
 
 func testArgoPodDeleted(t *testing.T, s *scene) {

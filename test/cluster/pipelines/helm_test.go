@@ -40,5 +40,5 @@ func checkHelmExample(t *testing.T, s *scene, wrapper string, deploy release) {
 	assert.Equal(t, s.oldApp, testbed.Get(s.Namespace, shop).Spec.Template.Spec.Containers[0].Image)
 	assert.Equal(t, "3", s.Kubectl("get", "secrets", "--selector=owner=helm,status=deployed", "--output=jsonpath={.items[*].metadata.labels.version}"))
 	assert.Equal(t, result.ActionDone, s.keptResult(reports).RollbackOutcome())
-	assert.Contains(t, s.posts(), "InvalidImageName")
+	assert.Regexp(t, `invalid reference format \(rollback:? done\)`, s.posts())
 }

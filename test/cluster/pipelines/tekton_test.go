@@ -49,7 +49,6 @@ var tektonTests = map[string]func(*testing.T, *scene){
 	},
 	"two gates":        testTektonTwoGates,
 	"unanswered pause": testTektonUnansweredPause,
-	"retries":          testTektonRetries,
 	"hostile": func(t *testing.T, s *scene) {
 		_, results := awaitTekton(s, startTask(s, hostileInputs, "[]"))
 		requireHostileInputStayedText(t, results)
@@ -212,18 +211,4 @@ spec:
 
 	assert.Subset(t, results, map[string]string{"outcome": "Paused", "reason": "PauseTimeout", "exit-code": "5"})
 	assert.Equal(t, s.newApp, s.webImage())
-}
-
-func testTektonRetries(t *testing.T, s *scene) {
-	passed, results := awaitTekton(s, s.start(`
-apiVersion: tekton.dev/v1
-kind: TaskRun
-spec:
-  retries: 1
-  serviceAccountName: rollout-gate-deploy
-  taskRef: {name: rollout-gate}
-`, map[string]string{"targets": "deploy/absent", "on-failure": "rollback"}, "params"))
-
-	assert.False(t, passed)
-	assert.Equal(t, "NotRepeated", results["reason"])
 }

@@ -221,8 +221,6 @@ spec:
               optional: true
         - name: ROLLOUT_GATE_DEFAULT_TIMEOUT
           value: 40m
-        - name: ROLLOUT_GATE_EARLIER_TRIES
-          value: $(context.task.retry-count)
         # Tekton fills in "true" or "false", and the kubelet then picks that variable. A bound workspace
         # with no kubeconfig in it is thus an error, never a fall back to the pod's own cluster.
         - name: KUBECONFIG_IF_true
