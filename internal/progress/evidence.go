@@ -149,8 +149,10 @@ func (t *Tracker) proofAge(j *judgement, container trackedContainer) time.Durati
 	default:
 		age = max(proofTime, j.MinReady)
 	}
-	if container.crashes() > 0 && container.LastRun < max(t.policy.FaultGrace, proofTime) {
-		age = max(age, container.LastRun+proofTime)
+	longRun := max(t.policy.FaultGrace, proofTime)
+	// A guess includes the image pull and the back-offs, so it cannot show that the run was a long one.
+	if container.crashes() > 0 && (container.LastRun < longRun || container.LastRunGuessed) {
+		age = max(age, min(container.LastRun, longRun)+proofTime)
 	}
 	return age
 }

@@ -83,6 +83,8 @@ type Container struct {
 	StartedAt time.Time
 	// LastRun is how long the run before it lasted. It counts only after a restart.
 	LastRun time.Duration
+	// LastRunGuessed says that LastRun is only the most that the run can have lasted on average.
+	LastRunGuessed bool
 }
 
 // age is how long the current run has lasted. A node's clock may be slow, so it is never more than the pod's age.

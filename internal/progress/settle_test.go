@@ -33,6 +33,7 @@ func TestReadyIsNotAlwaysEvidence(t *testing.T) {
 	t.Run("one that crashed must outlast its last run, probe or not", func(t *testing.T) {
 		begin(t).at(0, running(progress.Container{Restarts: 1, LastRun: 30 * second})).endsAt(40*second, result.Succeeded)
 		begin(t).at(0, running(progress.Container{Restarts: 1, LastRun: time.Hour})).is(result.Succeeded)
+		begin(t).at(0, running(progress.Container{Restarts: 1, LastRun: time.Hour, LastRunGuessed: true})).endsAt(190*second, result.Succeeded)
 	})
 	t.Run("a run of a few seconds is short whatever the grace", func(t *testing.T) {
 		noGrace := func(p *progress.Policy) { p.FaultGrace = 0 }

@@ -103,6 +103,7 @@ func describeContainer(pod *progress.Pod, status *kube.ContainerStatus, spec kub
 		container.Running = true
 		container.StartedAt = running.StartedAt.Time
 		container.LastRun = lastRun(pod.Source, status, running)
+		container.LastRunGuessed = status.RestartCount > 0 && status.LastTerminationState.Terminated == nil
 	}
 	pod.Containers = append(pod.Containers, container)
 }

@@ -82,12 +82,16 @@ func (c *cluster) locked(change func()) {
 
 // disturb cuts every watch, and has later requests answered by interfere.
 func (c *cluster) disturb(interfere func(call) int) {
+	awaitGatheredRequests()
 	c.locked(func() { c.interfere, c.epoch = interfere, c.epoch+1 })
 }
 
-// mute silences the watches that are open, once the gate has sent the requests that it was still gathering.
+// awaitGatheredRequests lets the gate send the requests that it holds back to merge them.
+func awaitGatheredRequests() { time.Sleep(100 * time.Millisecond) }
+
+// mute silences the watches that are open.
 func (c *cluster) mute() {
-	time.Sleep(100 * time.Millisecond)
+	awaitGatheredRequests()
 	c.locked(func() { c.muted = len(c.requests) })
 }
 
