@@ -52,7 +52,7 @@ func (o outputs) requireWhole(t *testing.T, exitCode int) result.Result {
 	files := o.files(t)
 	r := parseResult(t, files["result.json"])
 	require.Equal(t, exitCode, r.ExitCode, "the exit code in the result")
-	assert.Len(t, files, 14, "all outputs, and no temporary file")
+	assert.Len(t, files, 15, "all outputs, and no temporary file")
 	assert.Equal(t, string(r.Outcome), files["results/outcome"])
 	assert.Equal(t, strconv.Itoa(exitCode), files["results/exit-code"])
 	assert.Contains(t, files["step-output"], "outcome="+string(r.Outcome)+"\n")
