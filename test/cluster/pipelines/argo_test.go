@@ -249,15 +249,17 @@ spec:
 
 // deleteGatePod removes the pod at once. After a graceful deletion a slow node can leave the stopped pod in view for so
 // long that Argo takes it for a failure, which it does not retry.
-func deleteGatePod(s *scene) {
+func deleteGatePod(s *scene, run *unstructured.Unstructured) {
 	s.t.Helper()
+	// Until Argo has seen the pod run, it creates a missing one again and counts no retry.
+	awaitStatus(s, run, func(status workflowStatus) bool { return status.node("gate(0)").Phase == "Running" })
 	s.Kubectl("delete", "pod", "--force", s.awaitGate("main").Name)
 }
 
 func testArgoPodDeleted(t *testing.T, s *scene) {
 	run := startTemplate(s, s.endlessWait())
 
-	deleteGatePod(s)
+	deleteGatePod(s, run)
 	s.SetImage(s.web, s.newApp)
 
 	status := awaitWorkflow(s, run)
@@ -274,7 +276,7 @@ func testArgoPodDeletedAfterACommand(t *testing.T, s *scene) {
 	s.until("the command", func() bool { return testbed.Get(s.Namespace, s.web).Annotations["ran"] != "" })
 	s.Patch(s.web, `{"metadata": {"annotations": {"ran": null}}}`)
 
-	deleteGatePod(s)
+	deleteGatePod(s, run)
 
 	status := awaitWorkflow(s, run)
 	assert.Equal(t, "Failed", status.Phase)
