@@ -276,7 +276,7 @@ spec:
             value: "{{retries}}"
           - name: HOME
             value: /tmp
-        # Enough for a rollout of 5,000 pods or for 1,000 targets. With no limit, a larger run is not killed.
+        # Enough for a rollout of 5,000 pods. With no limit, a larger run is not killed.
         resources:
           requests:
             cpu: 100m

@@ -241,7 +241,7 @@ spec:
           value: /tmp/reports/$(params.reports-dir)/report.html
         - name: HOME
           value: /tekton/home
-      # Enough for a rollout of 5,000 pods or for 1,000 targets. With no limit, a larger run is not killed.
+      # Enough for a rollout of 5,000 pods. With no limit, a larger run is not killed.
       computeResources:
         requests:
           cpu: 100m
