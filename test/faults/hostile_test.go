@@ -59,6 +59,6 @@ func TestHostileLogsAndEventsStayTextInEveryOutput(t *testing.T) {
 		for _, name := range []string{"step-output", "results/message"} {
 			assert.NotContains(t, all[name], "from the log", name)
 		}
-		assert.Equal(t, 7, strings.Count(all["step-output"], "\n"))
+		assert.Equal(t, 8, strings.Count(all["step-output"], "\n"), "one line for each output")
 	}
 }
