@@ -28,8 +28,11 @@ test-race: ## Run the unit tests under the race detector, which needs a C compil
 test-install: ## Test `go install` from a module archive and from a git URL
 	$(SUITE) $(TESTFLAGS) ./install
 
+# Each checkout has its own cache, since golangci-lint would report cached findings under another checkout's paths.
 lint: ## Run go vet and golangci-lint
-	linter=$$($(TOOL) golangci-lint) && for module in $(LINTED_MODULES); do \
+	linter=$$($(TOOL) golangci-lint) || exit; \
+	export GOLANGCI_LINT_CACHE="$${linter%/*}/../lint-cache-$$(pwd | cksum | cut -d ' ' -f 1)"; \
+	for module in $(LINTED_MODULES); do \
 		(cd $$module && go vet ./... && "$$linter" run --config $(CURDIR)/.golangci.yml ./...) || exit; \
 	done
 
