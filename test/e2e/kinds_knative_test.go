@@ -88,5 +88,7 @@ func knativePodsOutrankStatus(_ *testing.T, ns *testbed.Namespace) {
 	service := knativeRollOut(ns)
 	ns.SetImage(service, knativeImage("v2-crash.3s"))
 	testbed.Await(ns, service, kindStatusSays("latestReadyRevisionName:web-00002"))
+	// Until its first crash the pod passes Knative's probe, so a gate that came sooner would rightly pass it.
+	ns.AwaitPods(1, hasRestarted(1))
 	ns.Gate("wait", "ksvc/web", "--fault-grace=12s").Require(result.Failed)
 }
