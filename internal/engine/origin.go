@@ -14,9 +14,10 @@ import (
 type origin struct {
 	owner      remedy.Owner
 	generation int64
-	// earlier is what the target was before the awaited revision came, and served that revision if it was seen to serve.
+	// earlier is what the target was before the awaited revision came.
 	earlier *identity
-	served  *workload.Revision
+	// served is that earlier revision, if it was seen to serve.
+	served *workload.Revision
 	// recent says that the revision began too lately to be an earlier release's.
 	recent bool
 	// helmRelease is a reading of the release that owns the target. It is nil if that was not read.
@@ -24,25 +25,18 @@ type origin struct {
 	latestUse   use
 }
 
-// use dates a revision by its pods, since a template that is deployed again keeps the age of its first use.
+// use says when a revision was last rolled out. A template that is deployed again keeps the age of its first use.
 type use struct {
 	number string
 	began  time.Time
 }
 
-// noteUse takes the oldest pod's age, or that of the last edit if it is older, as when pods were evicted since.
+// noteUse dates the revision as soon as it has a pod, since later edits and evictions would make it look newer.
 func (f *follower) noteUse() {
 	r := f.reading
-	if f.object == nil || !r.Fresh || f.origin.latestUse.number == r.Current.Number || r.Pods.Find((*progress.Pod).Awaited) == nil {
-		return
+	if r.Fresh && f.origin.latestUse.number != r.Current.Number && r.Pods.Find((*progress.Pod).Awaited) != nil {
+		f.origin.latestUse = use{number: r.Current.Number, began: f.rolloutStart()}
 	}
-	began := f.object.EditedAt
-	for _, pod := range r.Pods.All() {
-		if created := pod.Source.CreationTimestamp.Time; pod.Awaited() && created.Before(began) {
-			began = created
-		}
-	}
-	f.origin.latestUse = use{number: r.Current.Number, began: began}
 }
 
 func (f *follower) noteOrigin() {
@@ -57,7 +51,7 @@ func (f *follower) noteOrigin() {
 	switch {
 	case f.status.Awaited:
 		// A revision that was brought back is as old as its first use, so its pods must date it.
-		broughtBack := r.Current.CreatedAt.Before(r.Previous.CreatedAt) && f.report.served != nil && f.editedSince(r.Now.Add(-workload.ReleaseWindow))
+		broughtBack := r.Current.CreatedAt.Before(r.Previous.CreatedAt) && f.report.served != nil && f.beganSince(r.Now.Add(-workload.ReleaseWindow))
 		o.recent = o.recent || r.JustReleased || broughtBack
 		if o.owner.HelmRelease != "" {
 			f.noteUse()

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"slices"
+	"cmp"
 	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
@@ -37,19 +37,28 @@ func (f *follower) noteTouch() {
 		h.first = &now
 		f.noteBaseline()
 	}
-	h.touched = h.touched || now != *h.first || h.applied || f.report.before == nil && f.editedSince(h.since)
+	h.touched = h.touched || now != *h.first || h.applied || f.report.before == nil && f.beganSince(h.since)
 	f.report.changed = f.report.changed || h.touched
 }
 
-// editedSince reports whether the rollout began at that time or later. An edit may be mere scaling, so pods that
-// are older say that it did not.
-func (f *follower) editedSince(since time.Time) bool {
-	if since.IsZero() || f.object == nil || f.reading.Release != nil {
-		return false
+// beganSince reports whether the rollout is known to have begun at that time or later.
+func (f *follower) beganSince(since time.Time) bool {
+	return !since.IsZero() && !f.rolloutStart().Before(since.Truncate(time.Second))
+}
+
+// rolloutStart is the time of the last edit, or of the oldest pod if that is earlier, since an edit may be mere
+// scaling. It is zero if unknown.
+func (f *follower) rolloutStart() time.Time {
+	r := f.reading
+	podsKnown := r.PodAccess == progress.PodsRead || r.PodAccess == progress.PodsNone
+	if f.object == nil || r.Release != nil || !podsKnown {
+		return time.Time{}
 	}
-	since = since.Truncate(time.Second)
-	edited := !f.object.CreationTimestamp.Time.Before(since) || !f.object.EditedAt.Before(since)
-	older := func(pod *progress.Pod) bool { return pod.Awaited() && pod.Source.CreationTimestamp.Time.Before(since) }
-	podsKnown := f.reading.PodAccess == progress.PodsRead || f.reading.PodAccess == progress.PodsNone
-	return edited && podsKnown && !slices.ContainsFunc(f.reading.Pods.All(), older)
+	began := cmp.Or(f.object.EditedAt, f.object.CreationTimestamp.Time)
+	for _, pod := range r.Pods.All() {
+		if created := pod.Source.CreationTimestamp.Time; pod.Awaited() && created.Before(began) {
+			began = created
+		}
+	}
+	return began
 }
