@@ -15,32 +15,40 @@ const reasonAwaitingChildren = "AwaitingChildren"
 
 // adoptChildren makes the children that the reader names part of the run.
 func (f *follower) adoptChildren() {
-	if f.engine.ending != nil {
-		return
-	}
-	if f.status.Awaited && f.reading.Fresh {
-		for _, target := range f.reading.Children {
-			target.Destination = f.target.Destination
-			known := f.engine.targets.byQuery[target.Query()] != nil
-			if child, isNew := f.adopt(target); isNew && known {
-				// It may have passed before its parent had the awaited revision.
-				child.putOnHold()
-				child.readAgain()
-			}
-		}
-	}
-	if f.reading.Release != nil {
+	switch {
+	case f.engine.ending != nil:
+	case f.reading.Release != nil:
 		f.followRelease()
+	case !f.kind.Release:
+		f.adoptNamed()
 	}
 }
 
-// awaitsAdoption reports whether another target names this one as its child, but has yet to reach its own awaited
-// revision. What this one shows until then is from before the deploy.
-func (f *follower) awaitsAdoption() bool {
-	isThis := func(child workload.Target) bool { return child.Query() == f.target.Query() }
-	return slices.ContainsFunc(f.engine.targets.all, func(parent *follower) bool {
-		return parent.phase < passing && !slices.Contains(f.dependents, parent) && slices.ContainsFunc(parent.reading.Children, isThis)
-	})
+// adoptNamed is for a parent that is no release. A child that is a target already is on hold until the parent has
+// the awaited revision, since what it shows until then is from before the deploy. Any other joins only then.
+func (f *follower) adoptNamed() {
+	holding := f.release.pending
+	f.release.pending = !f.status.Awaited || !f.reading.Fresh
+	for _, target := range f.reading.Children {
+		target.Destination = f.target.Destination
+		known := f.engine.targets.byQuery[target.Query()] != nil
+		if !known && f.release.pending {
+			continue
+		}
+		if child, isNew := f.adopt(target); isNew && known {
+			child.putOnHold()
+			holding = true
+		}
+	}
+	if holding && !f.release.pending {
+		f.readChildrenAgain()
+	}
+}
+
+func (f *follower) readChildrenAgain() {
+	for _, child := range f.children {
+		child.readAgain()
+	}
 }
 
 // adopt returns the child, and whether it is new to this parent. One that is a target already keeps its own policy.

@@ -367,6 +367,17 @@ func TestChildren(t *testing.T) {
 		outcome: result.Succeeded,
 		after:   2 * minute,
 	}, {
+		name:    "nor does it fail on what it showed before that revision",
+		targets: apiAndWeb,
+		play: func(r *run) {
+			r.settings.Policy.ExpectManifest = true
+			r.settings.Targets[0].ManifestImages = []string{"shop:v2"}
+			r.put("widgets", widgetIs("api", "Complete", "children: [web]", "images: [shop:v1]"), widgetIs("web", "Failed")).start().pass(minute)
+			r.put("widgets", widgetIs("web", "Complete", `revision: "2"`), widgetIs("api", "Complete", "children: [web]", "images: [shop:v2]"))
+		},
+		outcome: result.Succeeded,
+		after:   minute,
+	}, {
 		name:    "two that name each other do not wait for ever",
 		targets: apiAndWeb,
 		play: func(r *run) {

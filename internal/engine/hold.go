@@ -10,8 +10,8 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// A target is on hold while its deployer, a release or the deploy command, may yet change it. It cannot pass.
-// Until the deployer is seen to have touched it, it stands by, and cannot fail either.
+// A target is on hold while its deployer may yet change it. The deployer is its parent or the deploy command.
+// On hold, a target cannot pass. Until the deployer is seen to have touched it, it stands by, and cannot fail either.
 
 const reasonOnHold = result.ReasonNotApplied
 
@@ -132,9 +132,7 @@ func (f *follower) judgeOnHold(v *view, look look) {
 	if f.hold.standingBy {
 		f.restartTracker()
 	}
-	for _, child := range f.children {
-		child.readAgain()
-	}
+	f.readChildrenAgain()
 	f.judge()
 }
 
@@ -153,8 +151,7 @@ func (f *follower) track() {
 	}
 	f.askTracker()
 	// The deployer may change it more than once, and then only the last change counts.
-	superseded := f.status.Outcome == result.Superseded
-	if f.hold.active && (superseded || f.leftPinnedRevision()) || superseded && f.awaitsAdoption() {
+	if f.hold.active && (f.status.Outcome == result.Superseded || f.leftPinnedRevision()) {
 		f.restartTracker()
 		f.askTracker()
 	}

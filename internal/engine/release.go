@@ -20,8 +20,9 @@ const markChildren progress.Mark = "children's replicas"
 type releaseState struct {
 	// revision is the awaited one that the rest describes.
 	revision string
-	// pending says that it has children on hold, and applied that the deployer has said so of the revision.
+	// pending keeps the children on hold. A parent that is no release sets it too.
 	pending bool
+	// applied says that the deployer has applied the revision.
 	applied bool
 	// appliedSince is when the deployer began what it has applied.
 	appliedSince time.Time
@@ -132,9 +133,7 @@ func (f *follower) followRelease() {
 	state.pending = !state.applied
 	f.adoptMembers()
 	if justApplied {
-		for _, child := range f.children {
-			child.readAgain()
-		}
+		f.readChildrenAgain()
 	}
 	f.countChildren()
 }
@@ -184,10 +183,6 @@ func (f *follower) adoptMembers() {
 		if target, judged := f.targetFor(member); judged {
 			listed[f.adoptMember(member, target)] = true
 		}
-	}
-	for _, target := range f.reading.Children {
-		target.Destination = f.target.Destination
-		listed[f.engine.targets.byQuery[target.Query()]] = true
 	}
 	for _, child := range slices.Clone(f.children) {
 		// A hook that was seen stays in the report when the deployer is done with it.
