@@ -25,7 +25,7 @@ func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) (w
 		}
 		return ""
 	}
-	owner, err := records.read(records[0], view.Now())
+	owner, err := records.read(view, records[0])
 	if err != nil {
 		return ""
 	}
@@ -35,7 +35,7 @@ func CheckOwner(view workload.View, object *kube.Object, r *workload.Reading) (w
 	}
 	// An edit after Helm's last word is somebody else's deploy.
 	editedSince := object.EditedAt.After(records[0].summary().WrittenAt)
-	recent := view.Now().Sub(records[0].summary().WrittenAt) < recentRelease
+	recent := records.isRecent(view)
 	message := "in its release helm/" + release + ", " + owner.Message
 	switch {
 	case owner.Phase == progress.Failed && recent && !editedSince:
@@ -61,6 +61,6 @@ func ReadLatest(view workload.View, namespace, release string) *workload.Reading
 	if err != nil || len(records) == 0 {
 		return nil
 	}
-	r, _ := records.read(records[0], view.Now()) // It is nil with an error.
+	r, _ := records.read(view, records[0]) // It is nil with an error.
 	return r
 }

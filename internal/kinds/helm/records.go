@@ -97,9 +97,14 @@ func readHistory(view workload.View, namespace, release string) (history, *kube.
 	return newest, unread, nil
 }
 
-// isRecent reports whether Helm wrote to the history during the run or shortly before, and so still uses its driver.
+// isRecent reports whether Helm's last write to the history may be this deploy's.
 func (h history) isRecent(view workload.View) bool {
-	return len(h) > 0 && view.Now().Sub(h[0].summary().WrittenAt)-view.Awaited().Waited < recentRelease
+	return len(h) > 0 && duringDeploy(view, h[0].summary().WrittenAt)
+}
+
+// duringDeploy reports whether a time is during the run or shortly before it, however long the run has lasted.
+func duringDeploy(view workload.View, at time.Time) bool {
+	return view.Now().Sub(at)-view.Awaited().Waited < workload.ReleaseWindow
 }
 
 func decodeHistory(objects []*kube.Object) (history, error) {

@@ -23,9 +23,6 @@ const (
 // ReasonRolledBack is that of a release whose failed upgrade Helm has undone by itself.
 const ReasonRolledBack = "RolledBack"
 
-// recentRelease is how old a revision may be and still count as this deploy's.
-const recentRelease = time.Hour
-
 // Read reads the release that the target names.
 func Read(view workload.View, target workload.Target) (*workload.Reading, error) {
 	awaited := view.Awaited()
@@ -43,19 +40,20 @@ func Read(view workload.View, target workload.Target) (*workload.Reading, error)
 	case len(records) == 0 || records[0].status() == StatusUninstalling || records[0].status() == StatusUninstalled:
 		return &workload.Reading{Snapshot: progress.Snapshot{Missing: true}}, nil
 	}
-	r, err := records.readAwaited(awaited, view.Now())
+	r, err := records.readAwaited(view)
 	if err == nil && unread != nil {
 		records.checkForLaterSecrets(view, *unread, r)
 	}
 	return r, err
 }
 
-func (h history) readAwaited(awaited workload.Awaited, now time.Time) (*workload.Reading, error) {
+func (h history) readAwaited(view workload.View) (*workload.Reading, error) {
+	awaited := view.Awaited()
 	// A revision that failed has failed, whatever came after it.
 	if record := h.find(awaited.Revision); record != nil && record.status() == StatusFailed {
-		return h.read(record, now)
+		return h.read(view, record)
 	}
-	r, err := h.read(h[0], now)
+	r, err := h.read(view, h[0])
 	failed := h.undoneFailure()
 	if err == nil && failed != nil && !awaited.Named && h.find(awaited.After) != failed {
 		h.blameRollback(r, failed)
@@ -85,7 +83,7 @@ func refusal(view workload.View, query kube.Query, release string) error {
 		"or name the workloads", workload.Permission(query), release)}
 }
 
-func (h history) read(record *Record, now time.Time) (*workload.Reading, error) {
+func (h history) read(view workload.View, record *Record) (*workload.Reading, error) {
 	summary := record.summary()
 	if summary.Problem != "" {
 		return nil, fmt.Errorf("its record %s cannot be read: %s", record.Metadata.Name, summary.Problem)
@@ -100,7 +98,7 @@ func (h history) read(record *Record, now time.Time) (*workload.Reading, error) 
 	r.FirstRevision = record.number() == 1
 	r.Images = imagesOf(summary.Members)
 	r.Release = &workload.Release{Members: summary.Members, Since: record.Metadata.CreationTimestamp.Time}
-	r.JustReleased = !r.FirstRevision && now.Sub(r.Release.Since) < recentRelease && record == h[0]
+	r.JustReleased = !r.FirstRevision && duringDeploy(view, r.Release.Since) && record == h[0]
 	if r.JustReleased {
 		r.Rollback = h.rollback()
 	}
@@ -116,10 +114,11 @@ func (h history) read(record *Record, now time.Time) (*workload.Reading, error) 
 		r.Enter(progress.Failed, failureReason(summary), phrase.Join(": ", name+" failed", summary.Description))
 	case StatusPendingInstall, StatusPendingUpgrade, StatusPendingRollback:
 		r.Enter(progress.Rolling, reasonPending, name+" is "+status)
-		if now.Sub(summary.WrittenAt) > time.Minute {
+		idle := view.Now().Sub(summary.WrittenAt)
+		if idle > time.Minute {
 			r.Message += "; if Helm was killed it stays so, and blocks upgrades until `helm rollback`"
 		}
-		r.RereadAfter(summary.WrittenAt.Add(time.Minute + time.Second).Sub(now))
+		r.RereadAfter(time.Minute + time.Second - idle)
 	default:
 		r.Enter(progress.Unknown, result.ReasonCannotJudge, fmt.Sprintf("its latest revision, %s, has the status %q", r.Revision, status))
 	}

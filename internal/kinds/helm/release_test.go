@@ -82,3 +82,19 @@ func TestConfigMapsStandInForSecretsOnlyIfRecent(t *testing.T) {
 		assert.Contains(t, fmt.Sprint(r.Message, r.Warnings), "secrets")
 	}
 }
+
+func TestARevisionIsDatedFromTheStartOfTheRun(t *testing.T) {
+	const age = 2 * time.Hour
+	for waited, want := range map[time.Duration]bool{0: false, age: true} {
+		view := &workloadtest.View{Awaits: workload.Awaited{Waited: waited}}
+		view.Add(t, "secrets", record(1, "deployed", 2*age, ""), record(2, "pending-upgrade", age, ""))
+		r, err := helm.Read(view, workload.Target{Name: "shop"})
+		require.NoError(t, err)
+		assert.Equal(t, want, r.Rollback != nil, "it has a way back")
+		assert.Equal(t, want, helm.ReadLatest(view, "", "shop").JustReleased)
+
+		member := &workload.Reading{Snapshot: progress.Snapshot{Phase: progress.Complete}}
+		helm.CheckOwner(view, workloadtest.Object(t, "metadata: {annotations: {meta.helm.sh/release-name: shop}}"), member)
+		assert.Equal(t, want, member.Phase == progress.Rolling, "an object of its manifest waits for it")
+	}
+}
