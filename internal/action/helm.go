@@ -139,7 +139,7 @@ func (h *helmRollback) check(ctx context.Context) (helmPlan, error) {
 		return plan, err
 	}
 	if plan.already {
-		plan.rollouts = h.judgedRollouts(plan.restored)
+		h.recallWorkloads(&plan)
 		return plan, nil
 	}
 	if err := findHelm(); err != nil {

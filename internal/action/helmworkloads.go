@@ -86,10 +86,9 @@ func (h *helmRollback) checkWorkloads(ctx context.Context, plan *helmPlan) error
 			return err
 		case live == nil, i >= len(restored):
 		case m.kind.Ordered:
-			plan.sets = append(plan.sets, stuckSet{query: live.query, uid: string(live.Metadata.UID), failed: live.Status.UpdateRevision})
+			plan.noteLeaving(m, string(live.Metadata.UID), live.Status.UpdateRevision)
 		case m.kind.IsRollout():
-			failed := m.target.Name + "-" + live.Status.CurrentPodHash
-			plan.rollouts = append(plan.rollouts, leavingRollout{member: m, uid: string(live.Metadata.UID), failed: failed})
+			plan.noteLeaving(m, string(live.Metadata.UID), m.target.Name+"-"+live.Status.CurrentPodHash)
 			needed = append(needed, rolloutPermissions(m.kind, live.query, Intent{Rollback: true})...)
 		}
 	}
@@ -137,15 +136,24 @@ func (h *helmRollback) lookAt(ctx context.Context, m member, uid string, from re
 	return (&workloadRollback{attempt: attempt{Actor: h.Actor}, step: step}).look(ctx)
 }
 
-// judgedRollouts is for a release that has gone back already, where only the result knows what its Rollouts left.
-func (h *helmRollback) judgedRollouts(restored []workload.Member) []leavingRollout {
-	var rollouts []leavingRollout
-	for _, m := range h.workloadsAmong(restored) {
-		if judged := h.judgedAs(m); judged != nil && m.kind.IsRollout() {
-			rollouts = append(rollouts, leavingRollout{member: m, uid: judged.UID, failed: judged.Revision.Name})
+// recallWorkloads is for a release that has gone back already, where only the result knows which revision each
+// StatefulSet and Rollout left.
+func (h *helmRollback) recallWorkloads(plan *helmPlan) {
+	for _, m := range h.workloadsAmong(plan.restored) {
+		if judged := h.judgedAs(m); judged != nil {
+			plan.noteLeaving(m, judged.UID, judged.Revision.Name)
 		}
 	}
-	return rollouts
+}
+
+// noteLeaving keeps a workload that needs more than Helm to leave its failed revision.
+func (p *helmPlan) noteLeaving(m member, uid, failed string) {
+	switch {
+	case m.kind.Ordered:
+		p.sets = append(p.sets, stuckSet{query: m.target.Query(), uid: uid, failed: failed})
+	case m.kind.IsRollout():
+		p.rollouts = append(p.rollouts, leavingRollout{member: m, uid: uid, failed: failed})
+	}
 }
 
 // skipSteps is for a Rollout that had finished, to which the earlier template is a new canary. If Helm ran some time

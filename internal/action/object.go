@@ -37,6 +37,7 @@ type object struct {
 	Status struct {
 		// ObservedGeneration is a string in an Argo Rollout.
 		ObservedGeneration intstr.IntOrString `json:"observedGeneration"`
+		CurrentRevision    string             `json:"currentRevision"`
 		UpdateRevision     string             `json:"updateRevision"`
 		CurrentPodHash     string             `json:"currentPodHash"`
 	} `json:"status"`

@@ -70,7 +70,7 @@ func (a *Actor) unstick(ctx context.Context, set stuckSet) string {
 		case err == nil:
 			deleted = append(deleted, pod.Name)
 			problem = ""
-			a.Note("deleted pod " + pod.Name + ", which was stuck on the failed revision")
+			a.Note("deleted pod " + pod.Name + ", which was stuck on a failed revision")
 		case kube.IsConflict(err), kube.ClassOf(err) == kube.NotFound:
 		default:
 			problem = "asked for the stuck pod " + pod.Name + " to be deleted (" + err.Error() + ")"
@@ -111,10 +111,16 @@ func (a *Actor) findStuckPod(ctx context.Context, set stuckSet, deleted []string
 		case pod.Controller().UID != live.Metadata.UID:
 		case pod.DeletionTimestamp != nil:
 			return nil, nil
-		case stuck == nil && pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.failed &&
-			pod.Condition(corev1.PodReady).Status != corev1.ConditionTrue && !slices.Contains(deleted, pod.Name):
+		case stuck == nil && set.isStuck(pod, live) && !slices.Contains(deleted, pod.Name):
 			stuck = pod
 		}
 	}
 	return stuck, nil
+}
+
+// isStuck also takes a pod of an earlier release that never finished, which kept the failed one from starting.
+func (set stuckSet) isStuck(pod *kube.Pod, live *object) bool {
+	revision := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+	neverFinished := revision != live.Status.UpdateRevision && revision != live.Status.CurrentRevision
+	return (revision == set.failed || neverFinished) && pod.Condition(corev1.PodReady).Status != corev1.ConditionTrue
 }
