@@ -94,6 +94,52 @@ func TestRequestsForEventsAndLogsDoNotGrowWithThePods(t *testing.T) {
 	assert.Equal(t, requests(5), requests(500))
 }
 
+// crowd starts a run of Deployments that are all like the one of [updating]. It returns their names, and a function
+// that writes the new pod of one of them.
+func crowd(t *testing.T, size int) (*run, []string, func(name, status string)) {
+	r := newRun(t)
+	var names []string
+	for i := range size {
+		name := fmt.Sprint("app", i)
+		names = append(names, name)
+		r.settings.Targets = append(r.settings.Targets, workload.Target{Resource: kube.Deployments, Kind: "Deployment", Namespace: "shop", Name: name})
+		r.put("replicasets", strings.ReplaceAll(replicaSetIs(2, template("web:2", "")), "web", name))
+		r.put("deployments", strings.ReplaceAll(deploymentIs(2, 0, template("web:2", "")), "web", name))
+	}
+	putPod := func(name, status string) {
+		r.put("pods", strings.ReplaceAll(podIs("web-new", 2, status), "web", name))
+	}
+	return r.start().pass(time.Minute), names, putPod
+}
+
+func TestManyTargetsWhosePodsAreReadyAtOnceWatchNoEvents(t *testing.T) {
+	r, names, putPod := crowd(t, 50)
+	for _, name := range names {
+		putPod(name, unready)
+		r.pass(100 * time.Millisecond)
+		putPod(name, ready)
+	}
+	assert.Zero(t, r.pass(5*time.Second).count("follow events"))
+}
+
+func TestManyTargetsTakeTurnsToWatchEvents(t *testing.T) {
+	r, names, putPod := crowd(t, 50)
+	for _, name := range names {
+		putPod(name, unready)
+	}
+	watched := map[kube.Query]bool{}
+	for _, name := range names {
+		r.pass(2 * time.Second)
+		open := slices.DeleteFunc(slices.Clone(r.followed), func(q kube.Query) bool { return q.Resource != kube.Events })
+		assert.LessOrEqual(t, len(open), 20)
+		for _, q := range open {
+			watched[q] = true
+		}
+		putPod(name, ready)
+	}
+	assert.Len(t, watched, len(names), "each target had its turn")
+}
+
 func TestNoLogIsReadWithZeroLogLines(t *testing.T) {
 	r := updating(t, 1)
 	r.settings.LogLines = 0

@@ -32,9 +32,13 @@ type earlyCauses struct {
 	startedAt  time.Duration
 	diagnoseAt time.Duration
 
-	// sampling says that it is included in that sum of [targets]. samples counts the watches of events so far.
-	sampling bool
-	samples  int
+	// sampled holds the look-ups of the last diagnosis. While there are any, the target counts in [targets] as sampling.
+	sampled []*entry
+	// samples counts the watches of events so far.
+	samples int
+	// waiting says that each diagnosis since waitingSince has wanted a look-up.
+	waiting      bool
+	waitingSince time.Duration
 
 	// Crash logs are read as the crashes happen, since they go with their pods, which may be before the verdict.
 	asked   []diagnose.Crash
@@ -46,7 +50,7 @@ type earlyCauses struct {
 // forget is for a target that has passed or ended.
 func (c *earlyCauses) forget(f *follower) {
 	c.set(nil)
-	c.setSampling(f, false)
+	f.setSampled(nil)
 }
 
 func (c *earlyCauses) set(causes []result.Cause) {
@@ -56,11 +60,20 @@ func (c *earlyCauses) set(causes []result.Cause) {
 	}
 }
 
-func (c *earlyCauses) setSampling(f *follower, sampling bool) {
-	if sampling != c.sampling {
-		c.sampling = sampling
-		f.engine.targets.sampling += sign(sampling)
+// crowded reports whether the targets must take turns to watch events.
+func (t *targets) crowded() bool { return len(t.all) > maxExplained }
+
+func (f *follower) setSampled(sampled []*entry) {
+	c, all := &f.early, &f.engine.targets
+	if all.crowded() {
+		// Watches that lingered after their target's turn would add up to thousands.
+		f.unsubscribe(func(s subscription) bool {
+			isEvents := s.entry.query.Resource == kube.Events
+			return isEvents && slices.Contains(c.sampled, s.entry) && !slices.Contains(sampled, s.entry)
+		})
 	}
+	all.sampling += min(len(sampled), 1) - min(len(c.sampled), 1)
+	c.sampled = sampled
 }
 
 func (f *follower) findEarlyCauses() {
@@ -75,11 +88,15 @@ func (f *follower) findEarlyCauses() {
 	}
 	c.diagnoseAt = after(e.now, time.Duration(len(f.reading.Pods.All()))*diagnosisPacePerPod)
 
+	if !c.waiting {
+		c.waitingSince = e.now
+	}
 	v := &samplingView{view: f.newView()}
 	found := diagnose.Early(v, f.subject())
 	f.subscribe(v.view)
 	f.watch(v.view)
-	c.setSampling(f, len(v.used) > 0)
+	f.setSampled(v.used)
+	c.waiting = v.deferred || len(v.used) > 0
 	c.set(found.Causes)
 	f.revealVariablesOf(found.Causes)
 	f.wakeIn(found.RecheckIn)
@@ -103,9 +120,7 @@ func (v *samplingView) LookUp(q kube.Query) ([]*kube.Object, bool) {
 	}
 	q = v.follower.aim(q)
 	if e.store.entries[q] == nil {
-		elapsed := e.now - c.startedAt
-		hasTurn := c.sampling || e.targets.sampling < maxExplained
-		if elapsed < sampleAfter || !hasTurn || c.samples >= firstSamples+int(elapsed/sampleEvery) {
+		if !v.follower.maySample() {
 			v.deferred = true
 			return nil, false
 		}
@@ -117,6 +132,21 @@ func (v *samplingView) LookUp(q kube.Query) ([]*kube.Object, bool) {
 		v.used = append(v.used, en)
 	}
 	return en.objects, en.loaded
+}
+
+// maySample reports whether the target may start another watch for its early causes.
+func (f *follower) maySample() bool {
+	e, c := f.engine, &f.early
+	elapsed := e.now - c.startedAt
+	if elapsed < sampleAfter || c.samples >= firstSamples+int(elapsed/sampleEvery) {
+		return false
+	}
+	if !e.targets.crowded() {
+		return true
+	}
+	// Pods that are ready at once would otherwise pass the turns on, and cost requests, as fast as they come.
+	hasWaited := e.now-c.waitingSince >= sampleAfter
+	return hasWaited && (len(c.sampled) > 0 || e.targets.sampling < maxExplained)
 }
 
 // readCrashLog asks for the log of a new crash, one at a time.
