@@ -142,7 +142,7 @@ func (c container) crash(ended *corev1.ContainerStateTerminated) *finding {
 }
 
 func (c container) memoryLimit() string {
-	if limit, set := c.spec().Resources.Limits[corev1.ResourceMemory]; set {
+	if limit, set := c.spec().Resources.Value().Limits[corev1.ResourceMemory]; set {
 		return "limit " + limit.String()
 	}
 	return "no limit set"

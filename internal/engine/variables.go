@@ -48,6 +48,6 @@ func (f *follower) revealVariablesOfPod(name string) {
 		return
 	}
 	for _, container := range slices.Concat(pod.Source.Spec.InitContainers, pod.Source.Spec.Containers) {
-		f.engine.revealVariables(container.Env)
+		f.engine.revealVariables(container.Env.Value())
 	}
 }

@@ -41,15 +41,15 @@ type Volume struct {
 
 // Container is the used part of a container's spec. Of a probe, only its presence matters.
 type Container struct {
-	Name           string                         `json:"name"`
-	Image          string                         `json:"image,omitempty"`
-	Command        []string                       `json:"command,omitempty"`
-	Args           []string                       `json:"args,omitempty"`
-	Env            []corev1.EnvVar                `json:"env,omitempty"`
-	Resources      corev1.ResourceRequirements    `json:"resources,omitzero"`
-	RestartPolicy  *corev1.ContainerRestartPolicy `json:"restartPolicy,omitempty"`
-	ReadinessProbe *struct{}                      `json:"readinessProbe,omitempty"`
-	StartupProbe   *struct{}                      `json:"startupProbe,omitempty"`
+	Name           string                                `json:"name"`
+	Image          string                                `json:"image,omitempty"`
+	Command        []string                              `json:"command,omitempty"`
+	Args           []string                              `json:"args,omitempty"`
+	Env            Deferred[[]corev1.EnvVar]             `json:"env,omitzero"`
+	Resources      Deferred[corev1.ResourceRequirements] `json:"resources,omitzero"`
+	RestartPolicy  *corev1.ContainerRestartPolicy        `json:"restartPolicy,omitempty"`
+	ReadinessProbe *struct{}                             `json:"readinessProbe,omitempty"`
+	StartupProbe   *struct{}                             `json:"startupProbe,omitempty"`
 }
 
 // PodStatus is the used part of a pod's status.

@@ -42,11 +42,12 @@ func madeFrom(pod *kube.Pod, template *workload.PodTemplate) bool {
 	for _, want := range slices.Concat(template.Spec.Containers, template.Spec.InitContainers) {
 		have := workload.Find(containers, func(c kube.Container) bool { return c.Name == want.Name })
 		sameImage := have.Image == want.Image || image.AgreesWithManifest([]string{have.Image}, want.Image)
-		if !sameImage || !slices.Equal(have.Command, want.Command) || !slices.Equal(have.Args, want.Args) || !within(want.Resources, have.Resources) {
+		if !sameImage || !slices.Equal(have.Command, want.Command) || !slices.Equal(have.Args, want.Args) || !within(want.Resources, have.Resources.Value()) {
 			return false
 		}
+		variables := have.Env.Value()
 		for _, variable := range want.Env {
-			if !slices.ContainsFunc(have.Env, func(v corev1.EnvVar) bool { return within(variable, v) }) {
+			if !slices.ContainsFunc(variables, func(v corev1.EnvVar) bool { return within(variable, v) }) {
 				return false
 			}
 		}

@@ -13,7 +13,8 @@ import (
 
 // ReplicaSet is the used part of a ReplicaSet.
 type ReplicaSet struct {
-	Metadata kube.Meta `json:"metadata"`
+	// Metadata is copied from the object, whose maps it shares.
+	Metadata kube.Meta `json:"-"`
 	Spec     struct {
 		Template workload.PodTemplate `json:"template"`
 	} `json:"spec"`
@@ -39,6 +40,7 @@ func ReadReplicaSets(view workload.View, owner *kube.Object, selector, revisionA
 		if err != nil {
 			return nil, false, err
 		}
+		set.Metadata = object.Meta
 		sets = append(sets, set)
 	}
 	number := func(set *ReplicaSet) int {
