@@ -123,7 +123,7 @@ func (w *workloadRollback) skipSteps(ctx context.Context) error {
 	return w.promoteFully(ctx, s)
 }
 
-// promoteFully is unsettled until the Rollout has left any pause, which would fail the run that follows it.
+// promoteFully returns errUnsettled until the Rollout has left its pause, since the run that follows would end on that pause.
 func (a *attempt) promoteFully(ctx context.Context, s *standing) error {
 	if !s.skipping {
 		err := a.patch(ctx, s.workload.query, statusPatch(s.workload, apiserver.Operation{Op: "add", Path: "/status/promoteFull", Value: true}))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -11,6 +13,13 @@ import (
 
 // CurrentRevision is the --revision that takes whatever is there.
 const CurrentRevision = "current"
+
+const (
+	// newValuesTime covers the default polling intervals, which are 3 minutes in Argo CD and 1 in Flux.
+	newValuesTime = 3*time.Minute + 15*time.Second
+	// headStart is how long before the run a quick deployer may have begun to apply this deploy.
+	headStart = time.Minute
+)
 
 // bindAwaited gives the revision flags to the releases among the targets, or to all of them if there is none.
 func (e *Engine) bindAwaited() error {
@@ -62,6 +71,16 @@ func (f *follower) checkPinned() error {
 	return nil
 }
 
+// allowForNewValues gives a GitOps release time to notice a push, if --revision names a chart version that it had
+// before. A change of values leaves that version as it is, and nothing in the cluster shows the change until then.
+func (f *follower) allowForNewValues() {
+	release := f.reading.Release
+	namesVersion := f.kind.NeedsRevision && strings.Contains(f.policy.Revision, ".")
+	if namesVersion && release != nil && !release.Since.IsZero() && f.clusterTime(0).Sub(release.Since) > headStart {
+		f.reading.NoticesWithin = newValuesTime
+	}
+}
+
 func (f *follower) awaited() workload.Awaited {
 	awaited := workload.Awaited{
 		Revision:       cmp.Or(f.status.Revision, f.policy.Revision),
@@ -73,7 +92,7 @@ func (f *follower) awaited() workload.Awaited {
 	if before := f.report.before; before != nil {
 		awaited.After = cmp.Or(awaited.After, before.Revision)
 	}
-	// What a deployer had while it was on hold is no reason to overlook what its source has now.
+	// A release on hold is not pinned, since its source may already have a later revision.
 	if f.policy.OnSuperseded == progress.SupersededFollow || f.hold.active && f.kind.NeedsRevision {
 		awaited.Revision = f.policy.Revision
 	}

@@ -206,6 +206,7 @@ func (f *follower) observe(look look) {
 	f.object = look.object
 	f.reading = look.reading
 	f.discountPromotedPause()
+	f.allowForNewValues()
 	f.includeChildren()
 	if f.learnsImages() {
 		f.tellParents()

@@ -79,7 +79,7 @@ func (f *follower) includeChildren() {
 }
 
 // awaitsDependency reports whether the release waits for another of the run, whose deadline then stands in for its
-// own. Those in waiting are waiting for this one, so none of them can be what ends its wait.
+// own. The argument holds the releases that led here, so that a cycle of dependencies does not stop every clock.
 func (f *follower) awaitsDependency(waiting []*follower) bool {
 	waiting = append(waiting, f)
 	for _, named := range f.reading.Release.WaitsFor {
@@ -114,7 +114,8 @@ func (f *follower) awaitsMembers() bool {
 func (f *follower) followRelease() {
 	state, reading := &f.release, f.reading
 	learnsBaseline := f.engine.command.step == readingBefore && reading.Phase == progress.Complete
-	if !reading.Fresh || !f.status.Awaited && !f.learnsImages() && !learnsBaseline {
+	mayYetNotice := reading.NoticesWithin > 0 && f.status.Reason == progress.ReasonConfirming
+	if !reading.Fresh || mayYetNotice || !f.status.Awaited && !f.learnsImages() && !learnsBaseline {
 		return
 	}
 	if f.status.Revision != state.revision {
@@ -123,8 +124,7 @@ func (f *follower) followRelease() {
 	if state.applied && f.phase < passing && reading.Release.Since.After(state.appliedSince) {
 		f.applyAgain()
 	}
-	mayYetNotice := reading.NoticesWithin > 0 && f.status.Reason == progress.ReasonConfirming
-	justApplied := !state.applied && f.status.Awaited && reading.Phase == progress.Complete && !f.hold.active && !mayYetNotice
+	justApplied := !state.applied && f.status.Awaited && reading.Phase == progress.Complete && !f.hold.active
 	if justApplied {
 		state.applied = true
 		state.appliedSince = reading.Release.Since
@@ -154,7 +154,7 @@ func (f *follower) startRevision() {
 }
 
 // applyAgain is for a deployer that writes the same revision once more, as when it undoes a change made by hand.
-// What has passed may be replaced by that, and what is failing keeps its clocks.
+// A child that has passed is judged again. Each counts as touched, so that one which is failing keeps its clocks.
 func (f *follower) applyAgain() {
 	f.release.applied = false
 	for _, child := range f.children {

@@ -310,6 +310,40 @@ func TestTheAwaitedRevisionOfARelease(t *testing.T) {
 	}})
 }
 
+func TestAChartVersionThatWasAppliedBeforeTheRun(t *testing.T) {
+	const yesterday = "since: '2025-12-31T12:00:00Z'"
+	const justBefore = "since: '2026-01-01T11:59:30Z'"
+	const duringTheRun = "since: '2026-01-01T12:01:00Z'"
+	tell(t, []story{{
+		name: "fails on new values that break it",
+		play: func(r *run) {
+			r.release("1.5.0").shop("Complete", "1.5.0", hasWeb, yesterday).web("Complete").start().pass(minute)
+			r.web("Failed", "revision: '2'").shop("Complete", "1.5.0", hasWeb, duringTheRun)
+		},
+		outcome: result.Failed, after: minute, culprit: "web",
+	}, {
+		name: "passes on new values that fix it",
+		play: func(r *run) {
+			r.release("1.5.0").amend(func(_ workload.View, _ string, reading *workload.Reading) { reading.Release.Members[0].Applied = true })
+			r.shop("Failed", "1.5.0", hasWeb, yesterday).web("Failed").start().pass(minute)
+			r.web("Complete", "revision: '2'").shop("Complete", "1.5.0", hasWeb, duringTheRun)
+		},
+		outcome: result.Succeeded, after: minute,
+	}, {
+		name:    "is judged as it is if no new values come",
+		play:    func(r *run) { r.release("1.5.0").shop("Complete", "1.5.0", hasWeb, yesterday).web("Failed").start() },
+		outcome: result.Failed, after: 3*minute + 15*time.Second, culprit: "web",
+	}, {
+		name:    "passes at once if that was a moment ago",
+		play:    func(r *run) { r.release("1.5.0").shop("Complete", "1.5.0", hasWeb, justBefore).web("Complete").start() },
+		outcome: result.Succeeded,
+	}, {
+		name:    "and so does a commit of any age",
+		play:    func(r *run) { r.release(oldCommit).shop("Complete", oldCommit, hasWeb, yesterday).web("Complete").start() },
+		outcome: result.Succeeded,
+	}})
+}
+
 func TestMembersInAnotherCluster(t *testing.T) {
 	deployed := func(r *run, checksHealth bool, member string) *run {
 		return r.release("2").shop("Complete", "2", "members: [Widget/"+member+"]", fmt.Sprintf("elsewhere: {checksHealth: %t}", checksHealth))

@@ -158,9 +158,8 @@ func (f *follower) owningHelmRelease(own *workload.Rollback) *remedy.HelmRelease
 	return release
 }
 
-// servedIn reports whether a workload's served revision is the one that it had in an earlier revision of its release.
-// Pods from before that one say only that some revision served, unless the workload has had no other until the
-// release's latest revision began.
+// servedIn reports whether the workload had its served revision during that earlier revision of its release. It did
+// if the served one is no older, or if the workload's very next revision came with the release's latest.
 func (f *follower) servedIn(served, earlier workload.Revision, latestBegan time.Time) bool {
 	current := f.reading.Current
 	number, err := strconv.Atoi(served.Number)
@@ -170,8 +169,8 @@ func (f *follower) servedIn(served, earlier workload.Revision, latestBegan time.
 	return noneBetween || !served.CreatedAt.Before(earlier.CreatedAt)
 }
 
-// describeUndo says what a rollback would do with each target of a run that failed. A fleet may take a run that it
-// stopped for one.
+// describeUndo says what a rollback would do with each target of a run that failed. It covers a cancelled run too,
+// since a fleet may count a run that it stopped as failed.
 func (e *Engine) describeUndo(r *result.Result) {
 	if !remedy.CallsForRollback(r.Outcome) && r.Outcome != result.Cancelled {
 		return
@@ -186,7 +185,7 @@ func (e *Engine) describeUndo(r *result.Result) {
 	if slices.ContainsFunc(r.Targets, func(target result.Target) bool { return target.Undo.Method != result.UndoLeaveAlone }) {
 		return
 	}
-	// With nothing to do at all, the reasons are the answer.
+	// A rollback that would do nothing must say why, so each reason becomes a refusal.
 	for i, f := range followers {
 		if f.deferredTo() == nil {
 			r.Targets[i].Undo.Method = result.UndoRefuse

@@ -164,6 +164,9 @@ func (app *application) readSync(r *workload.Reading, isOwnSync bool) {
 		state.readFailure(r, "this revision changes nothing since a sync that failed")
 	case app.hooksWereBypassed():
 		r.Enter(progress.Paused, "AwaitingSync", "its hooks have not passed, since the last sync was partial or a dry run; someone must start a full sync")
+	case !isOwnSync && !app.wasSynced(r.Revision):
+		r.Enter(progress.Complete, "", "it was in sync already, so Argo CD ran no sync or hook")
+		r.Release.Since = state.StartedAt
 	default:
 		r.Enter(progress.Complete, "", "Argo CD has synced it")
 	}
@@ -181,10 +184,14 @@ func (app *application) awaitsComparison(current string) bool {
 // runs hooks or enters the history, and either erases the result of a sync that failed.
 func (app *application) hooksWereBypassed() bool {
 	state := &app.Status.OperationState
-	isLesser := state.Operation.Sync.DryRun || len(state.Operation.Sync.Resources) > 0 && !state.Operation.InitiatedBy.Automated
-	wasSynced := slices.ContainsFunc(app.Status.History, func(earlier revision) bool { return earlier.String() == state.revision().String() })
+	skipsHooks := state.Operation.Sync.DryRun || len(state.Operation.Sync.Resources) > 0 && !state.Operation.InitiatedBy.Automated
 	hasHooks := slices.ContainsFunc(slices.Concat(app.Status.Resources, state.SyncResult.Resources), resource.isHook)
-	return isLesser && !wasSynced && hasHooks && state.revision().String() == app.Status.Sync.String()
+	return skipsHooks && hasHooks && !app.wasSynced(state.revision().String()) && state.revision().String() == app.Status.Sync.String()
+}
+
+// wasSynced reports whether a full sync of the revision has succeeded.
+func (app *application) wasSynced(name string) bool {
+	return slices.ContainsFunc(app.Status.History, func(earlier revision) bool { return earlier.String() == name })
 }
 
 // warnOfGaps says what a pass leaves out. Argo CD ignores a file that does not look like a manifest, without an error.

@@ -96,3 +96,8 @@ func TestANamesakeInAnotherClusterIsNotOwned(t *testing.T) {
 		assert.Equal(t, want, elsewhere.Owns(workloadtest.Object(t, "metadata: {namespace: shop, "+metadata+"}")), metadata)
 	}
 }
+
+func TestACommitThatStartsNoSyncKeepsTheDateOfTheLastOne(t *testing.T) {
+	table := kindstest.Load(t, "testdata/application.yaml")[0]
+	assert.Equal(t, table.ReadCase(t, "synced").Release.Since, table.ReadCase(t, "a commit that changes nothing starts no sync").Release.Since)
+}

@@ -169,7 +169,7 @@ func (h *helmRelease) readAttempt(object *kube.Object, r *workload.Reading) {
 	switch {
 	case ready.Reason == "Progressing":
 		r.Release.Since, _ = time.Parse(time.RFC3339, ready.LastTransitionTime) // Zero stands for unknown.
-	case isOfAttempt:
+	case isOfAttempt, r.Phase == progress.Failed:
 		r.Release.Since = latest.LastDeployed
 	}
 }

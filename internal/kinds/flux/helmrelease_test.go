@@ -20,3 +20,9 @@ func TestAnInstallHasItsWorkloadsAndHelmsTimeoutWhileItRuns(t *testing.T) {
 func TestAChartAnswersToItsTagWithAV(t *testing.T) {
 	assert.True(t, kindstest.Load(t, "testdata/helmrelease.yaml")[0].ReadCase(t, "a chart from an OCI repository").IsRevision("v1.1.0"))
 }
+
+func TestAFailureIsDatedByItsRollback(t *testing.T) {
+	const rolledBack = "rolled back, with the latest revision deployed and the attempted version the awaited one"
+	reading := kindstest.Load(t, "testdata/helmrelease.yaml")[0].ReadCase(t, rolledBack)
+	assert.Equal(t, time.Hour, reading.Now.Sub(reading.Release.Since))
+}

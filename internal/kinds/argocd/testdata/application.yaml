@@ -32,7 +32,7 @@ cases:
     want: {phase: Complete, outcome: Succeeded, facts: {revision: *b}}
   - name: a commit that changes nothing starts no sync
     status: {sync: {revision: *c}}
-    want: {phase: Complete, facts: {revision: *c}}
+    want: {phase: Complete, says: [no sync or hook], facts: {revision: *c}}
   - name: the source was edited
     spec: {source: {path: other}}
     want: {phase: Stale}

@@ -17,7 +17,7 @@ object:
 parts:
   - &failed {type: Released, status: "False", reason: UpgradeFailed, message: pre-upgrade hooks failed, observedGeneration: 2}
   - &notReady {type: Ready, status: "False", reason: UpgradeFailed, message: pre-upgrade hooks failed, observedGeneration: 2}
-  - &rolledBack [{version: 3, status: deployed, chartVersion: 1.0.0, configDigest: values}, {version: 2, status: failed, chartVersion: 1.1.0}, *first]
+  - &rolledBack [{version: 3, status: deployed, chartVersion: 1.0.0, configDigest: values, lastDeployed: "2026-01-01T11:00:00Z"}, {version: 2, status: failed, chartVersion: 1.1.0}, *first]
 cases:
   - name: released
     cluster: {helmcharts: [{metadata: {name: shop}, status: {artifact: {revision: 1.1.0}}}]}
