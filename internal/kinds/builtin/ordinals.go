@@ -5,12 +5,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
+	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
 // Ordinals are those that a StatefulSet wants pods for. Its status also counts the surplus pods that a
@@ -77,6 +81,27 @@ func DiscountSurplus(r *workload.Reading) {
 	}
 }
 
-// ChosenOrdinalsNeed says why a set that chooses its ordinals cannot be judged without its pods. An edit of the
-// ordinals leaves the counters as they were for as long as no new pod can be created.
-const ChosenOrdinalsNeed = "which of its chosen ordinals have a pod"
+// RequirePodsIfRenumbered refuses to judge a set by its counters if an edit may have changed its ordinals, since the
+// counters stay as they were for as long as no new pod can be created. Such a set either has custom ordinals, or has
+// lost them, which shows only in a controller that still fails to create a pod after writing a complete status.
+func RequirePodsIfRenumbered(view workload.View, object *kube.Object, r *workload.Reading, selector string, customOrdinals bool) error {
+	if r.PodAccess != progress.PodsDenied || object.Generation <= 1 {
+		return nil
+	}
+	if r.Phase == progress.Complete {
+		err := r.ReadErrorEvents(view, workload.ErrorEvents{
+			Namespace: object.Namespace,
+			Reason:    result.ReasonFailedCreate,
+			// Times are in whole seconds, so an error in the same second may have come before the status.
+			Since:    object.StatusWrittenAt.Add(time.Second),
+			Concerns: func(about corev1.ObjectReference) bool { return about.UID == object.UID },
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if customOrdinals || r.Fault != nil {
+		r.Require(view, kube.Query{Resource: kube.Pods, Namespace: object.Namespace, Labels: selector}, "which of its ordinals have a pod")
+	}
+	return nil
+}

@@ -74,8 +74,8 @@ func ReadStatefulSet(view workload.View, object *kube.Object) (*workload.Reading
 	if err := set.readHistory(view, object, selector, r); err != nil {
 		return nil, err
 	}
-	if r.PodAccess != progress.PodsRead && set.Spec.Ordinals != nil && object.Generation > 1 {
-		r.Require(view, source.Query(), ChosenOrdinalsNeed)
+	if err := RequirePodsIfRenumbered(view, object, r, selector, set.Spec.Ordinals != nil); err != nil {
+		return nil, err
 	}
 	set.explainBlockingPods(r, wanted, view.Now())
 	// In order, the next pod is not even tried until those before it are available.

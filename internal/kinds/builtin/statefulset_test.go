@@ -7,7 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rollout-gate/rollout-gate/internal/kinds/builtin"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
+	"github.com/rollout-gate/rollout-gate/internal/workload/workloadtest"
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
@@ -51,6 +53,24 @@ func TestSurplusPodsFillNoPlace(t *testing.T) {
 			assert.Equal(t, c.withoutPods, outcomeOf(readWeb(t, without("pods"), "StatefulSet", c.spec, updatingToB+c.status)))
 		})
 	}
+}
+
+func TestRemovedOrdinalsDoNotPassWithoutPods(t *testing.T) {
+	outcome := func(events ...string) result.Outcome {
+		reading, err := builtin.ReadStatefulSet(without("pods").Add(t, "events", events...), workloadtest.Object(t, `
+metadata: {name: web, uid: web-uid, generation: 2, managedFields: [{subresource: status, time: "2026-01-01T11:59:00Z"}]}
+spec: {replicas: 1, selector: {matchLabels: {app: web}}, `+webTemplate+`}
+status: {observedGeneration: 2, currentRevision: a, updateRevision: a, replicas: 1, updatedReplicas: 1, availableReplicas: 1}`))
+		require.NoError(t, err)
+		return outcomeOf(reading)
+	}
+	refused := func(uid, at string) string {
+		return fmt.Sprintf(`{metadata: {name: e}, involvedObject: {uid: %s}, message: denied, lastTimestamp: "2026-01-01T%sZ"}`, uid, at)
+	}
+	assert.Equal(t, result.Error, outcome(refused("web-uid", "11:59:01")))
+	assert.Equal(t, result.Succeeded, outcome(refused("web-uid", "11:59:00")), "the pod may have been created in that second")
+	assert.Equal(t, result.Succeeded, outcome(refused("other-uid", "11:59:01")))
+	assert.Equal(t, result.Succeeded, outcome())
 }
 
 func TestAStatefulSetsPodsSayWhetherAnyIsOld(t *testing.T) {

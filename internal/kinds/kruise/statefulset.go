@@ -48,9 +48,9 @@ func ReadStatefulSet(view workload.View, object *kube.Object) (*workload.Reading
 		r.Counts.Partition = kept
 	}
 	set.judge(r, hasOld)
-	choosesOrdinals := set.Spec.Ordinals != nil || len(set.Spec.ReserveOrdinals) > 0
-	if choosesOrdinals && r.PodAccess == progress.PodsDenied && object.Generation > 1 {
-		r.Require(view, kube.Query{Resource: kube.Pods, Namespace: object.Namespace, Labels: metav1.FormatLabelSelector(set.Spec.Selector)}, builtin.ChosenOrdinalsNeed)
+	customOrdinals := set.Spec.Ordinals != nil || len(set.Spec.ReserveOrdinals) > 0
+	if err := builtin.RequirePodsIfRenumbered(view, object, r, metav1.FormatLabelSelector(set.Spec.Selector), customOrdinals); err != nil {
+		return nil, err
 	}
 	if r.Phase == progress.Rolling && set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement {
 		nameBlockingPods(r, wanted)

@@ -179,6 +179,11 @@ cases:
   cluster: *oneAndFive
   want: {phase: Rolling}
 - {name: reservations without permission to list pods, spec: {reserveOrdinals: [1]}, status: *done, denied: [pods], want: {phase: Unknown, reason: Forbidden, says: [list pods]}}
+- name: reservations taken away while no pod can be created, without permission to list pods
+  status: *done
+  denied: [pods]
+  cluster: {events: [{metadata: {name: e}, involvedObject: {uid: asts}, message: denied, lastTimestamp: "2026-01-01T11:59:00Z"}]}
+  want: {phase: Unknown, reason: Forbidden, fault: FailedCreate, says: [list pods]}
 - name: reservations that were never edited
   metadata: {generation: 1}
   spec: {reserveOrdinals: [1]}
