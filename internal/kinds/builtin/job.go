@@ -92,7 +92,8 @@ func ReadJob(view workload.View, object *kube.Object) (*workload.Reading, error)
 		r.Enter(progress.Paused, "JobSuspended", "spec.suspend is set")
 	case ptr.Deref(j.Spec.Parallelism, 1) == 0:
 		r.Enter(progress.Paused, "JobSuspended", "spec.parallelism is 0")
-	case work.running || r.PodAccess != progress.PodsRead && status.Ready > 0:
+	// The status stands in for pods that may not be listed, or that MultiKueue runs in another cluster.
+	case work.running || len(r.Pods.All()) == 0 && status.Ready > 0:
 		r.Enter(progress.Running, "JobRunning", r.Message)
 	case work.backingOff:
 		r.BackOff = backOff(work.restarts + 1)

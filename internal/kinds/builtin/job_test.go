@@ -53,10 +53,35 @@ func TestWhenAJobsWorkIsRunning(t *testing.T) {
 		view := withPods(t, webPod("a", "web", "", "", runningStatus+`, conditions: [{type: DisruptionTarget, status: "True"}]`))
 		assert.Equal(t, result.DeadlineExceeded, outcomeOf(readWeb(t, view, "Job", "", "active: 1")))
 	})
+	t.Run("its pods are in another cluster, as under MultiKueue", func(t *testing.T) {
+		assert.Equal(t, result.Progressing, outcomeOf(readWeb(t, withPods(t), "Job", "", "active: 1, ready: 1")))
+		assert.Equal(t, result.DeadlineExceeded, outcomeOf(readWeb(t, withPods(t), "Job", "", "active: 1")))
+	})
 	t.Run("pods cannot be read", func(t *testing.T) {
 		assert.Equal(t, result.Progressing, outcomeOf(readWeb(t, without("pods"), "Job", "", "active: 1, ready: 1")))
 		assert.Equal(t, result.DeadlineExceeded, outcomeOf(readWeb(t, without("pods"), "Job", "", "active: 1")))
 	})
+}
+
+func TestOnlyRestartsThatCountTowardsTheBackoffLimitAreProgress(t *testing.T) {
+	// The sidecar restarts every five minutes, which is the kubelet's longest back-off.
+	outcomeAfterAnHour := func(restartPolicy, work string) result.Outcome {
+		tracker := progress.New(progress.DefaultPolicy(), progress.Start{})
+		for restarts := range 13 {
+			view := withPods(t, webPod("a", "web", "", "initContainers: [{name: proxy, restartPolicy: Always}], restartPolicy: "+restartPolicy,
+				fmt.Sprintf(`containerStatuses: [{name: app, state: {%s}}],
+  initContainerStatuses: [{name: proxy, restartCount: %d, state: {waiting: {reason: CrashLoopBackOff}}}]`, work, restarts)))
+			status := tracker.Observe(time.Duration(restarts)*5*time.Minute, &readWeb(t, view, "Job", "", "active: 1").Snapshot)
+			if status.Outcome != result.Progressing {
+				return status.Outcome
+			}
+		}
+		return result.Progressing
+	}
+	const held = "waiting: {reason: PodInitializing}"
+	assert.Equal(t, result.DeadlineExceeded, outcomeAfterAnHour("Never", held), "nothing else would ever end it")
+	assert.Equal(t, result.Progressing, outcomeAfterAnHour("Never", "running: {}"))
+	assert.Equal(t, result.Progressing, outcomeAfterAnHour("OnFailure", held))
 }
 
 func TestAJobsBackOff(t *testing.T) {

@@ -20,6 +20,7 @@ type work struct {
 	running bool
 	// backingOff says that the kubelet waits before it restarts a container that failed.
 	backingOff bool
+	// restarts are those that count towards a Job's backoffLimit.
 	restarts   int
 	failedPods int
 }
@@ -28,13 +29,15 @@ type work struct {
 func judgeWork(r *workload.Reading, template *corev1.PodTemplateSpec) work {
 	var w work
 	for _, pod := range r.Pods.All() {
-		for _, container := range pod.Containers {
-			w.restarts += container.Restarts
+		if retriesInPlace(pod.Source) {
+			for _, container := range pod.Containers {
+				w.restarts += container.Restarts
+			}
 		}
 		if pod.Source.Status.Phase == corev1.PodFailed {
 			w.failedPods++
 		}
-		// On a dead node, a container is shown as running for good.
+		// A terminating pod may be on a dead node, where its containers are shown as running forever.
 		if !pod.Awaited() {
 			continue
 		}
@@ -91,11 +94,17 @@ func readContainers(pod *kube.Pod, template *corev1.PodTemplateSpec) containerSt
 	return s
 }
 
+// retriesInPlace reports whether a restart is another attempt at the work. Under the policy Never, only sidecars
+// restart, and no limit ends that. See pastBackoffLimitOnFailure:
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/job/job_controller.go
+func retriesInPlace(pod *kube.Pod) bool {
+	return pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
+}
+
 func awaitsRestart(pod *kube.Pod, status *kube.ContainerStatus) bool {
-	if ended := status.State.Terminated; ended != nil {
-		return ended.ExitCode != 0 && pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
-	}
-	return status.State.Waiting != nil && status.State.Waiting.Reason == result.ReasonCrashLoopBackOff
+	failed := status.State.Terminated != nil && status.State.Terminated.ExitCode != 0
+	backingOff := status.State.Waiting != nil && status.State.Waiting.Reason == result.ReasonCrashLoopBackOff
+	return retriesInPlace(pod) && (failed || backingOff)
 }
 
 // working is false once any container has ended, unless the annotation says that another one does the work.
