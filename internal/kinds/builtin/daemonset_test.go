@@ -69,6 +69,18 @@ func TestALostNodeIsTakenOffTheGoalOnce(t *testing.T) {
 	assert.Equal(t, result.ReasonNodeNotReady, blocked.Causes[0].Reason)
 }
 
+func TestAnOldPodOnALostNodeIsNoPause(t *testing.T) {
+	read := func(status string, more ...string) *workload.Reading {
+		view := withPods(t, append(more, newDaemon("a", readyStatus), oldDaemon("b", ""))...).Add(t, "nodes", nodeB("Unknown", "10:00:00"))
+		return readWeb(t, view, "DaemonSet", "updateStrategy: {type: OnDelete}", "observedGeneration: 2, updatedNumberScheduled: 1, "+status)
+	}
+	assert.Equal(t, result.Succeeded, outcomeOf(read("desiredNumberScheduled: 2, currentNumberScheduled: 2, numberAvailable: 1")))
+
+	oneMoreToDelete := read("desiredNumberScheduled: 3, currentNumberScheduled: 3, numberAvailable: 2", oldDaemon("c", readyStatus))
+	assert.Equal(t, result.Paused, outcomeOf(oneMoreToDelete))
+	assert.Empty(t, oneMoreToDelete.Causes)
+}
+
 func TestADaemonSetWithNoNode(t *testing.T) {
 	template := func(pool string) string {
 		return `template: {metadata: {labels: {app: web}}, spec: {nodeSelector: {pool: ` + pool + `}, containers: [{name: app}]}}`

@@ -52,7 +52,7 @@ func JudgeNodes(view workload.View, r *workload.Reading, status DaemonSetStatus,
 	if r.Replicas.Desired == 0 {
 		return judgeWithoutNodes(view, r, status, history)
 	}
-	if r.Phase != progress.Rolling && r.Phase != progress.Complete {
+	if r.Counts == nil {
 		return nil
 	}
 	if r.PodAccess == progress.PodsDenied && r.Phase == progress.Complete && status.NumberMisscheduled > 0 {
@@ -93,7 +93,8 @@ func findLostNodes(view workload.View, r *workload.Reading, misscheduled int) (l
 		if err != nil {
 			return lost, err
 		}
-		// Where the node shows nothing, the controller's count still says that some nodes are left out.
+		// The node may be unreadable, or ready but no longer matching. The count of misscheduled pods still shows
+		// that the controller leaves some nodes out.
 		leftOut := !node.down && r.Phase == progress.Complete && len(lost.excused) < misscheduled && (!node.known || pod.Role == progress.RoleOld)
 		switch {
 		case leftOut && blameless(pod, unreadySince(pod)), node.gone && !faulty(pod):
@@ -160,7 +161,7 @@ func excuseNodes(r *workload.Reading, lost lostNodes, misscheduled int) {
 	case r.Phase == progress.Complete || !outdated && r.Counts.UpdatedAvailable >= goal:
 		r.Phase = progress.Complete
 		r.Warnings = append(r.Warnings, fmt.Sprintf("node %s is not ready, has left or no longer matches, so its pod is not awaited", names))
-	case !unready:
+	case r.Phase == progress.Rolling && !unready:
 		r.Causes = append(r.Causes, result.Cause{Reason: result.ReasonNodeNotReady, Count: len(lost.excused), Message: fmt.Sprintf(
 			"node %s is not ready, and its pod uses up maxUnavailable, so no other is replaced; fix or remove the node, or raise maxUnavailable", names)})
 	}
