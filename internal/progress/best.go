@@ -20,7 +20,7 @@ func (b *bestValues) update(s *Snapshot, rebase bool) bool {
 	return improved
 }
 
-// measure passes on every measure of progress. Those that should fall are negated.
+// measure calls note with every measure of progress. Those that should fall are negated.
 func measure(s *Snapshot, note func(Mark, float64)) {
 	count := func(mark Mark, value int) { note(mark, float64(value)) }
 	count("replicas.updated", s.Replicas.Updated)

@@ -164,6 +164,26 @@ func TestAnAcceptedPauseDoesNotPassACrashingPod(t *testing.T) {
 	begin(t, succeed).at(0, paused(pod("a", false, progress.Container{Stopped: true}))).endsAt(10*minute, result.DeadlineExceeded)
 }
 
+func TestAnAcceptedPauseDoesNotPassAnUnreadyPod(t *testing.T) {
+	succeed := func(p *progress.Policy) { p.OnPause = progress.PauseSucceed }
+	paused := func(p progress.Pod) progress.Snapshot { return rolling(1, 1, in(progress.Paused), with(p)) }
+	t.Run("that fails its probe", func(t *testing.T) {
+		begin(t, succeed).at(0, paused(unready("a"))).endsAt(10*minute, result.DeadlineExceeded)
+	})
+	t.Run("until it has started", func(t *testing.T) {
+		begin(t, succeed).at(0, paused(unready("a"))).goesOn().at(minute, paused(healthy("a"))).is(result.Paused)
+	})
+	t.Run("but gives it a whole deadline after a long analysis", func(t *testing.T) {
+		begin(t, succeed).at(0, paused(healthy("a"))).is(result.Paused).
+			at(time.Hour, paused(unready("a"))).endsAt(time.Hour+10*minute, result.DeadlineExceeded)
+	})
+	t.Run("where pods cannot be read", func(t *testing.T) {
+		unavailable := func(s *progress.Snapshot) { s.Replicas.Available-- }
+		begin(t, succeed).at(0, rolling(1, 1, in(progress.Paused), podsDenied)).is(result.Paused)
+		begin(t, succeed).at(0, rolling(1, 1, in(progress.Paused), podsDenied, unavailable)).endsAt(10*minute, result.DeadlineExceeded)
+	})
+}
+
 func TestARunningJobIsNotStalled(t *testing.T) {
 	job := func(phase progress.Phase) progress.Snapshot {
 		crashing := pod("a", false, progress.Container{Restarts: 5})

@@ -56,7 +56,8 @@ func (t *Tracker) countPods(j *judgement) evidence {
 	if old := j.outdatedPods(); old > j.partition() && !j.KeepsOldPods && !relaxed {
 		return lacking("its status is complete, but it still runs %s of an earlier revision", phrase.Count(old, "pod"))
 	}
-	// Every wait in mandatory must end, and as many of those in candidates as are required.
+	// Both lists hold how long a pod must still stay up. Every pod that is not excused must do so, and so must
+	// the required number of candidates.
 	var mandatory, candidates []time.Duration
 	for _, pod := range t.rollout.pods.awaited {
 		excused := relaxed || pod.added && pod.merelyStarting()

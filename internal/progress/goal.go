@@ -44,10 +44,11 @@ func (g *goal) update(s *Snapshot, awaited []*trackedPod) {
 		return
 	}
 	g.baseline = max(g.lowest, 1)
-	g.markNewestPods(awaited, s.Counts != nil)
+	g.markNewestPods(awaited, s.MinPods == 0)
 }
 
-// markAddedSlots does not go by the lowest count, since a node that drops out for a moment comes back as the same slot.
+// markAddedSlots marks the pods in slots that the rollout did not start with. It ignores the lowest desired count,
+// since a node that drops out for a moment comes back as the same slot.
 func (g *goal) markAddedSlots(awaited []*trackedPod) {
 	added := 0
 	for _, pod := range awaited {
@@ -59,7 +60,7 @@ func (g *goal) markAddedSlots(awaited []*trackedPod) {
 	g.baseline = max(min(g.initial, g.desired-added), 1)
 }
 
-// markNewestPods takes the oldest pods for the original replicas. Among pods of one age, any will do.
+// markNewestPods marks the pods beyond the baseline as added, the newest first. Among pods of one age, it picks the unready ones.
 func (g *goal) markNewestPods(awaited []*trackedPod, podsAreReplicas bool) {
 	for _, pod := range awaited {
 		pod.added = false

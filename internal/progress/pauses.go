@@ -24,11 +24,14 @@ func (t *Tracker) judgePause(j *judgement) (result.Verdict, result.State) {
 		}
 	}
 	t.clocks.run(pausedTotal)
+	if onPause != PauseWait {
+		// The workload may stay watched, and a pod that is then replaced gets a whole deadline.
+		t.clocks.reset(phaseClock)
+		return result.Verdict{Outcome: result.Paused, Reason: reason, Message: message}, result.StateEnded
+	}
 	pausedFor := t.clocks.run(phaseClock)
 	limit := t.policy.PauseTimeout
 	switch {
-	case onPause != PauseWait:
-		return result.Verdict{Outcome: result.Paused, Reason: reason, Message: message}, result.StateEnded
 	case limit > 0 && pausedFor >= limit:
 		message = fmt.Sprintf("still paused after %s: %s", phrase.Duration(limit), j.describe())
 		return result.Verdict{Outcome: result.Paused, Reason: result.ReasonPauseTimeout, Message: message}, result.StateEnded
@@ -57,23 +60,21 @@ func (t *Tracker) onPause(declared bool) PauseAction {
 	return PauseWait
 }
 
-// checkPausedPods keeps a pause from letting the pipeline go on while a new pod has a fault or may be crashing.
+// checkPausedPods keeps a pause from letting the pipeline go on while a new pod is not ready or may be crashing.
 func (t *Tracker) checkPausedPods(j *judgement, message string) (result.Verdict, result.State, bool) {
-	for _, pod := range t.rollout.pods.awaited {
-		if !pod.Up() && pod.faulty() {
-			// The deadline does not run in a pause, so the pause's own length stands in for it.
-			pausedFor := t.clocks.run(phaseClock)
-			if pausedFor >= t.deadline.length {
-				text := fmt.Sprintf("%s, but pod %s has not worked for %s", message, pod.Name, t.deadline)
-				return deadlineExceeded(result.ReasonProgressDeadlineExceeded, text), result.StateEnded, true
-			}
-			j.endsIn(t.deadline.length - pausedFor)
-			text := fmt.Sprintf("%s, but pod %s is failing", message, pod.Name)
-			return t.unlessFaulty(j, progressing(reasonSettling, text)), result.StateRolling, true
+	if replica := t.unreadyNewReplica(j); replica != "" {
+		// The deadline does not run in a pause, so the pause's own length stands in for it.
+		pausedFor := t.clocks.run(phaseClock)
+		if pausedFor >= t.deadline.length {
+			text := fmt.Sprintf("%s, but %s has not worked for %s", message, replica, t.deadline)
+			return deadlineExceeded(result.ReasonProgressDeadlineExceeded, text), result.StateEnded, true
 		}
+		j.endsIn(t.deadline.length - pausedFor)
+		text := fmt.Sprintf("%s, but %s is not ready", message, replica)
+		return t.unlessFaulty(j, progressing(reasonSettling, text)), result.StateRolling, true
 	}
 	for _, pod := range t.rollout.pods.awaited {
-		if left := t.proofLeft(j, pod); pod.Up() && left > 0 {
+		if left := t.proofLeft(j, pod); left > 0 {
 			t.clocks.run(phaseClock)
 			j.endsIn(left)
 			text := fmt.Sprintf("%s; checking that pod %s will stay up", message, pod.Name)
@@ -81,6 +82,20 @@ func (t *Tracker) checkPausedPods(j *judgement, message string) (result.Verdict,
 		}
 	}
 	return result.Verdict{}, "", false
+}
+
+// unreadyNewReplica names a replica of the awaited revision that is not ready, or returns "".
+func (t *Tracker) unreadyNewReplica(j *judgement) string {
+	for _, pod := range t.rollout.pods.awaited {
+		if !pod.Up() {
+			return "pod " + pod.Name
+		}
+	}
+	// The status does not say which replicas are the available ones, so assume that every old one is.
+	if j.PodAccess == PodsDenied && max(j.Replicas.Available-j.Replicas.Old, 0) < j.Replicas.Updated {
+		return "a replica"
+	}
+	return ""
 }
 
 func (t *Tracker) judgeQueue(j *judgement) result.Verdict {

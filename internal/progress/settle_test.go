@@ -164,6 +164,15 @@ func TestReplicasAddedDuringTheWait(t *testing.T) {
 		}
 		started(t).at(second, scaled(unready("c"), healthy("d"))).at(2*second, scaled(healthy("c"), unready("d"))).goesOn()
 	})
+	t.Run("do not hold up a kind whose status alone says that it is complete", func(t *testing.T) {
+		uncounted := func(s *progress.Snapshot) { s.Counts = nil }
+		autoscaled := func(second progress.Pod) *story {
+			return begin(t).at(0, rolling(1, 0, desired(1), uncounted, with(unready("a")))).
+				at(minute, complete(desired(2), uncounted, with(healthy("a"), second)))
+		}
+		autoscaled(unready("b")).is(result.Succeeded)
+		autoscaled(pod("b", false, progress.Container{Stopped: true})).goesOn()
+	})
 	t.Run("are all awaited where pods cannot be read", func(t *testing.T) {
 		begin(t).at(0, rolling(1, 0, podsDenied)).at(second, rolling(4, 3, desired(4), podsDenied)).endsAt(10*minute+second, result.DeadlineExceeded)
 	})

@@ -6,7 +6,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// Snapshot describes a workload at one moment, in terms that are the same forevery kind.
+// Snapshot describes a workload at one moment, in terms that are the same for every kind.
 // Its zero value can never pass.
 type Snapshot struct {
 	// Missing says that the workload does not exist. Nothing else is then set.
@@ -89,7 +89,7 @@ type Snapshot struct {
 	// PodAccess says whether Pods were read.
 	PodAccess PodAccess
 	Pods      *PodSet
-	// MinPods is how many pods a complete workload has at least, where Counts is nil. One is always needed.
+	// MinPods is set where a replica is a group of pods. It is how many pods a complete workload has at least.
 	MinPods int
 	// KeepsOldPods says that pods of earlier revisions may stay on after the rollout is complete.
 	KeepsOldPods bool

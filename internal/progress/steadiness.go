@@ -15,11 +15,11 @@ const unreadyTolerance = 30 * time.Second
 type steadiness struct {
 	// unsteadyPods holds, by UID, the pods that have been unhealthy since the rollout reached its goal.
 	unsteadyPods map[string]bool
-	// reachedWith is the desired count with which the status last reached its goal, while that count stays.
+	// reachedWith is the desired count at which the status last reached its goal. Scaling clears it.
 	reachedWith *int
 	// incompleteAt is the seen time at which the status then fell short of it.
 	incompleteAt *time.Duration
-	// updatedAvailable is the last such count, where pods are not read.
+	// updatedAvailable is the previous snapshot's count of updated and available replicas, where pods are not read.
 	updatedAvailable int
 	// setbacks counts the times that a stable period has started again, and loopingAt is the seen time of the third.
 	setbacks  int

@@ -75,7 +75,8 @@ type rollout struct {
 	// observed says that a fresh snapshot has been seen, and phase is that of the last one.
 	observed bool
 	phase    Phase
-	// wantedReplicas, hadPods and worked each say that it was ever so.
+	// wantedReplicas and hadPods say that the revision has at some time wanted replicas, or had a pod.
+	// worked says that one of its pods has worked, and that they have not all failed since.
 	wantedReplicas bool
 	hadPods        bool
 	worked         bool
