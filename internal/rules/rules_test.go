@@ -133,6 +133,27 @@ func TestARevertIsSuperseded(t *testing.T) {
 	}
 }
 
+func TestARevertIsSupersededThoughTheBadReleaseWasNeverObserved(t *testing.T) {
+	for _, c := range []struct {
+		revision, later string
+		want            result.Outcome
+	}{
+		{"spec.version", "good", result.Superseded},
+		{"spec.version", "bad", result.Succeeded},
+		{"status.version", "bad", result.Succeeded},
+		{`"v" + status.version`, "bad", result.Succeeded},
+	} {
+		path := write(t, "rules: [{kind: Service, complete: status.up, revision: '"+c.revision+"'}]")
+		tracker := progress.New(progress.DefaultPolicy(), progress.Start{})
+		unobserved, err := readBy(t, path, "spec: {version: bad}, status: {observedGeneration: 1, version: good, up: true}")
+		require.NoError(t, err)
+		require.Equal(t, result.Progressing, tracker.Observe(0, &unobserved.Snapshot).Outcome)
+		ready, err := readBy(t, path, fmt.Sprintf("spec: {version: %s}, status: {observedGeneration: 2, version: %[1]s, up: true}", c.later))
+		require.NoError(t, err)
+		assert.Equal(t, c.want, tracker.Observe(time.Second, &ready.Snapshot).Outcome, c)
+	}
+}
+
 func TestARevisionFromBeforeAnEditIsNotAwaited(t *testing.T) {
 	path := write(t, "rules: [{kind: Service, complete: status.up, revision: status.commit}]")
 	for written, want := range map[string]progress.Phase{"11:59:40": stale, "11:59:55": progress.Rolling} {

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"strconv"
@@ -30,6 +31,13 @@ type scope struct {
 func newScope(object *kube.Object, outOfTime *atomic.Bool) (*scope, error) {
 	s := &scope{generation: object.Generation, outOfTime: outOfTime}
 	return s, json.Unmarshal(object.Raw, &s.object)
+}
+
+// withoutStatus returns a scope, with errors of its own, for the rest of the object.
+func (s *scope) withoutStatus() *scope {
+	object := maps.Clone(s.object)
+	delete(object, "status")
+	return &scope{object: object, generation: s.generation, outOfTime: s.outOfTime}
 }
 
 // variables are the names that a rule may use. The last three are for the rewritten

@@ -52,12 +52,15 @@ func Read(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	all := decoded.Status.Conditions
 	observed, err := decoded.Status.ObservedGeneration.Int64()
 	dated := err == nil
+	readiness := cmp.Or(all.Get("Ready"), all.Get("Available"), all.Get("Reconciling"))
 	behind := dated && observed < object.Generation
+	if !dated && readiness.Exists() {
+		behind = conditionsAreBehind(all, object.Generation)
+	}
 	// Some controllers advance observedGeneration only on success, and date their failures in the condition.
 	isCurrent := func(c workload.Condition) bool {
 		return c.Exists() && !c.Outdated(object.Generation) && (!behind || c.ObservedGeneration != 0)
 	}
-	readiness := cmp.Or(all.Get("Ready"), all.Get("Available"), all.Get("Reconciling"))
 	stalled := all.Get("Stalled")
 	if !behind && !readiness.Exists() && !stalled.IsTrue() {
 		// That the controller has seen the spec does not say that it has finished.
@@ -89,6 +92,16 @@ func Read(view workload.View, object *kube.Object) (*workload.Reading, error) {
 		ConfirmUndatedStatus(r, object, view.Now())
 	}
 	return r, nil
+}
+
+// conditionsAreBehind reports whether the conditions that must be true name a generation, but only an earlier one.
+// A controller may name it in Synced, for example, and not in Ready.
+func conditionsAreBehind(all workload.Conditions, generation int64) bool {
+	var observed int64
+	for _, kind := range mustBeTrue {
+		observed = max(observed, all.Get(kind).ObservedGeneration)
+	}
+	return observed > 0 && observed < generation
 }
 
 // firstUnmet returns a condition that stands between the object and success, or the zero value.

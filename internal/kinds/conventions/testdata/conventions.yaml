@@ -32,6 +32,15 @@ cases:
   metadata: {managedFields: [{time: "2026-01-01T11:59:30Z"}]}
   status: *undated
   want: {phase: Complete}
+- name: only another condition names a generation, and an earlier one
+  status: {observedGeneration: null, conditions: [*ready, &synced {type: Synced, status: "True", observedGeneration: 1}]}
+  want: {phase: Stale, outcome: DeadlineExceeded}
+- name: one of the other conditions names this generation
+  status: {observedGeneration: null, conditions: [*ready, *synced, {type: Healthy, status: "True", observedGeneration: 2}]}
+  want: {phase: Complete, hold: 30s}
+- name: only an old complaint names a generation
+  status: {observedGeneration: null, conditions: [*ready, {type: Degraded, status: "False", observedGeneration: 1}]}
+  want: {phase: Complete, hold: 30s}
 - name: ready but not synced
   status: {conditions: [*ready, {type: Synced, status: "False", reason: ReconcileError, message: access denied}]}
   want: {phase: Rolling, says: ["ReconcileError: Synced is False: access denied"], outcome: DeadlineExceeded}
