@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	statusTimeout = 30 * time.Second
+	statusTimeout       = 30 * time.Second
+	outageRetryInterval = 5 * time.Second
 	// maxStatusReads is how many clusters are asked for their status at once.
 	maxStatusReads = 16
 )
@@ -47,12 +48,12 @@ func (r *run) startRechecks(ctx context.Context, due []*cluster) {
 // recheck judges a cluster that passed with the given revisions. One read settles a healthy cluster. Any other is
 // followed as wait would follow it, since a pod that was evicted or added a moment ago is not a failure.
 func (r *run) recheck(ctx context.Context, c *cluster, passed []Revision) result.Result {
-	current := r.currentStatus(ctx, c.Member, passed)
+	current := r.statusAfterOutage(ctx, c, passed)
+	if current.Outcome == result.Unreachable {
+		return current
+	}
 	if !current.Passed() && r.superseded(passed, current) == nil && ctx.Err() == nil {
-		r.locked(func() {
-			c.reportProgress(reasonRechecking, "passed earlier, but is not healthy now: "+current.Message)
-			r.publish(c)
-		})
+		r.showUnhealthy(c, current)
 		options := r.recheckOptions(c.Member, passed)
 		options.Timeout = r.Plan.deadline
 		current = r.wait(ctx, options)
@@ -68,6 +69,31 @@ func (r *run) recheck(ctx context.Context, c *cluster, passed []Revision) result
 		}
 	}
 	return current
+}
+
+// statusAfterOutage gives a cluster that has passed its --outage-timeout to answer. A new run of the gate would give
+// up within seconds, as it does on a server that has never answered.
+func (r *run) statusAfterOutage(ctx context.Context, c *cluster, passed []Revision) result.Result {
+	limit := r.options.Gate.OutageTimeout
+	for began := time.Now(); ; {
+		current := r.currentStatus(ctx, c.Member, passed)
+		if current.Outcome != result.Unreachable || limit > 0 && time.Since(began) >= limit {
+			return current
+		}
+		r.showUnhealthy(c, current)
+		select {
+		case <-time.After(outageRetryInterval):
+		case <-ctx.Done():
+			return current
+		}
+	}
+}
+
+func (r *run) showUnhealthy(c *cluster, current result.Result) {
+	r.locked(func() {
+		c.reportProgress(reasonRechecking, "passed earlier, but is not healthy now: "+current.Message)
+		r.publish(c)
+	})
 }
 
 // superseded returns a target that runs something other than what passed, unless the user accepts that.

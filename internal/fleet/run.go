@@ -150,7 +150,7 @@ func (r *run) stopRollouts(decision Decision, now time.Time) {
 // startWork starts the clusters that the decision names. Before a new wave, and before the run passes, it first
 // checks again those that passed earlier.
 func (r *run) startWork(ctx context.Context, decision Decision, now time.Time) {
-	// Either kind of cluster may turn out to be the one that stops the release.
+	// A cluster that is failing or being rechecked may yet stop the release.
 	if slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.failing || c.rechecking }) {
 		return
 	}

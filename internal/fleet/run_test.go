@@ -388,6 +388,29 @@ func TestARecheckComesOnceBeforeEachWaveAndAtTheEnd(t *testing.T) {
 	require.ElementsMatch(t, []string{"a", "a", "b", "c"}, checked)
 }
 
+func TestARecheckSitsOutAnOutage(t *testing.T) {
+	for outage, want := range map[time.Duration]result.Outcome{4 * time.Minute: result.Succeeded, 6 * time.Minute: result.Unreachable} {
+		options := optionsFor(t, planText(perGroup, "a/b", ""))
+		synctest.Test(t, func(t *testing.T) {
+			s := &script{}
+			f := s.fleet(t, options)
+			f.status = func(context.Context, gate.Options) result.Result {
+				if time.Since(s.began) < outage {
+					return resultOf(result.Verdict{Outcome: result.Unreachable})
+				}
+				return ending(result.Succeeded)
+			}
+			f.wait = func(ctx context.Context, options gate.Options) result.Result {
+				if options.OnMilestone == nil {
+					return f.status(ctx, options)
+				}
+				return s.wait(ctx, options)
+			}
+			require.Equal(t, want, f.Run(t.Context()).Outcome, outage)
+		})
+	}
+}
+
 func TestARecheckAsksOnlyWhetherTheLongRunningTargetsAreHealthy(t *testing.T) {
 	options := optionsFor(t, planText(perGroup, "a/b", "minSuccessTime: 1m"))
 	options.Gate.Policy.StableFor = new(time.Hour)
