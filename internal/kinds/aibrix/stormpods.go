@@ -37,7 +37,7 @@ func (s *stormService) readPods(view workload.View, object *kube.Object, history
 	if err != nil || r.PodAccess != progress.PodsRead {
 		return err
 	}
-	// Without the history, old pods can look updated from the start, and then replacing them beats no other mark.
+	// Without the history, old pods can look updated from the start, so only this mark shows their replacement as progress.
 	r.Marks[markRenewed] = 0
 	leftOver := map[string]bool{}
 	for _, pod := range r.Pods.All() {

@@ -131,7 +131,7 @@ var aboutAnotherObject = []string{"not found", "service", "ingress", "analysiste
 // mayClear reports whether an InvalidSpec can clear with no further edit of the Rollout. The controller leaves
 // it in place for a moment after going on with a fixed spec.
 func (ro *rollout) mayClear(invalid argo.RolloutCondition) bool {
-	// What comes before is the Rollout's name.
+	// The message starts with the Rollout's name, which may itself contain one of the words.
 	_, complaint, _ := strings.Cut(strings.ToLower(invalid.Message), " is invalid: ")
 	inComplaint := func(word string) bool { return strings.Contains(complaint, word) }
 	return ro.Spec.WorkloadRef != nil || slices.ContainsFunc(aboutAnotherObject, inComplaint) ||

@@ -94,7 +94,7 @@ func (s *knativeService) read(view workload.View, object *kube.Object, configure
 	r.Fresh = true
 	r.Marks = map[progress.Mark]float64{}
 	if configured.IsFalse() && strings.HasPrefix(configured.Message, "Revision creation failed") {
-		// Both names are then still the last rollout's.
+		// The status then still names the previous rollout's Revision as the latest.
 		r.Revision = ""
 		r.Serving = status.LatestReady != ""
 		r.Message = "its Revision cannot be created"

@@ -87,7 +87,7 @@ func ReadWorkload(view workload.View, object *kube.Object) (*workload.Reading, e
 	r.Batch = r.Batch || wl.finished().Exists()
 	r.UID = string(object.UID)
 	r.Revision = workload.ShortUID(object)
-	// These must not change when the owner takes over.
+	// The reading may be the owner's. Its template must not look like a new revision of the Workload.
 	r.Template = ""
 	r.Restart = progress.RestartMarkers{}
 	r.Images = nil

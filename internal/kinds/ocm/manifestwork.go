@@ -71,7 +71,7 @@ func ReadManifestWork(view workload.View, object *kube.Object) (*workload.Readin
 	if !work.Spec.hasWorkload() {
 		r.Message = "applied; it holds no workload"
 	}
-	// Only the status of each manifest has the times to tell by. The agent always writes it.
+	// Only the manifests' own conditions are dated in a way that shows whether they predate the edit.
 	hasTimes := len(work.Status.ResourceStatus.Manifests) > 0
 	if hasTimes && slices.ContainsFunc(manifests, appliedManifest.mayDescribeLastGeneration) {
 		awaitNextPoll(r, object, view.Now())
