@@ -178,9 +178,8 @@ func TestAnAcceptedPauseDoesNotPassAnUnreadyPod(t *testing.T) {
 			at(time.Hour, paused(unready("a"))).endsAt(time.Hour+10*minute, result.DeadlineExceeded)
 	})
 	t.Run("where pods cannot be read", func(t *testing.T) {
-		unavailable := func(s *progress.Snapshot) { s.Replicas.Available-- }
 		begin(t, succeed).at(0, rolling(1, 1, in(progress.Paused), podsDenied)).is(result.Paused)
-		begin(t, succeed).at(0, rolling(1, 1, in(progress.Paused), podsDenied, unavailable)).endsAt(10*minute, result.DeadlineExceeded)
+		begin(t, succeed).at(0, rolling(1, 0, in(progress.Paused), podsDenied)).endsAt(10*minute, result.DeadlineExceeded)
 	})
 }
 

@@ -91,8 +91,8 @@ func (t *Tracker) unreadyNewReplica(j *judgement) string {
 			return "pod " + pod.Name
 		}
 	}
-	// The status does not say which replicas are the available ones, so assume that every old one is.
-	if j.PodAccess == PodsDenied && max(j.Replicas.Available-j.Replicas.Old, 0) < j.Replicas.Updated {
+	unavailable := j.UpdatedUnavailable || j.Counts != nil && j.Counts.UpdatedAvailable < j.Replicas.Updated
+	if unavailable && j.PodAccess == PodsDenied {
 		return "a replica"
 	}
 	return ""

@@ -61,6 +61,8 @@ type Snapshot struct {
 	// Counts is set where each replica is one pod and nothing but those pods stands between a Rolling
 	// workload and its completion, so that the policy may accept fewer. It is nil in a staged rollout.
 	Counts *Counts
+	// UpdatedUnavailable says that some updated replica is not available, for a rollout that has no Counts.
+	UpdatedUnavailable bool
 	// Marks are measures of progress besides Replicas and Pods. Each counts when it is higher than ever.
 	Marks map[Mark]float64
 

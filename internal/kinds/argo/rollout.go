@@ -186,6 +186,9 @@ func judgeRollout(r *workload.Reading, view workload.View, ro *rollout) {
 		available = min(r.Replicas.Updated, r.Replicas.Available)
 	}
 	r.Counts.UpdatedAvailable = available
+	// A blue-green status counts only the active pods as available, so only its ReplicaSet describes a preview.
+	availableIsKnown := ro.current.Metadata.Name != "" || ro.Spec.Strategy.BlueGreen == nil
+	r.UpdatedUnavailable = availableIsKnown && available < r.Replicas.Updated
 	r.Step, r.Marks = ro.position()
 	r.Marks[workload.MarkUpdatedAvailable] = float64(available)
 	if !ro.promoted() || ro.restarting() {

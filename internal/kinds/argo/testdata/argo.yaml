@@ -274,6 +274,27 @@ cases:
   spec: {strategy: {<<: *blueGreen, blueGreen: {activeService: web, autoPromotionEnabled: false, autoPromotionSeconds: 600}}}
   status: {controllerPause: true, pauseConditions: [{reason: BlueGreenPause, startTime: "2026-01-01T11:58:00Z"}]}
   want: {phase: Paused, reason: BlueGreenPause}
+- name: a preview that only the status describes
+  spec: &manual {strategy: {<<: *blueGreen, blueGreen: {activeService: web, autoPromotionEnabled: false}}}
+  status: &previewed {replicas: 8, updatedReplicas: 4, controllerPause: true, pauseConditions: [{reason: BlueGreenPause}]}
+  denied: [pods, replicasets]
+  want: {phase: Paused, reason: BlueGreenPause}
+- name: a preview whose ReplicaSet is available
+  spec: *manual
+  status: *previewed
+  denied: [pods]
+  cluster: {replicasets: [*stableSet, {<<: *newSet, status: {availableReplicas: 4}}]}
+  want: {phase: Paused, reason: BlueGreenPause}
+- name: a preview whose ReplicaSet is unavailable
+  spec: *manual
+  status: *previewed
+  denied: [pods]
+  cluster: {replicasets: [*stableSet, *newSet]}
+  want: {phase: Paused, reason: BlueGreenPause}
+- name: a paused canary that the status shows to be unavailable
+  status: {currentStepIndex: 2, availableReplicas: 3, controllerPause: true, pauseConditions: [{reason: CanaryPauseStep}]}
+  denied: [pods, replicasets]
+  want: {phase: Paused, reason: CanaryPauseStep}
 - name: blue-green analysis
   spec: {strategy: *blueGreen}
   status: {blueGreen: {activeSelector: new, postPromotionAnalysisRunStatus: {name: post, status: Running}}}
