@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -96,12 +97,17 @@ func Eventually(ctx context.Context, check func(context.Context) error) error {
 	}
 }
 
+var triedPorts sync.Map
+
 // FreePort returns a loopback port that nothing listens on. It lies below the range that the kernel hands to
-// outgoing connections, so it stays free while a server starts or restarts.
+// outgoing connections, and is returned only once, so it stays free while a server starts or restarts.
 func FreePort() (string, error) {
 	const first, count, tries = 12000, 20000, 100
 	for range tries {
 		port := strconv.Itoa(first + rand.IntN(count))
+		if _, tried := triedPorts.LoadOrStore(port, true); tried {
+			continue
+		}
 		if listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+port); err == nil {
 			return port, listener.Close()
 		}

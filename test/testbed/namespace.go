@@ -102,6 +102,13 @@ func (n *Namespace) AwaitRolledOut(workload api.Object) {
 	n.Eventually(func(ctx context.Context) error { return n.Cluster.CheckRolledOut(ctx, here(n, workload)) })
 }
 
+// AwaitObserved waits until a built-in workload's controller has seen its latest edit. A gate with a short deadline
+// that started sooner might report only that the controller never answered.
+func (n *Namespace) AwaitObserved(workload api.Object) {
+	n.t.Helper()
+	n.Eventually(func(ctx context.Context) error { return n.Cluster.CheckObserved(ctx, here(n, workload)) })
+}
+
 // Patch sends a JSON merge patch.
 func (n *Namespace) Patch(object api.Object, patch string) {
 	n.t.Helper()

@@ -80,6 +80,24 @@ func selector(name string) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: appLabel(name)}
 }
 
+// CheckObserved returns an error unless the controller of a Deployment, StatefulSet or DaemonSet has seen its latest edit.
+func (c *Cluster) CheckObserved(ctx context.Context, workload api.Object) error {
+	current, err := api.Get(ctx, c.Client, workload)
+	if err != nil {
+		return err
+	}
+	var parsed struct {
+		Status struct{ ObservedGeneration int64 }
+	}
+	if err := convert(current, &parsed); err != nil {
+		return err
+	}
+	if parsed.Status.ObservedGeneration != current.GetGeneration() {
+		return fmt.Errorf("generation %d of %s is not observed", current.GetGeneration(), workload.GetName())
+	}
+	return nil
+}
+
 // CheckRolledOut returns an error unless a Deployment, StatefulSet, DaemonSet or Job has finished by its controller's account.
 func (c *Cluster) CheckRolledOut(ctx context.Context, workload api.Object) error {
 	current, err := api.Get(ctx, c.Client, workload)

@@ -29,7 +29,8 @@ func (p *pod) change(ctx context.Context, edit func()) {
 	object := p.object.Load()
 	patch := statusPatch(object.UID, p.published)
 	p.persist(ctx, func() error {
-		return p.kubelet.client.Patch(ctx, object, types.StrategicMergePatchType, patch, "status")
+		// A request that was given up could still be stored, after the next one.
+		return p.kubelet.client.Patch(context.WithoutCancel(ctx), object, types.StrategicMergePatchType, patch, "status")
 	})
 }
 
