@@ -113,6 +113,10 @@ func (s scene) play(ctx context.Context, cluster *testbed.Cluster, binary string
 	} else if err := cluster.Client.Apply(ctx, deployment); err != nil {
 		return err
 	}
+	// The demo's deadlines are too short to wait for a controller on a busy machine.
+	if err := testbed.Eventually(ctx, func(ctx context.Context) error { return cluster.CheckObserved(ctx, deployment) }); err != nil {
+		return err
+	}
 	fmt.Printf("\n== %s\n\n$ rollout-gate %s\n", s.title, strings.Join(args, " "))
 	gate := exec.CommandContext(ctx, binary, args...)
 	gate.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "TERM=" + os.Getenv("TERM"), "NO_COLOR=" + os.Getenv("NO_COLOR")}

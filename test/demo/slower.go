@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -43,21 +44,9 @@ func deploySlower(ctx context.Context, cluster *testbed.Cluster, deployment *app
 
 // rollOut returns the traffic of the pods before the rollout, and of those after it for some minutes to come.
 func rollOut(ctx context.Context, cluster *testbed.Cluster, deployment *appsv1.Deployment) (*testbed.Samples, error) {
-	samples := new(testbed.Samples)
-	like := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace}}
-	addPods := func(from, until time.Duration, latency time.Duration) error {
-		pods, err := api.List(ctx, cluster.Client, like, "")
-		for _, pod := range pods {
-			if pod.DeletionTimestamp == nil {
-				samples.AddTraffic(testbed.Traffic{
-					Namespace: pod.Namespace, Pod: pod.Name, From: time.Now().Add(from), Until: time.Now().Add(until),
-					Interval: time.Second, Rate: 200, Errors: 0.001, Latency: latency,
-				})
-			}
-		}
-		return err
-	}
-	if err := addPods(-time.Minute, 0, 40*time.Millisecond); err != nil {
+	from := time.Now().Add(-time.Minute)
+	oldPods, err := runningPods(ctx, cluster, deployment.Namespace)
+	if err != nil {
 		return nil, err
 	}
 	if err := cluster.Client.Apply(ctx, deployment); err != nil {
@@ -66,5 +55,28 @@ func rollOut(ctx context.Context, cluster *testbed.Cluster, deployment *appsv1.D
 	if err := testbed.Eventually(ctx, func(ctx context.Context) error { return cluster.CheckRolledOut(ctx, deployment) }); err != nil {
 		return nil, err
 	}
-	return samples, addPods(0, 5*time.Minute, 70*time.Millisecond)
+	newPods, err := runningPods(ctx, cluster, deployment.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	samples := new(testbed.Samples)
+	add := func(pods []*corev1.Pod, from, until time.Time, latency time.Duration) {
+		for _, pod := range pods {
+			samples.AddTraffic(testbed.Traffic{
+				Namespace: pod.Namespace, Pod: pod.Name, From: from, Until: until,
+				Interval: time.Second, Rate: 200, Errors: 0.001, Latency: latency,
+			})
+		}
+	}
+	// The old pods serve until the first new one is created, however late that is.
+	first := slices.MinFunc(newPods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	add(oldPods, from, first.CreationTimestamp.Time, 40*time.Millisecond)
+	add(newPods, time.Now(), time.Now().Add(5*time.Minute), 70*time.Millisecond)
+	return samples, nil
+}
+
+func runningPods(ctx context.Context, cluster *testbed.Cluster, namespace string) ([]*corev1.Pod, error) {
+	like := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}
+	pods, err := api.List(ctx, cluster.Client, like, "")
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }), err
 }
