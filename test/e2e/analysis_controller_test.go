@@ -25,7 +25,6 @@ func TestAnalysisWithArgoRollouts(t *testing.T) {
 	tools.StartArgoRollouts(t, cluster)
 	for name, test := range map[string]func(*testing.T, scene){
 		"verdicts match the controller's":            testVerdictsMatchTheControllers,
-		"a cancelled run is never successful":        testACancelledRunIsNeverSuccessful,
 		"a finished run is judged as a target":       testAFinishedRunAsATarget,
 		"templates come from the cluster":            testTemplatesFromTheCluster,
 		"cluster mode runs another provider":         testClusterModeRunsAnotherProvider,
@@ -41,6 +40,18 @@ func TestAnalysisWithArgoRollouts(t *testing.T) {
 			test(t, s)
 			assert.Empty(t, s.gateAnalysisRuns())
 		})
+	}
+}
+
+// This runs beside no other test, since the gate has only a second or so after a signal.
+func TestCancelledAnalysisWithArgoRollouts(t *testing.T) {
+	cluster := testbed.New(t)
+	tools.StartArgoRollouts(t, cluster)
+	for name, test := range map[string]func(*testing.T, scene){
+		"is never successful":        testACancelledRunIsNeverSuccessful,
+		"is deleted in cluster mode": testClusterModeDeletesItsRunOnASignal,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, scene{cluster.Namespace(t), t}) })
 	}
 }
 
@@ -152,9 +163,13 @@ func testClusterModeRunCutShort(t *testing.T, s scene) {
 	s.Delete(s.gateAnalysisRuns()[0])
 	assert.Contains(t, gate.ends(result.Error).Result.Message, "does not exist")
 
-	gate = start()
+}
+
+func testClusterModeDeletesItsRunOnASignal(t *testing.T, s scene) {
+	gate := s.start("analyze", clusterMode, analysisFlag(t, newHealthEndpoint(t).spec("count: 1000, interval: 1s"))).after(seenMeasured)
 	gate.Signal(syscall.SIGINT)
 	gate.ends(result.Cancelled)
+	assert.Empty(t, s.gateAnalysisRuns())
 }
 
 func testClusterModeShowsNoSecret(t *testing.T, s scene) {

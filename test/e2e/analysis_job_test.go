@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"syscall"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -73,9 +75,22 @@ func TestAnalysisJobIsExplainedThoughItsPodsAreGone(t *testing.T) {
 	full.ApplyYAML(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: "0"}}}`)
 	// Until the quota has a status, pods are refused with another message.
 	full.Kubectl("wait", "quota/none", "--for=jsonpath={.status.hard.pods}=0", "--timeout=2m")
-	const deadline = "activeDeadlineSeconds: 8"
+	const deadline = "activeDeadlineSeconds: 3600"
 	restarted, unplaced, refused := start(s, "test:crash.3s-exit.3", "backoffLimit: 0", "backoffLimit: 3"),
 		start(s, "test:unschedulable", "backoffLimit: 0", deadline), start(full, "test:v1", "backoffLimit: 0", deadline)
+	// A Job's deadline is brought forward only once there is a cause to find.
+	unschedulable := s.AwaitPods(1, func(pod *corev1.Pod) bool { return !isScheduled(pod) && len(pod.Status.Conditions) > 0 })[0]
+	const shortened = `{"spec": {"activeDeadlineSeconds": 8}}`
+	s.Patch(testbed.Job(unschedulable.OwnerReferences[0].Name, ""), shortened)
+	full.Eventually(func(context.Context) error {
+		if len(testbed.List(full.Namespace, testbed.Job("", ""), "")) == 0 {
+			return errors.New("there is no Job yet")
+		}
+		return nil
+	})
+	overQuota := testbed.List(full.Namespace, testbed.Job("", ""), "")[0]
+	full.awaitEvent(overQuota, "FailedCreate")
+	full.Patch(overQuota, shortened)
 
 	run := restarted.ends(result.AnalysisFailed)
 	assert.Regexp(t, `\(BackoffLimitExceeded\): .*exited with code 3`, run.Result.Message)

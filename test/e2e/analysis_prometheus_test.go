@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -26,7 +25,7 @@ func serveShopMetrics(t *testing.T, namespace string) *httptest.Server {
 	started := time.Now()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		for name, perSecond := range map[string]struct{ good, bad, quick float64 }{
-			"healthy": {100, 0, 100}, "erroring": {70, 30, 100}, "slow": {100, 0, 10}, "idle": {},
+			"healthy": {100, 0, 100}, "erroring": {70, 30, 100}, "slow": {100, 0, 10},
 		} {
 			labels, seconds := fmt.Sprintf(`namespace=%q,service=%q`, namespace, name), time.Since(started).Seconds()
 			fmt.Fprintf(w, "http_requests_total{%s,code=\"200\"} %f\n", labels, perSecond.good*seconds)
@@ -43,20 +42,14 @@ func serveShopMetrics(t *testing.T, namespace string) *httptest.Server {
 	return server
 }
 
-// startPrometheus returns the address of a Prometheus that has begun to scrape the application.
-func startPrometheus(t *testing.T, application *httptest.Server) string {
-	folder := t.TempDir()
+// startPrometheus returns a Prometheus that has begun to scrape the application.
+func startPrometheus(t *testing.T, application *httptest.Server) *testbed.Prometheus {
 	config := fmt.Sprintf("{global: {scrape_interval: 500ms}, scrape_configs: [{job_name: shop, static_configs: [{targets: [%q]}]}]}", application.Listener.Addr())
-	require.NoError(t, os.WriteFile(folder+"/config.yaml", []byte(config), 0o600))
-	port, err := testbed.FreePort()
+	server, err := testbed.StartPrometheus(t.Context(), testbed.Tool(t, "prometheus"), t.TempDir(), config)
 	require.NoError(t, err)
-	address := "127.0.0.1:" + port
-	daemon, err := testbed.StartDaemon(exec.CommandContext(t.Context(), testbed.Tool(t, "prometheus"),
-		"--config.file="+folder+"/config.yaml", "--storage.tsdb.path="+folder+"/data", "--web.listen-address="+address), filepath.Join(folder, "log"))
-	require.NoError(t, err)
-	t.Cleanup(daemon.Stop)
-	require.NoError(t, daemon.Await(t.Context(), func(ctx context.Context) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/api/v1/query?query=rate(http_requests_total[1m])", nil)
+	t.Cleanup(server.Stop)
+	require.NoError(t, server.Await(t.Context(), func(ctx context.Context) error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, server.URL+"/api/v1/query?query=rate(http_requests_total[1m])", nil)
 		if err != nil {
 			return err
 		}
@@ -70,12 +63,20 @@ func startPrometheus(t *testing.T, application *httptest.Server) string {
 		}
 		return nil
 	}))
-	return "http://" + address
+	return server
 }
 
 func TestAnalysisAgainstPrometheus(t *testing.T) {
 	s := newScene(t)
-	address := startPrometheus(t, serveShopMetrics(t, s.Name))
+	prometheus := startPrometheus(t, serveShopMetrics(t, s.Name))
+	address := prometheus.URL
+	// The idle service's counters are stored ahead of time, since a few late scrapes would turn its NaN into no data at all.
+	standstill := new(testbed.Samples)
+	standstill.AddTraffic(testbed.Traffic{
+		Namespace: s.Name, Pod: "idle", From: time.Now().Add(-time.Minute), Until: time.Now().Add(2 * testbed.Patience),
+		Interval: time.Second, Latency: usualLatency, Labels: []string{"service=idle"},
+	})
+	require.NoError(t, prometheus.Store(t.Context(), standstill))
 	release := func(name string, args ...string) recordedGate {
 		s.Apply(testbed.Deployment(name, 1, "web:v1"))
 		return s.wait(append(args, "deploy/"+name, analysisExample(t, "error-rate"), analysisExample(t, "latency"),

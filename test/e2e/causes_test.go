@@ -216,11 +216,14 @@ func TestQuotaThatBlocksAnUpdate(t *testing.T) {
 }
 
 func TestQuotaThatOldPodsStillHoldIsNoFault(t *testing.T) {
-	s, web := newScene(t), testbed.Deployment("web", 1, "web:v1-linger.30s")
+	s, web := newScene(t), testbed.Deployment("web", 1, "web:v1-linger.1h")
+	web.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(3600))
 	web.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromInt32(1))}
 	s.Roll(web)
 	s.limitPods(1)
 	s.SetImage(web, "web:v2")
+	// The new pod may be refused before the old one is told to go.
+	s.awaitStopping("web:v1-linger.1h")
 	run := s.wait("deploy/web", "--fault-grace=1s", roomyDeadline).ends(result.DeadlineExceeded)
 	assert.Contains(t, leadingCause(t, run).Message, "exceeded quota")
 }
@@ -229,6 +232,7 @@ func TestPodSecurityRefusalIsTheFirstCause(t *testing.T) {
 	s, web := newScene(t), webDeployment(1)
 	s.Roll(web)
 	s.Kubectl("label", "namespace", s.Name, "pod-security.kubernetes.io/enforce=restricted")
+	s.awaitRefusal("violates PodSecurity")
 	s.SetImage(web, "web:v2")
 	assert.Contains(t, s.wait("deploy/web", shortGrace).ends(result.Failed).Headline(), "violates PodSecurity")
 }

@@ -20,6 +20,8 @@ func TestCLIFollowsKubeconfigContexts(t *testing.T) {
 	staging.Roll(web)
 	prod.Roll(web)
 	prod.SetImage(web, "web:v2-unready")
+	prod.AwaitObserved(web)
+	prod.AwaitPods(1, testbed.WithImage("web:v2-unready"))
 	first := testbed.WriteKubeconfig(t, testbed.Context{Name: "staging", Config: staging.Config, Namespace: staging.Name})
 	second := testbed.WriteKubeconfig(t, testbed.Context{Name: "prod", Config: prod.Config, Namespace: prod.Name})
 	both := first + string(os.PathListSeparator) + second
@@ -100,6 +102,7 @@ func TestCLIPrintsAnUndoForTheSameCluster(t *testing.T) {
 	web := testbed.Deployment("web", 1, "web:v1")
 	ns.Roll(web)
 	ns.SetImage(web, "web:v2-unready")
+	ns.AwaitObserved(web)
 	ns.AwaitPods(1, testbed.WithImage("web:v2-unready"))
 	staging := testbed.WriteKubeconfig(t, testbed.Context{Name: "staging", Config: ns.Config, Namespace: ns.Name})
 

@@ -49,7 +49,7 @@ func kubectlCases() map[string]kubectlCase {
 		"one look":         {stalled, "deploy/web --watch=false", "", "", result.Progressing},
 		"no match":         {finished, "deploy -l app=none", "", "", result.Error},
 		"not found":        {finished, "deploy/none", "", "not found", result.Error},
-		"timeout":          {stalled, "deploy/web --timeout=3s", "", kubectlHangs, result.TimedOut},
+		"timeout":          {stalled, "deploy/web " + roomyTimeout, "", kubectlHangs, result.TimedOut},
 		"stalled":          {updated("web:unready", `{"spec": {"progressDeadlineSeconds": 3}}`), "deploy/web", "", "exceeded its progress deadline", result.DeadlineExceeded},
 		"image is missing": {updated("web:missing", "{}"), "deploy/web --timeout=8s", "--fault-grace=1s --timeout=0", kubectlHangs, result.Failed},
 		"paused":           {updated("web:v2", `{"spec": {"paused": true}}`), "deploy/web --timeout=3s", "--on-pause=fail --timeout=0", kubectlHangs, result.Paused},
@@ -102,7 +102,7 @@ func TestCLIBesideKubectlWhenAnotherDeployTakesOver(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, kubectl.Start())
 	require.True(t, bufio.NewScanner(stdout).Scan())
-	gate.AwaitOutput("deployment/web")
+	gate.AwaitOutput(seenRolling)
 
 	ns.SetImage(web, "web:v2")
 	require.NoError(t, kubectl.Wait())

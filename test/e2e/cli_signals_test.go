@@ -18,8 +18,7 @@ import (
 )
 
 func TestCLISignalsCancelAndASecondLosesNothing(t *testing.T) {
-	t.Parallel()
-	ns := testbed.Shared(t).Namespace(t)
+	ns := newQuietScene(t)
 	ns.Apply(testbed.Deployment("web", 1, "web:unready"))
 	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
 		folder := t.TempDir()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,7 +43,7 @@ func TestCLIIsSetUpByVariablesAlone(t *testing.T) {
 	require.InDelta(t, 2, run.Target("stuck").ProgressDeadlineSeconds, 0)
 	cliRun(t, "", "step", with("COMMAND=status")...).Require(result.Progressing)
 	cliRun(t, "", "step", with("EXTRA_ARGS=--exclude deploy/stuck\n\n--poll\n")...).Require(result.Succeeded)
-	cliRun(t, "", "step", with("DEFAULT_TIMEOUT=3", "EXTRA_ARGS=--progress-deadline=1h")...).Require(result.TimedOut)
+	cliRun(t, "", "step", with("DEFAULT_TIMEOUT="+roomyLimit.String(), "EXTRA_ARGS=--progress-deadline=1h")...).Require(result.TimedOut)
 
 	run = cliRun(t, "", "wait deploy/web --progress-deadline=7 -o json", with("ARG=for=later", "PLAN=later.yaml")...)
 	require.InDelta(t, 7, run.Require(result.Succeeded).Target("web").ProgressDeadlineSeconds, 0)
@@ -94,7 +95,9 @@ func TestCLIReplaysARecordingUnderOtherSettings(t *testing.T) {
 
 	replayed := cliRun(t, "", "replay "+recording, "RECORD="+recording, "TARGETS=deploy/web").Require(result.DeadlineExceeded)
 	require.Equal(t, live.Result.Verdict, replayed.Result.Verdict)
-	cliRun(t, "", "replay "+recording+" --timeout=3s").Require(result.TimedOut)
+	// This is within the deadline, however long the gate took to start.
+	timeout := fmt.Sprintf(" --timeout=%.3fs", live.Target("web").DurationSeconds-2)
+	cliRun(t, "", "replay "+recording+timeout).Require(result.TimedOut)
 	cliRun(t, "", "replay "+recording+" --progress-deadline=1h").Require(result.Progressing)
 
 	text, err := os.ReadFile(recording)

@@ -125,11 +125,13 @@ func TestCompareSkipsAFirstRevision(t *testing.T) {
 
 func TestADeadProviderIsWarnedOfWhileTheRolloutGoesOn(t *testing.T) {
 	s := newScene(t)
-	dead := newHealthEndpoint(t)
-	dead.Close()
+	// The port of a closed httptest server could go to another test's.
+	port, err := testbed.FreePort()
+	require.NoError(t, err)
+	dead := "127.0.0.1:" + port
 	s.update(webDeployment(1), "web:v2-unready")
-	gate := s.StartGate("wait", "deploy/web", "--compare", "--prometheus="+dead.URL, "--analysis-duration=2s", "--warm-up=0")
-	gate.AwaitOutput("a provider of the analysis did not answer: cannot reach " + dead.Listener.Addr().String())
+	gate := s.StartGate("wait", "deploy/web", "--compare", "--prometheus=http://"+dead, "--analysis-duration=2s", "--warm-up=0")
+	gate.AwaitOutput("a provider of the analysis did not answer: cannot reach " + dead)
 	s.heal(1, "web:v2-unready")
 	assert.Equal(t, result.ReasonMetricError, gate.Wait().Require(result.Error).Result.Reason)
 }

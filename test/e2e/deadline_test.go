@@ -49,8 +49,10 @@ func TestScalingInMidRolloutSucceeds(t *testing.T) {
 		t.Run(fmt.Sprintf("from 4 to %d", replicas), func(t *testing.T) {
 			s, web := newScene(t), webDeployment(4)
 			s.Roll(web)
+			// A gate that started after the edit could find the rollout nearly over.
+			gate := s.wait("deploy/web", "--expect-image=web:v2-slow.2s").after("waiting for image")
 			s.SetImage(web, "web:v2-slow.2s")
-			gate := s.wait("deploy/web").after(seenRolling)
+			gate.after(seenRolling)
 			s.Patch(web, fmt.Sprintf(`{"spec": {"replicas": %d}}`, replicas))
 
 			target := gate.ends(result.Succeeded).Target("web")
@@ -129,8 +131,10 @@ func TestRollbackCommandRestoresThePreviousRevision(t *testing.T) {
 			if target == "sts/web" {
 				// The controller replaces no pod while one is unready, so the command alone restores nothing.
 				assert.Contains(t, run.Summary, "delete")
+				s.AwaitObserved(workload)
 				s.Delete(s.podOf("web:v2-unready"))
 			}
+
 			s.wait(target, "--expect-image=web:v1").ends(result.Succeeded)
 		})
 	}
@@ -182,17 +186,18 @@ func TestDeadlineComesFromTheWorkload(t *testing.T) {
 }
 
 func TestTimeoutLimitsTheWholeRun(t *testing.T) {
+	t.Parallel()
 	t.Run("while it moves", func(t *testing.T) {
 		s := newScene(t)
 		s.update(webDeployment(4), "web:v2-slow.40s")
-		run := s.wait("deploy/web", "--timeout=5").ends(result.TimedOut)
-		assert.GreaterOrEqual(t, run.Elapsed, 5*time.Second)
+		run := s.wait("deploy/web", "--timeout=12").ends(result.TimedOut)
+		assert.GreaterOrEqual(t, run.Elapsed, roomyLimit)
 		assert.NotEmpty(t, run.Target("web").Causes)
 	})
 	t.Run("while it is paused", func(t *testing.T) {
 		s := newScene(t)
 		s.pausedBeforeUpdate()
-		assert.GreaterOrEqual(t, s.wait("deploy/web", "--timeout=5s").ends(result.TimedOut).Elapsed, 5*time.Second)
+		assert.GreaterOrEqual(t, s.wait("deploy/web", roomyTimeout).ends(result.TimedOut).Elapsed, roomyLimit)
 	})
 }
 

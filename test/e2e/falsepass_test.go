@@ -78,6 +78,7 @@ func TestSurgeThatFillsTheCountersDoesNotPass(t *testing.T) {
 	web.Spec.Strategy.RollingUpdate.MaxSurge = new(intstr.FromString("100%"))
 	s.update(web, "web:v2-unready")
 	s.AwaitPods(2, testbed.WithImage("web:v2-unready"))
+	testbed.Await(s.Namespace, web, func(d *appsv1.Deployment) bool { return d.Status.UpdatedReplicas == 2 })
 	for _, viewer := range []scene{s, s.getOnly()} {
 		target := viewer.wait("deploy/web", shortDeadline).ends(result.DeadlineExceeded).Target("web")
 		assert.Equal(t, result.Replicas{Desired: 2, Updated: 2, Ready: 2, Available: 2, Old: 2}, target.Replicas)
@@ -90,7 +91,7 @@ func TestOldPodsOutliveTheirReplicaSet(t *testing.T) {
 	web.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(3600))
 	s.update(web, "web:v2")
 	s.AwaitRolledOut(web)
-	s.wait("deploy/web", "--wait-old-pods", "--timeout=3s").ends(result.TimedOut)
+	s.wait("deploy/web", "--wait-old-pods", roomyTimeout).ends(result.TimedOut)
 }
 
 func TestPartitionCountsFromTheFirstOrdinal(t *testing.T) {
@@ -109,7 +110,8 @@ func TestPodOfAnAbandonedOrdinalFillsNoPlace(t *testing.T) {
 	s.Roll(db)
 	s.limitPods(1)
 	s.Patch(db, `{"spec": {"ordinals": {"start": 5}}}`)
-	s.awaitEvent(testbed.Await(s.Namespace, db, func(set *appsv1.StatefulSet) bool { return set.Status.ObservedGeneration == set.Generation }), "FailedCreate")
+	s.AwaitObserved(db)
+	s.awaitEvent(testbed.Get(s.Namespace, db), "FailedCreate")
 	assert.Contains(t, s.wait("sts/db", shortGrace).ends(result.Failed).Headline(), "exceeded quota")
 	assert.Contains(t, s.getOnly().wait("sts/db").ends(result.Error).Headline(), "permission to list pods")
 }
@@ -212,9 +214,7 @@ func TestDaemonSetWhoseNewPodsBringTheirNodesDown(t *testing.T) {
 	for _, node := range nodes {
 		s.LoseNode(node)
 	}
-	// The pods were unready already, so nothing else makes the controller count its nodes again.
-	s.Patch(agent, `{"metadata": {"annotations": {"recount": "now"}}}`)
-	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.DesiredNumberScheduled == 0 })
+	s.awaitNodeCount(agent, 0)
 	assert.Contains(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded).Summary, "not ready")
 	s.getOnly().wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded)
 	during.ends(result.DeadlineExceeded)

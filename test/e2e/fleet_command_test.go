@@ -41,14 +41,16 @@ func (s *fleetScene) requireCommandIsGone() {
 }
 
 func fleetDeadlineStopsAHungCommand(s *fleetScene) {
-	s.plan("All", "progressDeadline: 5s", "prod: eu-1")
+	s.plan("All", "progressDeadline: "+roomyLimit.String(), "prod: eu-1")
 	run := s.command("deploy/web", "--", "sh", "-c", fleetHungCommand).Run(s).Require(result.DeadlineExceeded)
 	require.Equal(s, "eu-1=TimeOut", fleetStatuses(run))
 	require.Equal(s, "hanging", fleetCluster(run, "eu-1").Causes[0].LogTail)
 	s.requireCommandIsGone()
 }
 
-func fleetSignalStopsCommandsAndWritesFiles(s *fleetScene) {
+// This runs beside no other test, since the command uses up most of the time that the gate has after a signal.
+func TestFleetSignalStopsCommandsAndWritesFiles(t *testing.T) {
+	s := newFleetScene(t, []*testbed.Cluster{testbed.Shared(t)}, "eu-1", "us-1")
 	s.plan("Progressive", "maxConcurrency: 1, maxFailures: 2", "prod: eu-1, us-1")
 	gate := s.command("deploy/web", "--state=state.json", "--", "sh", "-c", fleetHungCommand).Start(s)
 	gate.AwaitOutput("hanging")

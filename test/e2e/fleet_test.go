@@ -43,7 +43,6 @@ func TestFleet(t *testing.T) {
 		"gate only":             fleetGateOnlyRunSeesANewDeploy,
 		"failed command":        fleetFailedCommandGivesItsOutput,
 		"hung command":          fleetDeadlineStopsAHungCommand,
-		"signal":                fleetSignalStopsCommandsAndWritesFiles,
 		"kubeconfig":            fleetCommandGetsOnlyItsContext,
 		"stdin and variables":   fleetTakesStdinAndVariables,
 	} {
@@ -57,7 +56,7 @@ func TestFleet(t *testing.T) {
 func fleetStalledCanaryLeavesTheRestUntouched(s *fleetScene) {
 	s.plan("ProgressivePerGroup", fleetCanary+"maxFailures: 100%", "prod: us-1, us-2", "canary: eu-1")
 	s.release(map[string]string{"eu-1": "v2-missing"})
-	run := s.deploy("--progress-deadline=8s").Run(s).Require(result.DeadlineExceeded)
+	run := s.deploy(kindDeadlineFlag).Run(s).Require(result.DeadlineExceeded)
 	require.Equal(s, "eu-1=TimeOut us-1=ToApply us-2=ToApply", fleetStatuses(run))
 	require.Equal(s, []string{"eu-1"}, s.read("deployed"))
 	require.Equal(s, "v1 v1", s.tag("us-1")+" "+s.tag("us-2"))

@@ -224,6 +224,7 @@ func argoSelfHeal(s scene) {
 	commit := r.commit("shop/api.yaml", documentsOf(s.t, testbed.Deployment("api", 1, "api:v1-unready")))
 	s.ApplyYAML(r.applicationText("shop", syncByItself))
 	gate := s.wait("app/shop", "--revision", commit, "--on-superseded=follow").after("waiting for deployment/")
+	s.podOf("web:v1-unready")
 	s.SetImage(webDeployment(1), "web:by-hand")
 	gate.after("deployment/web: Succeeded")
 

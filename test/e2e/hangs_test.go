@@ -1,18 +1,13 @@
 package e2e
 
 import (
-	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -88,16 +83,8 @@ func TestOldPodThatNeverStopsIsNamed(t *testing.T) {
 			s.SetImage(workload, "web:v2-linger.1h")
 			s.AwaitRolledOut(workload)
 			s.SetImage(workload, "web:v3")
-			var stuck string
-			s.Eventually(func(context.Context) error {
-				for _, pod := range s.Pods("") {
-					if pod.DeletionTimestamp != nil && pod.Spec.Containers[0].Image == "web:v2-linger.1h" {
-						stuck = pod.Name
-						return nil
-					}
-				}
-				return errors.New("no pod is stopping")
-			})
+			s.AwaitObserved(workload)
+			stuck := s.awaitStopping("web:v2-linger.1h").Name
 			assert.Contains(t, s.wait(target, shortDeadline).ends(result.DeadlineExceeded).Summary, stuck)
 		})
 	}
@@ -129,14 +116,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`, s.Name))
-	s.Eventually(func(ctx context.Context) error {
-		probe := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: testbed.PodTemplate("probe", "probe").Spec}
-		probe.Namespace, probe.Name = s.Name, strings.ToLower(rand.Text())
-		if err := s.Cluster.Client.Apply(ctx, probe); !strings.Contains(fmt.Sprint(err), "images must be signed") {
-			return errors.Join(errors.New("the policy is not in force"), err)
-		}
-		return nil
-	})
+	s.awaitRefusal("images must be signed")
 	s.SetImage(db, "db:v2")
 	assert.Contains(t, s.wait("sts/db", shortGrace).ends(result.Failed).Headline(), "images must be signed")
 }

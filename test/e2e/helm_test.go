@@ -127,7 +127,9 @@ func TestHelmDeployedOnlyMeansApplied(t *testing.T) {
 func TestHelmHookThatIsDeletedOnFailure(t *testing.T) {
 	withEachHelm(t, func(t *testing.T, h helmScene) {
 		h.installed().SetLog("relation orders does not exist\n")
-		run := h.run(nil, upgrade("--set=hook=migrate:v2-crash.3s")...).ends(result.Failed)
+		gate := h.run(nil, upgrade("--set=hook=migrate:v2-forever")...).after("job/migrate: Running")
+		h.Behave(h.podOf("migrate:v2-forever"), "crash")
+		run := gate.ends(result.Failed)
 		assert.Contains(t, run.Target("migrate").Causes[0].LogTail, "relation orders does not exist")
 		assert.Contains(t, run.Result.Message, "job/migrate")
 

@@ -205,10 +205,12 @@ func TestJobThatIsDeletedAsItFinishesKeepsItsVerdict(t *testing.T) {
 
 func TestFailedJobKeepsItsCauseAfterItsPodsAreRemoved(t *testing.T) {
 	t.Run("past its backoff limit", func(t *testing.T) {
-		s, job := newScene(t), testbed.Job("migrate", "migrate:v1-crash.3s-exit.3")
+		s, job := newScene(t), testbed.Job("migrate", "migrate:v1-forever")
 		job.Spec.BackoffLimit, job.Spec.Template.Spec.RestartPolicy = new(int32(3)), corev1.RestartPolicyOnFailure
 		s.Apply(job)
-		gate := s.wait("job/migrate")
+		gate := s.wait("job/migrate").after(seenRolling)
+		s.Behave(s.podOf("migrate:v1-forever"), "crash.3s-exit.3")
+
 		run := gate.ends(result.Failed)
 		assert.Contains(t, run.Summary, "exited with code 3")
 		assert.Contains(t, leadingCause(t, run).LogTail, kubelet.CrashLine)
@@ -216,9 +218,11 @@ func TestFailedJobKeepsItsCauseAfterItsPodsAreRemoved(t *testing.T) {
 	for image, cause := range map[string]string{"migrate:v1-unschedulable": "Insufficient cpu", "migrate:v1-missing": "not found"} {
 		t.Run(image, func(t *testing.T) {
 			s, job := newScene(t), testbed.Job("migrate", image)
-			job.Spec.ActiveDeadlineSeconds = new(int64(roomyLimit.Seconds()))
 			s.Apply(job)
-			assert.Contains(t, s.wait("job/migrate").ends(result.Failed).Summary, cause)
+			gate := s.wait("job/migrate").after(cause)
+			s.Patch(job, `{"spec": {"activeDeadlineSeconds": 1}}`)
+
+			assert.Contains(t, gate.ends(result.Failed).Summary, cause)
 		})
 	}
 }

@@ -32,8 +32,9 @@ func stormPodsAreProgress(t *testing.T, ns *testbed.Namespace) {
 	gate := ns.StartGate("wait", "stormservice/web", kindDeadlineFlag)
 	for ready := range 4 {
 		service.report(stormUnderway(ready))
-		gate.AwaitOutput(fmt.Sprintf("%d of 8 pods ready", ready))
 		gate.RequireRunningFor(kindDeadline / 3)
+		// The log holds back lines that differ only in a count, so waiting for one first would use up the deadline.
+		gate.AwaitOutput(fmt.Sprintf("%d of 8 pods ready", ready))
 	}
 	service.runPods(stormPods, stormPodLabels, "web:v2")
 	service.report(stormReady)

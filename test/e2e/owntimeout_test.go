@@ -12,11 +12,14 @@ import (
 	"github.com/rollout-gate/rollout-gate/test/testbed"
 )
 
+const seenOwnTimeout = "its controller reports ProgressDeadlineExceeded"
+
 // timedOutDeployment leaves Deployment web stuck on web:v2-unready, with its controller's ProgressDeadlineExceeded.
 func (s scene) timedOutDeployment() *appsv1.Deployment {
 	s.t.Helper()
 	web := webDeployment(1)
-	s.update(web, "web:v2-unready")
+	// A gate that saw the pod start would take that for progress.
+	s.awaitEvent(s.update(web, "web:v2-unready"), "Unhealthy")
 	// A controller that counts the new pod only after its timeout would take that back.
 	testbed.Await(s.Namespace, web, func(d *appsv1.Deployment) bool { return d.Status.Replicas == 2 && d.Status.UpdatedReplicas == 1 })
 	s.setOwnDeadline(web, time.Second)
@@ -44,8 +47,7 @@ func TestOwnTimeoutIsAWarningUnderAnExplicitDeadline(t *testing.T) {
 	pod := s.update(web, "web:v2-unready")
 	gate := s.wait("deploy/web", "--progress-deadline=1h").after(seenRolling)
 	s.setOwnDeadline(web, time.Second)
-	s.awaitOwnTimeout(web)
-	gate.RequireRunningFor(shortLimit)
+	gate.after(seenOwnTimeout).RequireRunningFor(shortLimit)
 	s.Behave(pod, "ready")
 	assert.Contains(t, gate.ends(result.Succeeded).Warnings(), "ProgressDeadlineExceeded")
 }
@@ -58,8 +60,7 @@ func TestOwnTimeoutIsAWarningAfterProgressThatOnlyTheGateCounts(t *testing.T) {
 	gate := s.wait("deploy/web").after(seenRolling)
 	gate.RequireRunningFor(deadline / 2)
 	s.Behave(pod, "unready")
-	s.awaitOwnTimeout(web)
-	gate.RequireRunningFor(time.Second)
+	gate.after(seenOwnTimeout).RequireRunningFor(time.Second)
 	s.Behave(pod, "ready")
 	assert.Contains(t, gate.ends(result.Succeeded).Warnings(), "ProgressDeadlineExceeded")
 }

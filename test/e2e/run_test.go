@@ -71,8 +71,9 @@ func TestOutageOfTheAPIServer(t *testing.T) {
 	t.Parallel()
 	s := scene{testbed.New(t).Namespace(t), t}
 	s.update(webDeployment(1), "web:v2-unready")
-	patient := s.wait("deploy/web", roomyDeadline).after(seenRolling)
 	impatient := s.wait("deploy/web", "--outage-timeout=3s").after(seenRolling)
+	// This one starts last, since its deadline runs until the outage.
+	patient := s.wait("deploy/web", roomyDeadline).after(seenRolling)
 
 	s.Cluster.StopAPIServer()
 	impatient.ends(result.Unreachable)

@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +32,8 @@ const (
 	// roomyLimit is for a limit that must not run out, so one step of a rollout fits in it on a loaded machine.
 	roomyLimit    = 12 * time.Second
 	roomyDeadline = "--progress-deadline=12s"
+	// roomyTimeout is meant to run out, but not before the gate's first request is answered, which would be Unreachable.
+	roomyTimeout = "--timeout=12s"
 )
 
 // What the progress output says once the gate has seen a workload in some state.
@@ -104,11 +109,13 @@ func (g recordedGate) replayed(live testbed.Run) testbed.Run {
 	return live
 }
 
-// update rolls a workload out as it is, changes its image, and returns once the kubelet has a new pod.
+// update rolls a workload out as it is, changes its image, and returns once its controller has seen that
+// and the kubelet has a new pod.
 func (s scene) update(workload api.Object, image string) (newPod *corev1.Pod) {
 	s.t.Helper()
 	s.Roll(workload)
 	s.SetImage(workload, image)
+	s.AwaitObserved(workload)
 	return s.podOf(image)
 }
 
@@ -143,7 +150,7 @@ func (s scene) heal(count int, image string) {
 func (s scene) pause(deployment *appsv1.Deployment) {
 	s.t.Helper()
 	s.Patch(deployment, `{"spec": {"paused": true}}`)
-	testbed.Await(s.Namespace, deployment, func(d *appsv1.Deployment) bool { return d.Status.ObservedGeneration == d.Generation })
+	s.AwaitObserved(deployment)
 }
 
 func (s scene) resume(deployment *appsv1.Deployment) {
@@ -175,6 +182,35 @@ func (s scene) limitPods(count int64) {
 	testbed.Await(s.Namespace, quota, func(q *corev1.ResourceQuota) bool {
 		return q.Status.Hard.Pods().Value() == count && len(q.Status.Used) > 0
 	})
+}
+
+// awaitRefusal returns once the API server refuses the namespace's pods with this text.
+func (s scene) awaitRefusal(text string) {
+	s.t.Helper()
+	s.Eventually(func(ctx context.Context) error {
+		probe := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: testbed.PodTemplate("probe", "probe").Spec}
+		probe.Namespace = s.Name
+		probe.Name = strings.ToLower(rand.Text())
+		if err := s.Cluster.Client.Apply(ctx, probe); !strings.Contains(fmt.Sprint(err), text) {
+			return errors.Join(errors.New("the policy is not in force"), err)
+		}
+		return nil
+	})
+}
+
+// awaitStopping returns a pod of this image once it is terminating.
+func (s scene) awaitStopping(image string) (stopping *corev1.Pod) {
+	s.t.Helper()
+	s.Eventually(func(context.Context) error {
+		for _, pod := range s.Pods("") {
+			if pod.DeletionTimestamp != nil && pod.Spec.Containers[0].Image == image {
+				stopping = pod
+				return nil
+			}
+		}
+		return errors.New("no pod is stopping")
+	})
+	return stopping
 }
 
 // webDeployment is Deployment web at image web:v1. It replaces one pod at a time.

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"context"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -79,6 +81,20 @@ func (s scene) agentOnHealthyNodes(image string) *appsv1.DaemonSet {
 	return agent
 }
 
+// awaitNodeCount returns once the controller wants pods on so many nodes. It edits the DaemonSet until then, since
+// the loss of a node does not by itself make the controller count them again.
+func (s scene) awaitNodeCount(agent *appsv1.DaemonSet, count int32) {
+	s.t.Helper()
+	s.Eventually(func(context.Context) error {
+		current := testbed.Get(s.Namespace, agent)
+		if current.Status.DesiredNumberScheduled == count {
+			return nil
+		}
+		s.Patch(agent, fmt.Sprintf(`{"metadata": {"annotations": {"recount": %q}}}`, current.ResourceVersion))
+		return fmt.Errorf("it wants pods on %d nodes", current.Status.DesiredNumberScheduled)
+	})
+}
+
 func TestUndoneDaemonSetPassesWithoutItsHistory(t *testing.T) {
 	s := newScene(t).withPermissions("no-history", testbed.Rule("get,list,watch", "apps", "daemonsets"), testbed.Rule("list,watch", "", "pods"))
 	agent := testbed.DaemonSet("agent", "agent:v1")
@@ -113,6 +129,7 @@ func TestDaemonSetBlockedByALostNodeDoesNotPass(t *testing.T) {
 	// The lost node uses up maxUnavailable, so the healthy one keeps its old pod.
 	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.NumberAvailable == 1 })
 	s.SetImage(agent, "agent:v2")
+	s.AwaitObserved(agent)
 	cause := leadingCause(t, s.wait("ds/agent", shortDeadline).ends(result.DeadlineExceeded))
 	assert.Equal(t, "NodeNotReady", cause.Reason)
 	assert.Contains(t, cause.Message, lost.Name)
@@ -147,7 +164,7 @@ func TestLostNodeThatTheControllerLeavesOutIsNotExcusedTwice(t *testing.T) {
 	s.AwaitPods(3, testbed.WithImage("agent:v1-linger.4s"))
 	s.AwaitRolledOut(agent)
 	s.LoseNode(lost)
-	testbed.Await(s.Namespace, agent, func(d *appsv1.DaemonSet) bool { return d.Status.DesiredNumberScheduled == 2 })
+	s.awaitNodeCount(agent, 2)
 	s.SetImage(agent, "agent:v2")
 
 	s.wait("ds/agent").ends(result.Succeeded)

@@ -1,12 +1,13 @@
 package e2e
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -217,13 +218,18 @@ func TestTargetsOfCustomKindsInAManifestUnderTheShippedRole(t *testing.T) {
 	ns.Roll(targetsLabeled("shop", testbed.Deployment("web", 1, "web:v1"))...)
 	ns.Kubectl("label", "pods", "--all", "release=shop")
 	ns.Kubectl("apply", "-f", "../../tekton/rbac.yaml")
+	ns.AwaitAllowed("rollout-gate", testbed.Rule("list", "apps", "deployments"))
 	const gadget = `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: one}, ` +
 		`status: {conditions: [{type: Ready, status: "False"}]}}`
 	ns.ApplyYAML(gadget)
 	// The schemas are published a moment after the CRDs are served.
-	require.Eventually(t, func() bool {
-		return strings.Contains(ns.Kubectl("get", "--raw", "/openapi/v3/apis/example.com/v1"), "parents")
-	}, time.Minute, 100*time.Millisecond)
+	ns.Eventually(func(ctx context.Context) error {
+		schemas, err := cluster.Client.REST.Get().AbsPath("/openapi/v3/apis/example.com/v1").DoRaw(ctx)
+		if err == nil && !strings.Contains(string(schemas), "parents") {
+			return errors.New("the last schema is not published")
+		}
+		return err
+	})
 
 	shipped := "--as=system:serviceaccount:" + ns.Name + ":rollout-gate"
 	gate := func(manifest string, args ...string) testbed.Run {

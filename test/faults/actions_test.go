@@ -131,6 +131,9 @@ func (a *actionTrial) deploy() {
 		pulling := len(statuses) == 0 || statuses[0].State.Waiting != nil && statuses[0].State.Waiting.Reason == "ContainerCreating"
 		return pod.Spec.Containers[0].Image == a.releasedImage() && !pulling
 	})
+	if a.kind == "deployment" || a.kind == "statefulset" {
+		a.ns.AwaitObserved(a.workload)
+	}
 }
 
 func (a *actionTrial) releasedImage() string {

@@ -64,4 +64,5 @@ func stall(ns *testbed.Namespace) {
 	ns.Roll(web)
 	ns.SetImage(web, "shop/web:v2-unready")
 	ns.AwaitPods(1, testbed.WithImage("shop/web:v2-unready"))
+	ns.AwaitObserved(web)
 }
