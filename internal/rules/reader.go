@@ -2,11 +2,9 @@ package rules
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kinds/conventions"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
@@ -18,12 +16,6 @@ import (
 const defaultFresh = `status.observedGeneration == nil || asInt(status.observedGeneration) >= (metadata.generation ?? 0)`
 
 const markProgress progress.Mark = "progress"
-
-// timeLimit is for all of a rule's expressions on one object. While they run, the gate cannot attend to --timeout
-// or a signal. An ordinary rule takes well under a millisecond.
-const timeLimit = time.Second
-
-var errOutOfTime = errors.New("its rule takes more than the limit of 1s to evaluate; use fewer or shorter loops")
 
 // reader is a compiled rule. An expression that the rule leaves out is nil.
 type reader struct {
@@ -80,9 +72,7 @@ func (rule *reader) read(view workload.View, object *kube.Object) (*workload.Rea
 		defer close(done)
 		rule.judge(scope, r)
 	}()
-	select {
-	case <-done:
-	case <-time.After(timeLimit):
+	if !endsInTime(done) {
 		rule.outOfTime.Store(true)
 		return nil, errOutOfTime
 	}
