@@ -47,7 +47,7 @@ func (s shownCauses) news(cause *result.Cause) (heading string, details []string
 		if len(s) >= maxCauses {
 			return "", nil
 		}
-		shown = &shownCause{words: wordSet{}}
+		shown = &shownCause{}
 		s[key] = shown
 	}
 

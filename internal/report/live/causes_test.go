@@ -149,6 +149,18 @@ func TestAFlappingTargetWritesAFewLinesAMinute(t *testing.T) {
 	assert.Regexp(t, `0 of 4 available \(\w+ left\)\n$`, log, "the state that it settles in is not lost")
 }
 
+func TestAnOutageIsNotAnnouncedByEveryOneOfManyTargets(t *testing.T) {
+	log := watch(t, nil, func(view *live.View) {
+		for i := range 1000 {
+			update := rolling(fmt.Sprint("web-", i), 1)
+			update.State = result.StateUnseen
+			view.Update(update)
+		}
+		time.Sleep(5 * time.Second)
+	})
+	assert.Equal(t, 10, strings.Count(log, "Unseen"))
+}
+
 func TestProgressAndVerdictsAreNeverHeldBack(t *testing.T) {
 	log := watch(t, nil, func(view *live.View) {
 		for i := range 50 {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -14,13 +15,15 @@ const (
 	// A change that brings nothing new gets a line once in repeatInterval, after the first repeatBurst.
 	repeatInterval = 20 * time.Second
 	repeatBurst    = 2
+	// unseenBurst is how many targets say that they are out of sight, which all of them usually are at once.
+	unseenBurst = 10
 	// maxWords ends the novelty of a message whose wording never settles.
 	maxWords = 200
 )
 
 // wordSet holds the words that have been shown, to tell a message that says something new from one in which only
 // a count, a time or a pod's name differs.
-type wordSet map[string]bool
+type wordSet []string
 
 // unseen returns the words of text that are not in the set. A word with a digit in it does not count.
 func (s wordSet) unseen(text string) []string {
@@ -30,18 +33,14 @@ func (s wordSet) unseen(text string) []string {
 	var fresh []string
 	for word := range strings.FieldsSeq(text) {
 		word = strings.TrimFunc(word, unicode.IsPunct)
-		if !s[word] && !strings.ContainsFunc(word, unicode.IsDigit) {
+		if !slices.Contains(s, word) && !strings.ContainsFunc(word, unicode.IsDigit) {
 			fresh = append(fresh, word)
 		}
 	}
 	return fresh
 }
 
-func (s wordSet) add(text string) {
-	for _, word := range s.unseen(text) {
-		s[word] = true
-	}
-}
+func (s *wordSet) add(text string) { *s = append(*s, s.unseen(text)...) }
 
 // lineLimiter decides which states of one row get a line in a log. Progress and news always do. A row that only
 // goes back and forth gets a few lines a minute.
@@ -51,11 +50,17 @@ type lineLimiter struct {
 	best    result.Replicas
 	steps   map[string]bool
 	repeats *rate.Limiter
+	// unseen is shared by all rows.
+	unseen *rate.Limiter
 }
 
-func newLineLimiter() *lineLimiter {
+func newUnseenLimiter() *rate.Limiter {
+	return rate.NewLimiter(rate.Every(repeatInterval), unseenBurst)
+}
+
+func newLineLimiter(unseen *rate.Limiter) *lineLimiter {
 	return &lineLimiter{
-		words:   wordSet{},
+		unseen:  unseen,
 		steps:   map[string]bool{},
 		repeats: rate.NewLimiter(rate.Every(repeatInterval), repeatBurst),
 	}
@@ -67,7 +72,14 @@ func (l *lineLimiter) admit(r row, elapsed time.Duration) bool {
 		return false
 	}
 	// The run's time, rather than the clock's, gives a replay the lines of the run that it repeats.
-	allowed := l.isNews(r) || l.repeats.AllowN(time.Unix(0, 0).Add(elapsed), 1)
+	now := time.Unix(0, 0).Add(elapsed)
+	allowed := true
+	switch {
+	case r.status == string(result.StateUnseen):
+		allowed = l.unseen.AllowN(now, 1)
+	case !l.isNews(r):
+		allowed = l.repeats.AllowN(now, 1)
+	}
 	if !allowed {
 		return false
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/report/safe"
 	"github.com/rollout-gate/rollout-gate/internal/report/sink"
@@ -41,6 +43,7 @@ type View struct {
 	entries   []*entry
 	byKey     map[string]*entry
 	histories map[string]*history
+	unseen    *rate.Limiter
 	stage     result.Stage
 	// began is when the run started, by the latest update: a replay's time runs faster than the clock.
 	began time.Time
@@ -74,6 +77,7 @@ func New(out *sink.Stream, terminal *Terminal) *View {
 		terminal:  terminal,
 		byKey:     map[string]*entry{},
 		histories: map[string]*history{},
+		unseen:    newUnseenLimiter(),
 		began:     now,
 		printed:   now,
 		due:       now.Add(time.Second),
@@ -144,7 +148,7 @@ func (v *View) palette() words.Palette { return v.terminal != nil && v.terminal.
 func (v *View) set(key string, r row) {
 	e := v.byKey[key]
 	if e == nil {
-		e = &entry{key: key, limiter: newLineLimiter()}
+		e = &entry{key: key, limiter: newLineLimiter(v.unseen)}
 		v.byKey[key] = e
 		v.entries = append(v.entries, e)
 	}
