@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"sync"
+	"weak"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -15,19 +16,19 @@ const maxSiblings = 4096
 // or watch they arrive in. The zero value is ready, and may be used from several goroutines.
 type Siblings struct {
 	mu sync.Mutex
-	// latest holds the latest pod of each controller.
-	latest map[types.UID]*Pod
+	// latest points to the latest pod of each controller, without keeping a deleted one in memory.
+	latest map[types.UID]weak.Pointer[Pod]
 }
 
 func (s *Siblings) share(pod *Pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	controller := pod.Controller().UID
-	sibling := s.latest[controller]
+	sibling := s.latest[controller].Value()
 	if s.latest == nil || len(s.latest) >= maxSiblings {
-		s.latest = map[types.UID]*Pod{}
+		s.latest = map[types.UID]weak.Pointer[Pod]{}
 	}
-	s.latest[controller] = pod
+	s.latest[controller] = weak.Make(pod)
 	if sibling == nil {
 		return
 	}
