@@ -34,8 +34,8 @@ func (u usage) peakMiB() float64 { return u.PeakBytes / (1 << 20) }
 
 // tools holds the command lines that are compared, up to their targets.
 type tools struct {
-	gate, kubectl, floor []string
-	measure              string
+	gate, kubectl, floor, startup []string
+	measure                       string
 	// home lasts for all runs, so that kubectl's discovery cache is warm.
 	home string
 }
@@ -43,15 +43,33 @@ type tools struct {
 func findTools(b *testing.B) tools {
 	b.Helper()
 	bin := b.TempDir()
-	output, err := exec.CommandContext(b.Context(), "go", "build", "-o", bin, "./measure", "./floor").CombinedOutput()
+	build := exec.CommandContext(b.Context(), "go", "build", "-ldflags=-s -w", "-o", bin, "./measure", "./floor", "./startup")
+	output, err := build.CombinedOutput()
 	require.NoError(b, err, "%s", output)
 	return tools{
-		gate:    []string{testbed.Binary(b), "wait"},
-		kubectl: []string{testbed.Tool(b, "kubectl"), "rollout", "status"},
+		gate:    []string{unpacked(b, testbed.Binary(b)), "wait"},
+		kubectl: []string{unpacked(b, testbed.Tool(b, "kubectl")), "rollout", "status"},
 		floor:   []string{filepath.Join(bin, "floor")},
+		startup: []string{unpacked(b, filepath.Join(bin, "startup"))},
 		measure: filepath.Join(bin, "measure"),
 		home:    b.TempDir(),
 	}
+}
+
+// unpacked copies a program in small writes, as unpacking an image does. Linux maps a file in the pieces in which it
+// was written, so a program that comes straight from the linker would seem to need several MiB more than a copy.
+func unpacked(b *testing.B, path string) string {
+	b.Helper()
+	program, err := os.ReadFile(path)
+	require.NoError(b, err)
+	file, err := os.OpenFile(filepath.Join(b.TempDir(), filepath.Base(path)), os.O_CREATE|os.O_WRONLY, 0o700)
+	require.NoError(b, err)
+	for piece := range slices.Chunk(program, 32<<10) {
+		_, err := file.Write(piece)
+		require.NoError(b, err)
+	}
+	require.NoError(b, file.Close())
+	return file.Name()
 }
 
 func (t tools) command(b *testing.B, kubeconfig string, line ...string) *exec.Cmd {

@@ -82,6 +82,11 @@ func (s *suite) one(b *testing.B) {
 	gate, kubectl := inTurn(shrunk(41), runGate, runKubectl)
 	s.ratio("One finished Deployment: time", "ms", gate.time, "kubectl", kubectl.time, 0.2)
 	s.ratio("One finished Deployment: peak memory", "MiB", gate.memory, "kubectl", kubectl.memory, 0.4)
+
+	runStartup := s.passing(b, ns.Kubeconfig, s.startup, []string{strings.TrimPrefix(targets[0], "deploy/")})
+	startup, kubectl := inTurn(shrunk(41), runStartup, runKubectl)
+	s.notes = append(s.notes, fmt.Sprintf("The libraries alone take %s and %s for one finished Deployment: %.3g x and %.3g x kubectl's.",
+		amount(startup.time, "ms"), amount(startup.memory, "MiB"), startup.time/kubectl.time, startup.memory/kubectl.memory))
 }
 
 // many runs kubectl once, since its rate limit makes its time both long and steady.

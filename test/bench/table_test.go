@@ -35,6 +35,8 @@ func median(values []float64) float64 {
 type table struct {
 	rows   []string
 	missed int
+	// notes are figures that have no target.
+	notes []string
 }
 
 func (t *table) add(met bool, cells ...string) {
@@ -63,6 +65,6 @@ func amount(figure float64, unit string) string {
 
 func (t *table) String() string {
 	const head = "| Work | rollout-gate | Compared with | Result | Target | |\n|---|---|---|---|---|---|"
-	return fmt.Sprintf("%s\n%s\n\n%d of %d targets are met.",
-		head, strings.Join(t.rows, "\n"), len(t.rows)-t.missed, len(t.rows))
+	return fmt.Sprintf("%s\n%s\n\n%d of %d targets are met.\n%s",
+		head, strings.Join(t.rows, "\n"), len(t.rows)-t.missed, len(t.rows), strings.Join(t.notes, "\n"))
 }
