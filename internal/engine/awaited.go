@@ -88,6 +88,7 @@ func (f *follower) awaited() workload.Awaited {
 		After:          f.policy.AfterRevision,
 		Waited:         f.engine.now,
 		ReadsElsewhere: f.engine.settings.Destination != nil && !f.target.Destination,
+		Heads:          f.awaitedHeads(),
 	}
 	if before := f.report.before; before != nil {
 		awaited.After = cmp.Or(awaited.After, before.Revision)

@@ -18,6 +18,7 @@ func (f *follower) adoptChildren() {
 	switch {
 	case f.engine.ending != nil:
 	case f.reading.Release != nil:
+		f.handDownHeads()
 		f.followRelease()
 	case !f.kind.Release:
 		f.adoptNamed()

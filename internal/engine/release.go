@@ -38,6 +38,8 @@ type releaseState struct {
 	// problem is what keeps the members from being judged, if anything does.
 	problem result.Verdict
 	skipped []result.Skipped
+	// heads are from its latest reading that had a release.
+	heads []workload.Head
 }
 
 // includeChildren amends a release's reading with what its children show, before the tracker sees it.
@@ -141,7 +143,7 @@ func (f *follower) followRelease() {
 // startRevision makes the children of an earlier revision earn their verdicts again.
 func (f *follower) startRevision() {
 	first := f.release.revision == ""
-	f.release = releaseState{revision: f.status.Revision, declaresImages: f.release.declaresImages}
+	f.release = releaseState{revision: f.status.Revision, declaresImages: f.release.declaresImages, heads: f.release.heads}
 	for _, child := range slices.Clone(f.children) {
 		switch {
 		case first:

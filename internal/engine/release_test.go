@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/internal/engine"
+	"github.com/rollout-gate/rollout-gate/internal/kinds"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -68,7 +69,7 @@ func readBundle(view workload.View, object *kube.Object) (*workload.Reading, err
 	return r, nil
 }
 
-// classify answers as a cluster would that serves Widgets, Bundles and ConfigMaps.
+// classify answers as a cluster would that serves Widgets, Bundles, GitOps releases and ConfigMaps.
 func classify(asked []workload.Treatment) *[]workload.Treatment {
 	for i := range asked {
 		treatment := &asked[i]
@@ -79,6 +80,9 @@ func classify(asked []workload.Treatment) *[]workload.Treatment {
 			treatment.Resource = widgets
 		case "Bundle":
 			treatment.Resource = bundles
+		case "Kustomization", "HelmRelease", "Application":
+			kind := kinds.Find(kinds.Catalog(), treatment.Kind.Group, treatment.Kind.Kind)
+			treatment.Resource = kind.Resource
 		case "ConfigMap":
 			treatment.Skip = "no reader"
 		default:

@@ -16,7 +16,6 @@ import (
 var referenced = map[string][]string{
 	"Rollout":        {"deployments", "replicasets", "podtemplates"},
 	"Canary":         {"daemonsets", "controllerrevisions", "nodes"},
-	"Application":    {"applications"},
 	"ApplicationSet": {"applications"},
 	"Kustomization":  {"gitrepositories", "ocirepositories", "buckets"},
 	"HelmRelease":    {"helmcharts", "gitrepositories", "buckets", "ocirepositories", "deployments", "statefulsets", "daemonsets", "jobs"},

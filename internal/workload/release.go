@@ -27,6 +27,8 @@ type Release struct {
 	TiredOfMembers bool
 	// Elsewhere is set if the members are in another cluster.
 	Elsewhere *Elsewhere
+	// Heads are what it follows. A release at any depth below it that follows the same must see the same revision.
+	Heads []Head
 }
 
 // MemberKind is a kind as a deployer names it. The version may be empty.
@@ -81,6 +83,8 @@ type Awaited struct {
 	Waited time.Duration
 	// ReadsElsewhere says that the run has a connection for members in another cluster.
 	ReadsElsewhere bool
+	// Heads are those of the releases above the target, until its own revision is settled.
+	Heads []Head
 }
 
 // Treatment says what becomes of a release's members of one kind.

@@ -263,7 +263,7 @@ func argoNested(s scene) {
 
 	gate := s.wait("app/root", "--revision", r.commitImage("web:v2-crash"), shortGrace)
 	r.refresh("root")
-	gate.after("application/shop to see this revision")
+	gate.after("application/shop.*to see the revision")
 	r.refresh("shop")
 	run := gate.ends(result.Failed)
 	assert.Equal(s.t, result.ReasonCrashLoopBackOff, run.Result.Reason)

@@ -37,6 +37,7 @@ func TestFluxKustomization(t *testing.T) {
 		"a source that fails to fetch":           fluxFetchError,
 		"suspended":                              fluxSuspended,
 		"a nested Kustomization":                 fluxNested,
+		"a nested one with a source of its own":  fluxNestedSource,
 	})
 }
 
@@ -52,11 +53,15 @@ func (s scene) kustomizationText(name, spec string) string {
 		"interval": "1h", "prune": true, "path": %[1]q, "targetNamespace": %q, "sourceRef": {"kind": "GitRepository", "name": "fleet"}, %s}}`, name, s.Name, spec)
 }
 
+func (s scene) fluxSource(name, url, branch string) fluxRepository {
+	text := `{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: %s}, spec: {url: %q, ref: {branch: %s}}}`
+	return fluxRepository{scene: s, source: s.ApplyYAML(fmt.Sprintf(text, name, url, branch))[0]}
+}
+
 // startFlux returns once Kustomization shop has applied the first commit, which holds these files.
 func (s scene) startFlux(spec string, files map[string]string) fluxRepository {
 	s.t.Helper()
-	repository := fluxRepository{scene: s}
-	repository.source = s.ApplyYAML(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: fleet}, spec: {}}`)[0]
+	repository := s.fluxSource("fleet", "https://git.example.com/fleet", "main")
 	repository.push(firstCommit, files)
 	repository.kustomization = s.ApplyYAML(s.kustomizationText("shop", spec))[0]
 	s.wait("kustomization/shop", "--revision", firstCommit).ends(result.Succeeded)
@@ -177,4 +182,30 @@ func fluxNested(s scene) {
 	run := gate.ends(result.Failed)
 	assert.Equal(s.t, "apps", run.Target("web").Parent.Name)
 	assert.Equal(s.t, result.ReasonCrashLoopBackOff, run.Result.Reason)
+}
+
+// The Kustomization apps follows its parent's branch through another GitRepository, and stable follows another branch.
+func fluxNestedSource(s scene) {
+	nested := func(name string) string {
+		return strings.Replace(s.kustomizationText(name, `"wait": false`), `"fleet"`, `"`+name+`"`, 1)
+	}
+	files := func(image string) map[string]string {
+		return map[string]string{
+			"shop/apps.yaml":   nested("apps"),
+			"shop/stable.yaml": nested("stable"),
+			"apps/web.yaml":    documentsOf(s.t, testbed.Deployment("web", 1, image)),
+			"stable/none.yaml": `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "stable"}}`,
+		}
+	}
+	apps := s.fluxSource("apps", "ssh://git@git.example.com/fleet.git", "main")
+	apps.push(firstCommit, files("web:v1"))
+	s.fluxSource("stable", "https://git.example.com/fleet", "stable").push(firstCommit, files("web:v1"))
+	flux := s.startFlux(`"wait": false`, files("web:v1"))
+
+	flux.push(secondCommit, files("web:v2"))
+	gate := s.wait("ks/shop", "--revision", secondCommit).after("waiting for gitrepository/apps to fetch")
+	apps.push(secondCommit, files("web:v2"))
+	run := gate.ends(result.Succeeded)
+	assert.Equal(s.t, []string{"web:v2"}, run.Target("web").Images)
+	assert.Equal(s.t, firstCommit, run.Target("stable").Revision)
 }

@@ -84,8 +84,13 @@ func ReadApplication(view workload.View, object *kube.Object) (*workload.Reading
 	}
 	isOwnSync := app.lastSyncIsOf(current)
 	r.Release = app.release(object, isOwnSync)
+	r.Release.Heads = app.heads(current)
 
-	app.readSync(r, isOwnSync)
+	if app.isBehind(current, view.Awaited().Heads) {
+		readBehind(r)
+	} else {
+		app.readSync(r, isOwnSync)
+	}
 	app.excuseEarlierError(view, r)
 	if r.Phase != progress.Complete {
 		return r, nil
@@ -95,13 +100,10 @@ func ReadApplication(view workload.View, object *kube.Object) (*workload.Reading
 		// An edit that only sets a value to null looks compared before it is.
 		r.ConfirmFor = answerTime
 	}
-	switch {
-	case r.Release.Elsewhere == nil:
-		err = app.awaitNested(view, r)
-	case !view.Awaited().ReadsElsewhere:
+	if r.Release.Elsewhere != nil && !view.Awaited().ReadsElsewhere {
 		app.readHealth(r)
 	}
-	return r, err
+	return r, nil
 }
 
 // isCompared stands in for observedGeneration, which an Application lacks.

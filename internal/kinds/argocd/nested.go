@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 	"github.com/rollout-gate/rollout-gate/internal/workload"
@@ -17,75 +16,46 @@ import (
 // defaultBranch is also what an empty targetRevision means.
 const defaultBranch = "HEAD"
 
-var (
-	// repositoryURL takes the host and the path from a URL, or from the form USER@HOST:PATH.
-	repositoryURL = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]+@)?([^:/]+)(?::\d+/|[:/])/*(.*?)(?:\.git)?/*$`)
-	})
-	// fixedRef matches a tag, a version or a commit, none of which is the default branch.
-	fixedRef = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^refs/tags/|^v?\d+\.\d+|^[0-9a-f]{7,}$`) })
-)
+// fixedRef matches a tag, a version or a commit, none of which is the default branch.
+var fixedRef = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^refs/tags/|^v?\d+\.\d+|^[0-9a-f]{7,}$`) })
 
-// awaitNested holds a parent back while a nested Application that follows the same branch has not seen the commit.
-// Each polls by itself, and looks healthy at the commit before.
-func (app *application) awaitNested(view workload.View, r *workload.Reading) error {
-	var behind []string
-	for _, object := range app.nestedApplications(view) {
-		nested, err := kube.Decode[application](object)
-		if err != nil {
-			return err
-		}
-		if nested.isBehind(app) {
-			behind = append(behind, "application/"+object.Name)
-		}
+// heads gives each source the revisions of all, since two sources may follow one branch.
+func (app *application) heads(current revision) []workload.Head {
+	revisions := slices.Concat(current.parts(), app.Status.Sync.parts())
+	var heads []workload.Head
+	for _, s := range app.sources() {
+		heads = append(heads, s.head(revisions, app.sawRevisionBy()))
 	}
-	if len(behind) > 0 {
-		r.Marks = map[progress.Mark]float64{"nested that are behind": -float64(len(behind))}
-		r.Enter(progress.Rolling, "Comparing", "waiting for "+phrase.Some(behind, maxNamed)+" to see this revision")
-	}
-	return nil
+	return heads
 }
 
-// nestedApplications includes those that its ApplicationSets have generated. One that is missing or cannot be read
-// is left out, and fails as a child.
-func (app *application) nestedApplications(view workload.View) []*kube.Object {
-	var nested []*kube.Object
-	for _, res := range app.Status.Resources {
-		var found []*kube.Object
-		switch {
-		case !res.isRelease():
-		case res.Kind == "Application":
-			found, _ = view.LookUp(kube.Query{Resource: applications, Namespace: res.Namespace, Name: res.Name})
-		default:
-			found, _ = generatedBy(view, res.Namespace, res.Name)
-		}
-		nested = append(nested, found...)
-	}
-	return nested
-}
-
-// isBehind is false for one that cannot compare, which is left to fail as a child.
-func (app *application) isBehind(parent *application) bool {
-	own := app.Status.Sync.parts()
-	wanted := parent.Status.Sync.parts()
+// isBehind reports whether a source has yet to see the revision that a release above has from the same branch.
+func (app *application) isBehind(current revision, above []workload.Head) bool {
+	revisions := current.parts()
 	sources := app.sources()
-	parentSources := parent.sources()
-	if len(own) != len(sources) || len(wanted) != len(parentSources) || app.obstacle() != nil {
+	if len(revisions) != len(sources) {
 		return false
 	}
-	// Only Git knows which branch is the default. Two that still differ after a new comparison are not the same.
-	hasLooked := app.Status.ReconciledAt.After(parent.sawRevisionBy())
-	for i, ours := range sources {
-		for _, theirs := range parentSources {
-			if slices.Contains(wanted, own[i]) || ours.repository() != theirs.repository() {
-				continue
-			}
-			if ours.ref() == theirs.ref() || !hasLooked && mayBeOneBranch(ours.ref(), theirs.ref()) {
+	for i, s := range sources {
+		ours := s.head(revisions[i:i+1], app.Status.ReconciledAt)
+		for _, theirs := range above {
+			// Only Git knows which branch is the default. Two that still differ after a new comparison are not the same.
+			hasLooked := ours.SeenBy.After(theirs.SeenBy)
+			if ours.Differs(theirs) && (ours.Ref == theirs.Ref || !hasLooked && mayBeOneBranch(ours.Ref, theirs.Ref)) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// readBehind names no revision and no members, since those of the commit before can neither pass nor fail.
+func readBehind(r *workload.Reading) {
+	r.Revision = ""
+	r.RevisionAliases = nil
+	r.Release.Members = nil
+	r.Enter(progress.Rolling, "Comparing", "waiting for Argo CD to see the revision of the release above it")
+	r.MeetObstacle()
 }
 
 // sawRevisionBy is the earliest time at which the Application is known to have had its revision.
@@ -105,12 +75,13 @@ func (s source) text(field string) string {
 	return strings.TrimSpace(text)
 }
 
-// repository includes the chart, if there is one.
-func (s source) repository() string { return Repository(s.text("repoURL")) + " " + s.text("chart") }
-
-// Repository is the same for each way to spell a repository's address.
-func Repository(address string) string {
-	return repositoryURL().ReplaceAllString(strings.ToLower(strings.TrimSpace(address)), "$1/$2")
+// head counts each chart as a repository of its own.
+func (s source) head(revisions []string, seenBy time.Time) workload.Head {
+	head := workload.Head{Repository: phrase.Join(" ", workload.Repository(s.text("repoURL")), s.text("chart")), Ref: s.ref(), SeenBy: seenBy}
+	for _, revision := range revisions {
+		head.Revisions = append(head.Revisions, strings.TrimPrefix(revision, "sha256:"))
+	}
+	return head
 }
 
 func (s source) ref() string {

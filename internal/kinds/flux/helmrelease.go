@@ -90,9 +90,9 @@ func ReadHelmRelease(view workload.View, object *kube.Object) (*workload.Reading
 			attempted = append(attempted, namesOf(src.revision)...)
 		}
 	}
-	hasNewer := src.edited || src.revision != "" && !h.hasAttempted(src)
+	hasNewer := src.outdated || src.revision != "" && !h.hasAttempted(src)
 	if status.LastAttemptedGeneration < max(object.Generation, 1) || hasNewer && !isAmong(awaited, attempted) {
-		status.readBehind(object, r, errorsBeforeRelease)
+		status.readBehind(object, src, r, errorsBeforeRelease)
 	} else {
 		r.Revision = status.LastAttemptedRevision
 		r.RevisionAliases = attempted
@@ -104,6 +104,7 @@ func ReadHelmRelease(view workload.View, object *kube.Object) (*workload.Reading
 	// A hook may use all of Helm's timeout, and shows no progress that the gate can see.
 	r.Budget = max(h.Spec.Timeout.Duration, h.Spec.Install.Timeout.Duration, h.Spec.Upgrade.Timeout.Duration)
 	r.Release.WaitsFor = h.Spec.awaitedDependencies(object, HelmGroup, "HelmRelease", r)
+	r.Release.Heads = []workload.Head{src.head}
 	r.Release.Elsewhere = h.Spec.elsewhere(object, HelmGroup, h.waits())
 	if status.Inventory == nil {
 		h.findWorkloads(view, object, r)

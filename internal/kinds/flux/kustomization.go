@@ -52,19 +52,19 @@ func ReadKustomization(view workload.View, object *kube.Object) (*workload.Readi
 	r.EarlierRevisions = k.earlierRevisions()
 
 	attempted := k.namesOfAttempt(src)
-	hasNewer := src.edited || src.revision != "" && src.revision != status.LastAttemptedRevision
+	hasNewer := src.outdated || src.revision != "" && src.revision != status.LastAttemptedRevision
 	behind := status.LastAttemptedRevision == "" || hasNewer && !isAmong(view.Awaited().Revision, attempted)
 	switch {
 	case !behind:
 		r.Revision = hashOf(status.LastAttemptedRevision)
 		r.RevisionAliases = attempted
-	case !src.edited:
+	case !src.outdated:
 		r.Revision = hashOf(src.revision)
 		r.RevisionAliases = namesOf(src.revision, src.origin)
 	}
 	switch {
 	case behind:
-		status.readBehind(object, r, errorsBeforeBuild)
+		status.readBehind(object, src, r, errorsBeforeBuild)
 	case status.isReady(object) && status.LastAppliedRevision == status.LastAttemptedRevision:
 		r.Enter(progress.Complete, "", "Flux has applied it")
 	default:
@@ -74,6 +74,7 @@ func ReadKustomization(view workload.View, object *kube.Object) (*workload.Readi
 	requireFetchingSource(view.Awaited(), r)
 	k.Spec.applySuspension(r)
 	r.Release.WaitsFor = k.Spec.awaitedDependencies(object, KustomizeGroup, "Kustomization", r)
+	r.Release.Heads = k.heads(view, object, src)
 	r.Release.TiredOfMembers = r.Reason == reasonUnhealthy
 	r.Release.Elsewhere = k.Spec.elsewhere(object, KustomizeGroup, k.Spec.Wait || len(k.Spec.HealthChecks) > 0)
 	r.Release.Members, err = status.Inventory.members(applied && r.Phase != progress.Complete || !behind && k.reachedHealthChecks())

@@ -71,12 +71,12 @@ func (s *releaseStatus) readUnfinished(object *kube.Object, r *workload.Reading)
 }
 
 // readBehind is for a release that has not attempted what its spec or its source now names.
-func (s *releaseStatus) readBehind(object *kube.Object, r *workload.Reading, errorsBeforeAttempt []string) {
+func (s *releaseStatus) readBehind(object *kube.Object, src source, r *workload.Reading, errorsBeforeAttempt []string) {
 	ready := s.Conditions.Get("Ready")
 	if ready.IsFalse() && slices.Contains(slices.Concat(ordinaryWaits, errorsBeforeAttempt), ready.Reason) {
 		s.readUnfinished(object, r)
 	} else {
-		r.Enter(progress.Rolling, "NotStarted", "waiting for Flux to take it up")
+		r.Enter(progress.Rolling, "NotStarted", cmp.Or(src.awaits, "waiting for Flux to take it up"))
 	}
 	if r.Obstacle == nil && r.Fault != nil {
 		r.Obstacle = &progress.Obstacle{Reason: r.Fault.Reason, Message: r.Fault.Message}

@@ -3,6 +3,7 @@ package flux
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
@@ -26,6 +27,7 @@ func (ref sourceReference) query(owner *kube.Object) kube.Query {
 
 type sourceObject struct {
 	Spec struct {
+		address
 		Suspend bool `json:"suspend"`
 		// SourceRef is what a HelmChart is built from.
 		SourceRef sourceReference `json:"sourceRef"`
@@ -36,8 +38,9 @@ type sourceObject struct {
 		// BuiltFrom is the revision of SourceRef that a HelmChart has taken up.
 		BuiltFrom string `json:"observedSourceArtifactRevision"`
 		Artifact  struct {
-			Revision string `json:"revision"`
-			Metadata struct {
+			Revision       string    `json:"revision"`
+			LastUpdateTime time.Time `json:"lastUpdateTime"`
+			Metadata       struct {
 				Origin string `json:"org.opencontainers.image.revision"`
 			} `json:"metadata"`
 		} `json:"artifact"`
@@ -51,8 +54,14 @@ type source struct {
 	// revision is what it has fetched, and origin the commit that an OCI artifact was made from. Both may be empty.
 	revision string
 	origin   string
-	// edited says that it has yet to fetch what its spec now names, or to build what its own source now has.
-	edited    bool
+	// head is what it follows, or what a HelmChart's own source does.
+	head workload.Head
+	// outdated says that it has yet to fetch what its spec now names or a release above has, or to build what its own
+	// source now has.
+	outdated bool
+	// awaits is the message for one that is behind a release above.
+	awaits    string
+	unread    bool
 	suspended bool
 	failure   workload.Condition
 	// upstreamObstacle is that of the source which a HelmChart is built from.
@@ -71,6 +80,7 @@ func readSource(view workload.View, owner *kube.Object, ref sourceReference, r *
 	if !known && awaited.Revision == "" && awaited.After == "" {
 		return s, !r.Require(view, query, "whether a later revision is on its way"), nil
 	}
+	s.unread = !known
 	if len(objects) == 0 {
 		return s, true, nil
 	}
@@ -82,23 +92,29 @@ func readSource(view workload.View, owner *kube.Object, ref sourceReference, r *
 	s.origin = object.Status.Artifact.Metadata.Origin
 	s.suspended = object.Spec.Suspend
 	// An ExternalArtifact has no observedGeneration.
-	s.edited = object.Status.ObservedGeneration != 0 && object.Status.ObservedGeneration < objects[0].Generation
+	s.outdated = object.Status.ObservedGeneration != 0 && object.Status.ObservedGeneration < objects[0].Generation
 	if ready := object.Status.Conditions.Get("Ready"); ready.IsFalse() {
 		s.failure = ready
 	}
+	s.head = object.Spec.head(ref.Kind)
+	s.head.Revisions = []string{hashOf(s.revision)}
+	s.head.SeenBy = object.Status.Artifact.LastUpdateTime
 	if from := object.Spec.SourceRef; ref.Kind == "HelmChart" && (from.Kind == "GitRepository" || from.Kind == "Bucket") {
 		upstream, usable, err := readSource(view, objects[0], from, r)
 		s.followUpstream(upstream, object)
 		return s, usable, err
 	}
-	return s, true, nil
+	usable := s.compareWith(awaited.Heads, r)
+	return s, usable, nil
 }
 
 // followUpstream is for a chart that is built from files. The commit that changes it may reach a Kustomization first.
 func (s *source) followUpstream(upstream source, chart *sourceObject) {
-	isBehind := upstream.edited || upstream.revision != "" && upstream.revision != chart.Status.BuiltFrom
+	isBehind := upstream.outdated || upstream.revision != "" && upstream.revision != chart.Status.BuiltFrom
 	isBuilding := chart.Status.Conditions.Get("Reconciling").IsTrue() && !s.failure.Exists()
-	s.edited = s.edited || isBehind || isBuilding
+	s.outdated = s.outdated || isBehind || isBuilding
+	s.head = upstream.head
+	s.awaits = upstream.awaits
 	s.upstreamObstacle = upstream.obstacle()
 }
 

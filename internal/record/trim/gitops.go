@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/rollout-gate/rollout-gate/internal/kinds/argocd"
+	"github.com/rollout-gate/rollout-gate/internal/workload"
 )
 
 // gitOpsAllowlists has the filters for Argo CD, Flux and Flagger. It takes the fields that every object has.
@@ -33,9 +34,11 @@ func generators() filter {
 	return list
 }
 
+// repository leaves two spellings of one address equal.
+func repository(t *Trimmer, value any) any { return digest(t, mapStrings(value, workload.Repository)) }
+
 func application(conditions filter) fields {
 	// A source matters by being equal to its copies in the status, and by sharing a branch with a nested one.
-	repository := func(t *Trimmer, value any) any { return digest(t, mapStrings(value, argocd.Repository)) }
 	source := fields{
 		"helm":           fields{"valuesObject": helmValues}.otherwise(digest),
 		"repoURL":        repository,
@@ -106,9 +109,14 @@ func fluxRelease(conditions filter) fields {
 }
 
 func fluxSource(conditions filter) fields {
-	artifact := fields{"revision": keep, "metadata": only(fields{"org.opencontainers.image.revision": keep})}
+	artifact := fields{"revision": keep, "lastUpdateTime": keep, "metadata": only(fields{"org.opencontainers.image.revision": keep})}
 	return fields{
-		"spec":   only(fields{"suspend": keep, "sourceRef": only(fields{}.plus(keep, "kind name"))}),
+		"spec": only(fields{
+			"suspend":   keep,
+			"sourceRef": only(fields{}.plus(keep, "kind name")),
+			"url":       repository,
+			"ref":       only(fields{}.plus(text, "branch tag semver semverFilter name commit digest")),
+		}.plus(digest, "endpoint bucketName prefix ignore")),
 		"status": only(fields{"conditions": conditions, "artifact": only(artifact)}.plus(keep, "observedGeneration observedSourceArtifactRevision")),
 	}
 }

@@ -25,7 +25,6 @@ parts:
   - &migrate {group: batch, version: v1, kind: Job, namespace: shop, name: migrate, hookType: PreSync, syncPhase: PreSync, hookPhase: Failed}
   - &there {server: "https://prod.example.com"}
   - &nested {group: argoproj.io, version: v1alpha1, kind: Application, namespace: argocd, name: cart, status: Synced}
-  - &nestedSpec {source: {repoURL: "https://git.example.com/fleet", targetRevision: main, path: cart}}
   - &sources [{repoURL: "https://charts.example.com", chart: shop, targetRevision: 1.4.0}, {repoURL: "https://git.example.com/fleet", ref: values}]
 cases:
   - name: synced
@@ -140,45 +139,6 @@ cases:
     spec: {destination: *there}
     status: {sync: {comparedTo: {destination: *there}}, health: {status: Degraded}}
     want: {phase: Rolling, reason: Degraded, fault: Degraded}
-  - name: a nested Application has not seen the commit
-    status: {resources: [*nested]}
-    cluster: {applications: [{metadata: {name: cart}, spec: *nestedSpec, status: {sync: {revision: *a}}}]}
-    want: {phase: Rolling, reason: Comparing, says: [application/cart]}
-  - name: a nested Application has seen it
-    status: {resources: [*nested]}
-    cluster: {applications: [{metadata: {name: cart}, spec: *nestedSpec, status: {sync: {revision: *b}}}]}
-    want: {phase: Complete}
-  - name: a nested Application follows another branch
-    status: {resources: [*nested]}
-    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet", targetRevision: other}}, status: {sync: {revision: *a}}}]}
-    want: {phase: Complete}
-  - name: a nested Application spells the repository and the branch differently
-    status: {resources: [*nested]}
-    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://Git.example.com/Fleet.git/", targetRevision: refs/heads/main}}, status: {sync: {revision: *a}}}]}
-    want: {phase: Rolling, reason: Comparing}
-  - name: a nested Application reaches the repository over SSH
-    status: {resources: [*nested]}
-    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "git@git.example.com:fleet.git", targetRevision: main}}, status: {sync: {revision: *a}}}]}
-    want: {phase: Rolling, reason: Comparing}
-  - name: a nested Application follows another repository
-    status: {resources: [*nested]}
-    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet2", targetRevision: main}}, status: {sync: {revision: *a}}}]}
-    want: {phase: Complete}
-  - name: a nested Application follows HEAD, and has not looked since
-    status: {resources: [*nested]}
-    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet"}}, status: {reconciledAt: "2026-01-01T10:58:00Z", sync: {revision: *a}}}]}
-    want: {phase: Rolling, reason: Comparing}
-  - name: a nested Application follows HEAD, which has proved to be another branch
-    status: {resources: [*nested]}
-    cluster:
-      applications:
-        - {metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet", targetRevision: HEAD}}, status: {reconciledAt: "2026-01-01T10:59:30Z", sync: {revision: *a}}}
-    want: {phase: Complete}
-  - name: the parent follows HEAD, and a nested Application a version
-    spec: {source: {targetRevision: HEAD}}
-    status: {resources: [*nested], sync: {comparedTo: {source: {targetRevision: HEAD}}}}
-    cluster: {applications: [{metadata: {name: cart}, spec: {source: {repoURL: "https://git.example.com/fleet", targetRevision: v1.4.0}}, status: {sync: {revision: *a}}}]}
-    want: {phase: Complete}
   - name: an empty commit after a Sync hook failed
     status: {sync: {revision: *c}, operationState: {phase: Failed, syncResult: {resources: [*web, &seed {kind: Job, name: seed, hookType: Sync, syncPhase: Sync, hookPhase: Failed}]}}}
     want: {phase: Failed, reason: HookFailed, says: [changes nothing, Sync hook job/seed]}
@@ -226,8 +186,3 @@ cases:
   - name: self-healing is partial too
     status: {history: [{revision: *a}], resources: [*web, *liveHook], operationState: {operation: {initiatedBy: {automated: true}, sync: {resources: [{name: web}]}}}}
     want: {phase: Complete}
-  - name: an Application of a nested ApplicationSet has not seen the commit
-    status: {resources: [{group: argoproj.io, version: v1alpha1, kind: ApplicationSet, namespace: argocd, name: carts, status: Synced}]}
-    cluster:
-      applications: [{metadata: {name: cart, ownerReferences: [{kind: ApplicationSet, name: carts, controller: true}]}, spec: *nestedSpec, status: {sync: {revision: *a}}}]
-    want: {phase: Rolling, reason: Comparing, says: [application/cart]}
