@@ -51,7 +51,7 @@ func (f *follower) noteOrigin() {
 	switch {
 	case f.status.Awaited:
 		// A revision that was brought back is as old as its first use, so its pods must date it.
-		broughtBack := r.Current.CreatedAt.Before(r.Previous.CreatedAt) && f.report.served != nil && f.beganSince(r.Now.Add(-workload.ReleaseWindow))
+		broughtBack := r.Current.CreatedAt.Before(r.Previous.CreatedAt) && f.report.served != nil && f.beganSince(f.clusterTime(0).Add(-workload.ReleaseWindow))
 		o.recent = o.recent || r.JustReleased || broughtBack
 		if o.owner.HelmRelease != "" {
 			f.noteUse()

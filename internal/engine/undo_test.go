@@ -3,6 +3,7 @@ package engine_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -26,4 +27,13 @@ func TestARunThatWasSupersededSaysNothingOfARollback(t *testing.T) {
 	got := r.put("deployments", deploymentIs(1, 0, template("web:3", password))).result()
 	assert.Equal(t, result.Superseded, got.Outcome)
 	assert.Nil(t, got.Targets[0].Undo)
+}
+
+func TestALongWaitKeepsTheWayBackWhereNothingServes(t *testing.T) {
+	r := updating(t, 1).put("pods", podIs("new", 2, unready))
+	r.settings.Policy.ProgressDeadline = 2 * time.Hour
+	target := r.start().result().Targets[0]
+	assert.Equal(t, result.DeadlineExceeded, target.Outcome)
+	assert.Equal(t, result.UndoTemplate, target.Undo.Method, target.Undo.Message)
+	assert.Equal(t, "1", target.Undo.To.Revision)
 }

@@ -10,8 +10,14 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/progress"
 )
 
-// ReleaseWindow is how old a revision may be and still count as this release's.
+// ReleaseWindow is how old a revision may be when the run starts, and still count as this release's.
 const ReleaseWindow = time.Hour
+
+// DuringDeploy reports whether a time is during the run or shortly before it, however long the run has lasted.
+func DuringDeploy(view View, at time.Time) bool {
+	runStart := view.Now().Add(-view.Awaited().Waited)
+	return runStart.Sub(at) < ReleaseWindow
+}
 
 // Revision is one entry in a workload's history.
 type Revision struct {
@@ -41,7 +47,8 @@ type Rollback struct {
 
 // ChooseRollback sets Rollback, Current and Previous. Call it after the pods have been read. The earlier revisions
 // come in order of preference, which is usually the newest first.
-func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.Time) {
+func (r *Reading) ChooseRollback(view View, current Revision, earlier []Revision) {
+	now := view.Now()
 	r.Current = current
 	if len(earlier) == 0 {
 		return
@@ -58,7 +65,7 @@ func (r *Reading) ChooseRollback(current Revision, earlier []Revision, now time.
 		current.CreatedAt = now
 	}
 	broughtBack := current.CreatedAt.Before(earlier[0].CreatedAt)
-	r.JustReleased = now.Sub(current.CreatedAt) < ReleaseWindow || broughtBack && now.Sub(earlier[0].CreatedAt) < ReleaseWindow
+	r.JustReleased = DuringDeploy(view, current.CreatedAt) || broughtBack && DuringDeploy(view, earlier[0].CreatedAt)
 	if serving, found := r.servingRevision(earlier, now); found {
 		r.Rollback = &Rollback{Revision: serving, Served: true}
 		return

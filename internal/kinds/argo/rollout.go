@@ -247,7 +247,7 @@ func readRolloutDetail(r *workload.Reading, view workload.View, object *kube.Obj
 	if r.Counts != nil {
 		r.CreditAvailablePods(view.Now())
 	}
-	r.ChooseRollback(ro.current.Describe(argoRevision), ro.rollbackCandidates().Describe(argoRevision), view.Now())
+	r.ChooseRollback(view, ro.current.Describe(argoRevision), ro.rollbackCandidates().Describe(argoRevision))
 	if ro.restarting() {
 		// A replaced pod is no progress otherwise.
 		r.Marks[markRestarted] = 0

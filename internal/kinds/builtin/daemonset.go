@@ -124,6 +124,6 @@ func (set *daemonSet) readPods(view workload.View, object *kube.Object, selector
 		},
 	})
 	r.CreditAvailablePods(view.Now())
-	r.ChooseRollback(current, earlier, view.Now())
+	r.ChooseRollback(view, current, earlier)
 	return err
 }

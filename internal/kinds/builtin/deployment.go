@@ -143,7 +143,7 @@ func (d *deployment) readReplicas(view workload.View, object *kube.Object, r *wo
 		r.PodAccess = progress.PodsDenied
 	}
 	r.CreditAvailablePods(view.Now())
-	r.ChooseRollback(current.Describe(DeploymentRevision), earlier.Describe(DeploymentRevision), view.Now())
+	r.ChooseRollback(view, current.Describe(DeploymentRevision), earlier.Describe(DeploymentRevision))
 	// The controller keeps this reason through any later scaling.
 	if progressing.Reason == "NewReplicaSetAvailable" && ReplicaSetNamedIn(progressing.Message) == currentName {
 		r.WithholdRollbackIfScaled(view.Now())

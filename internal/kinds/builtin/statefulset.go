@@ -164,7 +164,7 @@ func (set *statefulSet) readHistory(view workload.View, object *kube.Object, sel
 		}
 	}
 	r.FirstRevision = r.FirstRevision || current.Number == "1"
-	r.ChooseRollback(current, earlier, view.Now())
+	r.ChooseRollback(view, current, earlier)
 	if set.Status.CurrentRevision != set.Status.UpdateRevision {
 		return err
 	}

@@ -99,12 +99,7 @@ func readHistory(view workload.View, namespace, release string) (history, *kube.
 
 // isRecent reports whether Helm's last write to the history may be this deploy's.
 func (h history) isRecent(view workload.View) bool {
-	return len(h) > 0 && duringDeploy(view, h[0].summary().WrittenAt)
-}
-
-// duringDeploy reports whether a time is during the run or shortly before it, however long the run has lasted.
-func duringDeploy(view workload.View, at time.Time) bool {
-	return view.Now().Sub(at)-view.Awaited().Waited < workload.ReleaseWindow
+	return len(h) > 0 && workload.DuringDeploy(view, h[0].summary().WrittenAt)
 }
 
 func decodeHistory(objects []*kube.Object) (history, error) {

@@ -98,7 +98,7 @@ func (h history) read(view workload.View, record *Record) (*workload.Reading, er
 	r.FirstRevision = record.number() == 1
 	r.Images = imagesOf(summary.Members)
 	r.Release = &workload.Release{Members: summary.Members, Since: record.Metadata.CreationTimestamp.Time}
-	r.JustReleased = !r.FirstRevision && duringDeploy(view, r.Release.Since) && record == h[0]
+	r.JustReleased = !r.FirstRevision && workload.DuringDeploy(view, r.Release.Since) && record == h[0]
 	if r.JustReleased {
 		r.Rollback = h.rollback()
 	}

@@ -92,7 +92,7 @@ func (set *anySet) readHistory(view workload.View, object *kube.Object, r *workl
 		}
 	}
 	r.FirstRevision = r.FirstRevision || current.Number == "1"
-	r.ChooseRollback(current, earlier, view.Now())
+	r.ChooseRollback(view, current, earlier)
 	// While a rollback is under way, the revision before it is the one that never finished.
 	if set.goingBack() && r.Replicas.Old > 0 {
 		r.Rollback = nil
