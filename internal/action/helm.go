@@ -83,6 +83,8 @@ type helmPlan struct {
 	restored []workload.Member
 	sets     []stuckSet
 	rollouts []leavingRollout
+	// keptClaims names the claims that only the failed revision has.
+	keptClaims []string
 	// already says that the release's latest revision is this very rollback.
 	already bool
 }
@@ -145,6 +147,9 @@ func (h *helmRollback) check(ctx context.Context) (helmPlan, error) {
 	if err := findHelm(); err != nil {
 		return plan, err
 	}
+	if err := h.checkHelmKeepsClaims(ctx, plan.keptClaims); err != nil {
+		return plan, err
+	}
 	if err := h.checkWorkloads(ctx, &plan); err != nil {
 		return plan, err
 	}
@@ -179,14 +184,13 @@ func (h *helmRollback) checkRecords(ctx context.Context) (helmPlan, error) {
 	switch {
 	case err != nil:
 		return plan, refusal(err.Error())
-	case len(difference.Deletes) > 0:
-		return plan, refusal(remedy.WouldDelete(difference.Deletes))
 	case difference.Same && from.Labels["status"] == helm.StatusDeployed:
 		return plan, refuse("revision %s has the same manifest as revision %s, so this release changed nothing", r.latest(), h.step.To.Revision)
 	}
 	plan.failed = r.latestSummary().Members
 	plan.restored = difference.Members
-	return plan, nil
+	plan.keptClaims = difference.AddedData
+	return plan, h.checkAddedData(ctx, difference.AddedData, plan.failed)
 }
 
 func findHelm() error {

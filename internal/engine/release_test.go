@@ -342,8 +342,10 @@ func TestAChartVersionThatWasAppliedBeforeTheRun(t *testing.T) {
 		play:    func(r *run) { r.release("1.5.0").shop("Complete", "1.5.0", hasWeb, justBefore).web("Complete").start() },
 		outcome: result.Succeeded,
 	}, {
-		name:    "and so does a commit of any age",
-		play:    func(r *run) { r.release(oldCommit).shop("Complete", oldCommit, hasWeb, yesterday).web("Complete").start() },
+		name: "and so does a commit of any age",
+		play: func(r *run) {
+			r.release(oldCommit).shop("Complete", oldCommit, hasWeb, yesterday).web("Complete").start()
+		},
 		outcome: result.Succeeded,
 	}})
 }

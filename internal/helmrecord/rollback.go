@@ -15,8 +15,8 @@ import (
 type Difference struct {
 	// Same says that the two have one manifest.
 	Same bool
-	// Deletes names the objects that would be deleted together with data.
-	Deletes []string
+	// AddedData names the objects that hold data, and that the earlier revision lacks.
+	AddedData []string
 	// Members are the objects of the earlier revision.
 	Members []workload.Member
 }
@@ -31,8 +31,8 @@ func Compare(storage kube.Resource, latest, earlier *kube.Object) (Difference, e
 	if err != nil {
 		return Difference{}, err
 	}
-	deletes := helm.Added(dataHolders(fromMembers, latest.Namespace), dataHolders(toMembers, latest.Namespace))
-	return Difference{Same: from == to, Deletes: deletes, Members: toMembers}, nil
+	added := helm.Added(dataHolders(fromMembers, latest.Namespace), dataHolders(toMembers, latest.Namespace))
+	return Difference{Same: from == to, AddedData: added, Members: toMembers}, nil
 }
 
 func readManifest(storage kube.Resource, record *kube.Object) (string, []workload.Member, error) {
@@ -56,12 +56,8 @@ func holdsData(member workload.Member) bool {
 func dataHolders(members []workload.Member, namespace string) []string {
 	var names []string
 	for _, member := range members {
-		name := workload.Target{Kind: member.Kind, Name: member.Name}.String()
-		if member.Namespace != "" && member.Namespace != namespace {
-			name += " in " + member.Namespace
-		}
 		if holdsData(member) && !member.Hook {
-			names = append(names, name)
+			names = append(names, helm.HolderName(member, namespace))
 		}
 	}
 	return names

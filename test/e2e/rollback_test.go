@@ -423,6 +423,42 @@ func TestRollbackOfAHelmReleaseDoesNoHarm(t *testing.T) {
 	})
 }
 
+func TestRollbackOfAHelmReleaseThatKeepsAClaim(t *testing.T) {
+	withEachHelm(t, func(t *testing.T, h helmScene) {
+		const wouldDelete = "would delete persistentvolumeclaim/uploads"
+		claimState := func() string {
+			return h.Kubectl("get", "pvc/uploads", "-o", "jsonpath={.metadata.uid} {.metadata.deletionTimestamp}")
+		}
+		addClaim := upgrade("--set=image="+brokenImage, "--set=claim=true", "--set=claimPolicy=keep")
+		h.installed().helm(addClaim...)
+		before := claimState()
+		failed := h.gate("wait", "helm/shop", noGrace).Require(result.Failed)
+		require.Regexp(t, `^helm rollback shop 1 `, failed.Target("shop").RollbackCommand)
+		assert.Regexp(t, `^helm rollback shop 1 `, h.wait("deploy/web", noGrace).ends(result.Failed).Target("web").RollbackCommand)
+
+		// Helm goes by the live claim, whatever the manifest says.
+		h.Kubectl("annotate", "pvc/uploads", "helm.sh/resource-policy-")
+		assert.Contains(t, onlyAction(t, h.gate("rollback", failed.ResultFile).Require(result.Failed), result.ActionRefused).Message, wouldDelete)
+		assert.Contains(t, h.wait("helm/shop", noGrace).ends(result.Failed).Target("shop").NoRollbackReason, wouldDelete)
+		h.Kubectl("annotate", "pvc/uploads", "helm.sh/resource-policy=keep")
+
+		old := h
+		old.program = filepath.Join(t.TempDir(), "helm")
+		require.NoError(t, os.WriteFile(old.program, []byte("#!/bin/sh\necho v3.1.3+g0a9a9a8\n"), 0o700))
+		assert.Contains(t, onlyAction(t, old.gate("rollback", failed.ResultFile).Require(result.Failed), result.ActionRefused).Message, "Helm 3.3")
+		require.Equal(t, 2, h.latestRevision())
+
+		onlyAction(t, h.gate("rollback", failed.ResultFile).Require(result.Succeeded), result.ActionDone)
+		assert.Equal(t, "web:v1", h.imageOf(webDeployment(1)))
+		assert.Equal(t, before, claimState())
+
+		// The next upgrade takes the claim up again.
+		run := h.gate(slices.Concat([]string{"run", "helm/shop", rollBack, noGrace, "--", "helm"}, addClaim)...).Require(result.Failed)
+		assert.Equal(t, "3", onlyAction(t, run, result.ActionDone).ToRevision)
+		assert.Equal(t, before, claimState())
+	})
+}
+
 func TestRollbackOfAHelmReleaseSparesAHotfix(t *testing.T) {
 	t.Parallel()
 	for _, target := range []string{"helm/shop", "deploy/web"} {

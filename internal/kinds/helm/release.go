@@ -100,7 +100,7 @@ func (h history) read(view workload.View, record *Record) (*workload.Reading, er
 	r.Release = &workload.Release{Members: summary.Members, Since: record.Metadata.CreationTimestamp.Time}
 	r.JustReleased = !r.FirstRevision && workload.DuringDeploy(view, r.Release.Since) && record == h[0]
 	if r.JustReleased {
-		r.Rollback = h.rollback()
+		r.Rollback = h.rollback(view)
 	}
 
 	name := "revision " + r.Revision
@@ -147,15 +147,16 @@ func (h history) blameRollback(r *workload.Reading, failed *Record) {
 }
 
 // rollback returns the latest earlier revision that Helm deployed.
-func (h history) rollback() *workload.Rollback {
+func (h history) rollback(view workload.View) *workload.Rollback {
 	earlier := workload.Find(h[1:], func(r *Record) bool { return r.status() == StatusDeployed || r.status() == StatusSuperseded })
 	if earlier == nil {
 		return nil
 	}
 	number := strconv.Itoa(earlier.number())
+	kept := func(holder string) bool { return h[0].keepsClaim(view, holder) }
 	return &workload.Rollback{
 		Revision: workload.Revision{Name: number, Number: number, CreatedAt: earlier.Metadata.CreationTimestamp.Time},
-		Deletes:  Added(h[0].DataHolders, earlier.DataHolders),
+		Deletes:  slices.DeleteFunc(Added(h[0].DataHolders, earlier.DataHolders), kept),
 	}
 }
 

@@ -2,6 +2,7 @@ package helm_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -96,5 +97,31 @@ func TestARevisionIsDatedFromTheStartOfTheRun(t *testing.T) {
 		member := &workload.Reading{Snapshot: progress.Snapshot{Phase: progress.Complete}}
 		helm.CheckOwner(view, workloadtest.Object(t, "metadata: {annotations: {meta.helm.sh/release-name: shop}}"), member)
 		assert.Equal(t, want, member.Phase == progress.Rolling, "an object of its manifest waits for it")
+	}
+}
+
+func TestOnlyAClaimThatIsSureToStayAllowsARollback(t *testing.T) {
+	const keep = "annotations: {helm.sh/resource-policy: keep}"
+	for name, c := range map[string]struct {
+		kind, live string
+		denied     []string
+		stays      bool
+	}{
+		"kept":                 {kind: "PersistentVolumeClaim", live: "name: uploads, " + keep, stays: true},
+		"no annotation":        {kind: "PersistentVolumeClaim", live: "name: uploads"},
+		"another spelling":     {kind: "PersistentVolumeClaim", live: "name: uploads, annotations: {helm.sh/resource-policy: Keep}"},
+		"with an owner":        {kind: "PersistentVolumeClaim", live: "name: uploads, ownerReferences: [{name: db}], " + keep},
+		"not found":            {kind: "PersistentVolumeClaim", live: "name: other, " + keep},
+		"may not be read":      {kind: "PersistentVolumeClaim", live: "name: uploads, " + keep, denied: []string{"persistentvolumeclaims"}},
+		"a volume of its name": {kind: "PersistentVolume", live: "name: uploads, " + keep},
+	} {
+		holder := helm.HolderName(workload.Member{Kind: c.kind, Name: "uploads"}, "")
+		latest := record(2, "deployed", time.Minute, "members: [{kind: "+c.kind+", name: uploads}]")
+		latest = strings.Replace(latest, "helmSummary:", "helmDataHolders: ["+holder+"], helmSummary:", 1)
+		view := &workloadtest.View{Denied: c.denied}
+		view.Add(t, "secrets", record(1, "superseded", time.Hour, ""), latest).Add(t, "persistentvolumeclaims", "metadata: {"+c.live+"}")
+		r, err := helm.Read(view, workload.Target{Name: "shop"})
+		require.NoError(t, err)
+		assert.Equal(t, c.stays, len(r.Rollback.Deletes) == 0, name)
 	}
 }

@@ -24,6 +24,7 @@ var usedAnnotations = []string{
 	"deployment.kubernetes.io/",
 	"deprecated.daemonset.template.generation",
 	"helm.sh/hook",
+	"helm.sh/resource-policy",
 	"kubectl.kubernetes.io/default-container",
 	"kubectl.kubernetes.io/restartedAt",
 	"kueue.x-k8s.io/",

@@ -37,6 +37,10 @@ stringData: {word: {{ .Values.vaultWord }}}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
-metadata: {name: uploads}
+metadata:
+  name: uploads
+  {{- with .Values.claimPolicy }}
+  annotations: {helm.sh/resource-policy: {{ . }}}
+  {{- end }}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 {{- end }}
