@@ -30,6 +30,7 @@ func TestKueue(t *testing.T) {
 		"an eviction queues again":                 kueueEviction,
 		"a Deployment's pods wait past its own":    kueueDeployment,
 		"a StatefulSet waits as one":               kueueStatefulSet,
+		"a long-running pod's Workload passes":     kueuePodWorkload,
 		"a Job that a person suspended is a pause": kueueUnmanagedJob,
 	})
 }
@@ -180,6 +181,17 @@ func kueueStatefulSet(t *testing.T, ns *testbed.Namespace) {
 	gate.AwaitOutput("insufficient quota")
 	kueueQueue(ns, 2, "")
 	assert.Positive(t, gate.Wait().Require(result.Succeeded).Target("db").QueuedSeconds)
+}
+
+func kueuePodWorkload(t *testing.T, ns *testbed.Namespace) {
+	kueueQueue(ns, 1, "")
+	deployment := testbed.Deployment("web", 1, "web:v1-unready")
+	kueueSubmit(ns, deployment, &deployment.Spec.Template)
+	target := "kwl/" + kueueAwait(ns, kueueAPI, "Workload").GetName()
+	ns.Gate("wait", target, kindDeadlineFlag).Require(result.DeadlineExceeded)
+
+	ns.Behave(ns.AwaitPods(1, testbed.WithImage("web:v1-unready"))[0], "ready")
+	assert.True(t, ns.Gate("wait", target).Require(result.Succeeded).Result.Targets[0].Serving)
 }
 
 func kueueUnmanagedJob(t *testing.T, ns *testbed.Namespace) {

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/rollout-gate/rollout-gate/internal/kinds/builtin"
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 	"github.com/rollout-gate/rollout-gate/internal/phrase"
 	"github.com/rollout-gate/rollout-gate/internal/progress"
@@ -34,6 +33,7 @@ type kueueWorkload struct {
 		Active    *bool  `json:"active"`
 		QueueName string `json:"queueName"`
 		PodSets   []struct {
+			Count    int                    `json:"count"`
 			Template corev1.PodTemplateSpec `json:"template"`
 		} `json:"podSets"`
 	} `json:"spec"`
@@ -52,7 +52,7 @@ type admissionCheck struct {
 	Message string `json:"message"`
 }
 
-// ReadWorkload reads a Workload. Once it is admitted, its Job or StatefulSet decides.
+// ReadWorkload reads a Workload. Once it is admitted, its Job, StatefulSet or pods decide.
 func ReadWorkload(view workload.View, object *kube.Object) (*workload.Reading, error) {
 	wl, err := kube.Decode[kueueWorkload](object)
 	if err != nil {
@@ -95,45 +95,6 @@ func ReadWorkload(view workload.View, object *kube.Object) (*workload.Reading, e
 		r.Images = append(r.Images, workload.ImagesOf(&wl.Spec.PodSets[i].Template.Spec)...)
 	}
 	return r, err
-}
-
-// readAdmittedWorkload lets the owner's status decide, since the Workload's own says little once it is admitted.
-func readAdmittedWorkload(view workload.View, wl *kueueWorkload) (*workload.Reading, error) {
-	r := &workload.Reading{}
-	r.Fresh = true
-	for _, owner := range wl.Metadata.OwnerReferences {
-		query := kube.Query{Namespace: wl.Metadata.Namespace, Name: owner.Name}
-		var read workload.Reader
-		switch owner.APIVersion + " " + owner.Kind {
-		case "batch/v1 Job":
-			query.Resource = kube.Jobs
-			read = builtin.ReadJob
-		case "apps/v1 StatefulSet":
-			query.Resource = kube.StatefulSets
-			read = builtin.ReadStatefulSet
-		default:
-			continue
-		}
-		found, known := view.LookUp(query)
-		// A StatefulSet's Workload never finishes, so nothing else could end the wait.
-		if !known && owner.Kind == "StatefulSet" && r.Require(view, query, "whether it has rolled out") {
-			return r, nil
-		}
-		if len(found) == 1 && found[0].UID == owner.UID {
-			ofOwner, err := read(view, found[0])
-			if err == nil && isSuspended(found[0]) && ofOwner.Phase == progress.Paused {
-				awaitStart(ofOwner)
-			}
-			return ofOwner, err
-		}
-	}
-	if ready := wl.Status.Conditions.Get("PodsReady"); ready.IsFalse() {
-		r.Message = "admitted; " + ready.Text()
-	} else {
-		r.Enter(progress.Running, "Admitted", "admitted, and not yet finished")
-	}
-	r.Marks = map[progress.Mark]float64{markAdmission: 1}
-	return r, nil
 }
 
 // awaitStart is for the moment between a Workload's admission and the resuming of its owner.

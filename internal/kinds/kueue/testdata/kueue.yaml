@@ -10,6 +10,18 @@ parts:
 - &rejected {type: Evicted, status: "True", reason: DeactivatedDueToAdmissionCheck, message: "Admission check(s): capacity, were rejected"}
 - &replaced {conditions: [{type: Finished, status: "True", reason: WorkloadSliceReplaced}]}
 - &ofJob {ownerReferences: [{apiVersion: batch/v1, kind: Job, name: train, uid: job, controller: true}]}
+- &ofPod {ownerReferences: [&ownerA {apiVersion: v1, kind: Pod, name: a, uid: a}]}
+- &ofGroup {ownerReferences: [*ownerA, {apiVersion: v1, kind: Pod, name: b, uid: b}]}
+- &twoPods {podSets: [{name: main, count: 2, template: {spec: {containers: [{name: app, image: "train:2"}]}}}]}
+- &podA {name: a, uid: a, creationTimestamp: "2026-01-01T11:00:00Z"}
+- &podB {name: b, uid: b, creationTimestamp: "2026-01-01T11:00:00Z"}
+- &service {restartPolicy: Always, containers: [{name: app, image: "train:2", readinessProbe: {}}]}
+- &task {restartPolicy: Never, containers: [{name: app, image: "train:2"}]}
+- &up
+  phase: Running
+  conditions: [{type: Ready, status: "True"}]
+  containerStatuses: [{name: app, ready: true, state: {running: {startedAt: "2026-01-01T11:00:00Z"}}}]
+- &noImage {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ImagePullBackOff}}}]}
 cases:
 - {name: no conditions, want: {phase: Queued, reason: WaitingForQuota, says: [queue gpus], facts: {images: ["train:2"]}}}
 - name: no quota
@@ -39,6 +51,77 @@ cases:
   status: {conditions: [*admitted]}
   cluster: {jobs: [{metadata: {name: train, uid: job}, spec: {suspend: true}}]}
   want: {phase: Rolling, says: [waiting for Kueue to start it]}
+- name: its Job cannot be read
+  metadata: *ofJob
+  status: {conditions: [*admitted]}
+  denied: [jobs]
+  want: {phase: Unknown, reason: Forbidden, says: [get jobs], outcome: Error}
+- name: its Job is gone
+  metadata: *ofJob
+  status: {conditions: [*admitted]}
+  want: {phase: Rolling, says: [Job train is gone], outcome: DeadlineExceeded}
+- name: its StatefulSet was created again
+  metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: first}]}
+  status: {conditions: [*admitted]}
+  cluster: {statefulsets: [{metadata: {name: db, uid: second}}]}
+  want: {phase: Rolling, says: [StatefulSet db is gone], outcome: DeadlineExceeded}
+- name: its owner is a service that is not followed
+  metadata: {ownerReferences: [{apiVersion: ray.io/v1, kind: RayCluster, name: ray, uid: ray}]}
+  status: {conditions: [*admitted]}
+  want: {phase: Unknown, reason: CannotJudge, says: [RayCluster ray], outcome: Error}
+- name: its long-running pod is ready
+  metadata: *ofPod
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *service, status: *up}]}
+  want: {phase: Complete, outcome: Succeeded, facts: {serving: true, batch: false, images: ["train:2"]}}
+- name: its long-running pod is not scheduled
+  metadata: *ofPod
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *service}, {metadata: *podB, spec: *service, status: *up}]}
+  want: {phase: Rolling, outcome: DeadlineExceeded}
+- name: its pod has no image
+  metadata: *ofPod
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *task, status: *noImage}]}
+  want: {phase: Rolling, outcome: Failed}
+- name: its pod is at work
+  metadata: *ofPod
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *task, status: *up}]}
+  want: {phase: Running, reason: PodRunning, facts: {batch: true}}
+- name: its pod is gone
+  metadata: *ofPod
+  status: {conditions: [*admitted]}
+  want: {phase: Rolling, outcome: DeadlineExceeded}
+- name: its pod cannot be read
+  metadata: *ofPod
+  status: {conditions: [*admitted]}
+  denied: [pods]
+  want: {phase: Unknown, reason: Forbidden, says: [list pods], outcome: Error}
+- name: its pod group is ready
+  metadata: *ofGroup
+  spec: *twoPods
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *service, status: *up}, {metadata: *podB, spec: *service, status: *up}]}
+  want: {phase: Complete, outcome: Succeeded}
+- name: its pod group lacks a pod
+  metadata: *ofPod
+  spec: *twoPods
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *service, status: *up}]}
+  want: {phase: Rolling, outcome: DeadlineExceeded}
+- name: its pod group has work left
+  metadata: *ofGroup
+  spec: *twoPods
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *task, status: {phase: Succeeded}}, {metadata: *podB, spec: *task, status: *up}]}
+  want: {phase: Running, reason: PodRunning}
+- name: a failed pod of its group is not replaced
+  metadata: *ofGroup
+  spec: *twoPods
+  status: {conditions: [*admitted]}
+  cluster: {pods: [{metadata: *podA, spec: *task, status: {phase: Succeeded}}, {metadata: *podB, spec: *task, status: {phase: Failed}}]}
+  want: {phase: Rolling, outcome: DeadlineExceeded}
 - name: evicted while still Admitted
   status:
     conditions: [*reserved, *admitted, {type: Evicted, status: "True", reason: Preempted, message: Preempted to make room}]
