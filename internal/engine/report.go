@@ -253,6 +253,9 @@ func (f *follower) result() result.Target {
 	target.Timeline = append([]result.Event{}, f.report.timeline...)
 	target.Changed = f.changed()
 	target.Before = f.report.before
+	if !f.reading.RevisionIsIdentity {
+		target.UnscaledDigest = f.reading.Unscaled
+	}
 	target.Phases = f.report.phases
 	target.Pods = f.report.pods
 	f.offerRemedies(&target)

@@ -13,6 +13,8 @@ type Revision struct {
 	Name      string `json:"name"`
 	UID       string `json:"uid"`
 	Revision  string `json:"revision"`
+	// UnscaledDigest recognizes the release of a kind whose revision changes with scaling.
+	UnscaledDigest string `json:"unscaledDigest,omitempty"`
 }
 
 func revisionsOf(targets []result.Target) []Revision {
@@ -23,11 +25,12 @@ func revisionsOf(targets []result.Target) []Revision {
 			continue
 		}
 		revisions = append(revisions, Revision{
-			Kind:      target.Kind,
-			Namespace: target.Namespace,
-			Name:      target.Name,
-			UID:       target.UID,
-			Revision:  target.Revision,
+			Kind:           target.Kind,
+			Namespace:      target.Namespace,
+			Name:           target.Name,
+			UID:            target.UID,
+			Revision:       target.Revision,
+			UnscaledDigest: target.UnscaledDigest,
 		})
 	}
 	return revisions
@@ -37,10 +40,11 @@ func (r Revision) hasNameOf(target result.Target) bool {
 	return r.Kind == target.Kind && r.Namespace == target.Namespace && r.Name == target.Name
 }
 
-// matches reports whether the target is the same object, and still runs this revision, restarted or not.
+// matches reports whether the target is the same object, and still runs this revision, even if restarted or scaled.
 func (r Revision) matches(target result.Target) bool {
 	sameTemplate := r.Revision == target.Revision || slices.Contains(target.RestartOf, r.Revision)
-	return r.UID != "" && r.UID == target.UID && sameTemplate
+	onlyScaled := r.UnscaledDigest != "" && r.UnscaledDigest == target.UnscaledDigest
+	return r.UID != "" && r.UID == target.UID && (sameTemplate || onlyScaled)
 }
 
 // oneOffKinds do their work once. They cannot break afterwards, and are often deleted when they are done.

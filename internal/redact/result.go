@@ -11,7 +11,7 @@ import (
 // Every other string is masked as text, which covers the fields that a later release adds.
 var nameFields = []string{
 	"APIVersion", "Kind", "Namespace", "Name", "UID", "Group", "Cluster", "Context", "Kubeconfig", "Reason",
-	"Provider", "Revision", "PreviousRevision", "ToRevision", "Images", "Field", "From", "To",
+	"Provider", "Revision", "PreviousRevision", "ToRevision", "UnscaledDigest", "Images", "Field", "From", "To",
 	"Pod", "Pods", "SlowestPod", "Container",
 	"Command", "RollbackCommand", "BeforeRollbackCommand", "AfterRollbackCommand",
 }

@@ -41,6 +41,8 @@ type Reading struct {
 	Serving bool
 	// Step is the position in a staged rollout.
 	Step string
+	// Unscaled is set where scaling changes Revision. It is a digest that changes only with a release.
+	Unscaled string
 	// Rollback is the way back to an earlier revision, or nil if there is none to offer.
 	Rollback *Rollback
 	// Current and Previous are the awaited revision and the one before. They are zero where the history is not known.

@@ -54,6 +54,9 @@ type Target struct {
 	Changes []Change `json:"changes,omitempty"`
 	// RestartOf lists the earlier revisions that differ from this one only by a restart of its pods.
 	RestartOf []string `json:"restartOf,omitempty"`
+	// UnscaledDigest is set where scaling changes Revision, and changes only with a release. It is left out of the
+	// JSON, since results are shared widely and a digest could confirm a guess at a secret in the spec.
+	UnscaledDigest string `json:"-"`
 	// Phases say where the time went.
 	Phases []PodPhase `json:"phases,omitempty"`
 	// Pods hold the timelines behind Phases, at most [MaxPodTimelines].

@@ -113,3 +113,32 @@ func customExpensiveRule(t *testing.T, ns *testbed.Namespace) {
 	rules := customRules(t, `rules: [{group: example.com, kind: Widget, complete: "len(uniq(1..400000)) > 0"}]`)
 	assert.Contains(t, ns.Gate("wait", "widget/web", rules).Require(result.Error).Result.Message, "limit of 1s")
 }
+
+// The first cluster has passed by the time that the second one's command runs.
+func customScaledInAFleet(t *testing.T, ns *testbed.Namespace) {
+	const ready = `"conditions": [{"type": "Ready", "status": "True"}]`
+	second := ns.Cluster.Namespace(t)
+	applyScripted(second, "example.com/v1", "Widget", `"version": 2`).report(ready)
+	kubeconfig := testbed.WriteKubeconfig(t,
+		testbed.Context{Name: "first", Config: ns.Config, Namespace: ns.Name},
+		testbed.Context{Name: "second", Config: second.Config, Namespace: second.Name})
+	widget := applyScripted(ns, "example.com/v1", "Widget", `"version": 2, "replicas": 1`)
+	widget.report(ready)
+	for _, c := range []struct {
+		edit string
+		want result.Outcome
+	}{{`"replicas": 3`, result.Succeeded}, {`"version": 1`, result.Superseded}} {
+		s := &fleetScene{T: t, folder: t.TempDir(), kubeconfig: kubeconfig}
+		s.plan("ProgressivePerGroup", "", "canary: first", "prod: second")
+		s.write("deploy.sh", `#!/bin/sh
+echo "deploying to $ROLLOUT_GATE_FLEET_CLUSTER"
+until [ "$ROLLOUT_GATE_FLEET_CLUSTER" = first ] || [ -e edited ]; do sleep 0.1; done
+`)
+		gate := s.command("widget/web", "--", "./deploy.sh").Start(t)
+		gate.AwaitOutput("deploying to second")
+		widget.edit(c.edit)
+		widget.report(ready)
+		s.write("edited", "")
+		gate.Wait().Require(c.want)
+	}
+}

@@ -113,6 +113,7 @@ func TestScriptedKinds(t *testing.T) {
 		"a custom resource in a manifest":               customInManifest,
 		"an undated Ready after an edit":                customUndatedReady,
 		"a custom resource is scaled to zero":           customScaledToZero,
+		"a fleet tells a scale from a release":          customScaledInAFleet,
 		"an expensive rule":                             customExpensiveRule,
 		"ManifestWork with a stale Progressing":         ocmStaleProgressing,
 		"ManifestWork with feedback replays":            ocmFeedbackReplays,

@@ -124,6 +124,7 @@ func (s *stormService) newReading(object *kube.Object) *workload.Reading {
 		templates = append(templates, &role.Template)
 	}
 	describeTemplates(r, shapes, templates)
+	r.Unscaled = r.Template
 
 	r.Count(int32(s.roleSets()), workload.ReplicaStatus{ //nolint:gosec // It came from an int32.
 		Replicas:          s.Status.Replicas,

@@ -33,6 +33,12 @@ func Outline(object *kube.Object) *workload.Reading {
 	r := workload.NewReading(object)
 	r.PodAccess = progress.PodsNone
 	r.Revision = strconv.FormatInt(object.Generation, 10)
+	// Kinds without a generation, such as Secret, have no revisions to tell apart.
+	if object.Generation > 0 {
+		if decoded, err := kube.Decode[unscaled](object); err == nil {
+			r.Unscaled = decoded.digest
+		}
+	}
 	// In an unknown kind these fields may have any shape, so one that does not decode is left out.
 	if decoded, err := kube.Decode[scalable](object); err == nil && decoded.Spec.Replicas != nil {
 		r.WantsReplicas = *decoded.Spec.Replicas > 0

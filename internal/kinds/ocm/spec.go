@@ -119,6 +119,7 @@ func (s *workSpec) outline(object *kube.Object) *workload.Reading {
 	r := workload.NewReading(object)
 	r.PodAccess = progress.PodsNone
 	r.Template = s.unscaledDigest
+	r.Unscaled = s.unscaledDigest
 	r.Revision = strconv.FormatInt(object.Generation, 10)
 	r.Scalable = s.wantsNone()
 	r.WantsReplicas = !r.Scalable
