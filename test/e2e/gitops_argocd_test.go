@@ -122,6 +122,16 @@ func (r argoRepository) refresh(name string) {
 func (r argoRepository) sync(commit string, dryRun bool) {
 	r.t.Helper()
 	r.Patch(argoApplication("shop"), fmt.Sprintf(`{"operation": {"sync": {"revision": %q, "dryRun": %t}}, "status": {"operationState": null}}`, commit, dryRun))
+	// Argo CD writes the reply to its own last patch into its cache, which can hide this one until the next change.
+	touches := 0
+	testbed.Await(r.Namespace, argoApplication("shop"), func(app *unstructured.Unstructured) bool {
+		_, started, _ := unstructured.NestedString(app.Object, "status", "operationState", "phase")
+		if !started {
+			touches++
+			r.Patch(argoApplication("shop"), fmt.Sprintf(`{"metadata": {"annotations": {"example.com/touches": "%d"}}}`, touches))
+		}
+		return started
+	})
 }
 
 func (r argoRepository) awaitSyncEnded() {
