@@ -193,3 +193,36 @@ func TestAnApplicationBelowAChartAwaitsTheCommit(t *testing.T) {
 		})
 	}
 }
+
+// hydrated is Application cart, which renders the main branch into another and has synced the given commit of that.
+func (r *run) hydrated(extraSpec, hydration, synced, comparedAt string) *run {
+	const destination = "destination: {name: in-cluster}"
+	return r.put("applications", fmt.Sprintf(`{metadata: {name: cart, uid: cart, namespace: shop},
+spec: {sourceHydrator: {drySource: {%s}, syncSource: {targetBranch: prod, path: cart}, %s}, %s},
+status: {reconciledAt: "2026-01-01T%s:00Z", sourceHydrator: {%s},
+sync: {status: Synced, revision: %s, comparedTo: {source: {repoURL: %s, targetRevision: prod, path: cart}, %[3]s}},
+operationState: {phase: Succeeded, startedAt: "2026-01-01T11:00:00Z", syncResult: {revision: %[6]s}}}}`,
+		argoMain, extraSpec, destination, comparedAt, hydration, synced, fleetURL))
+}
+
+func TestANestedApplicationAwaitsTheHydrationOfTheCommit(t *testing.T) {
+	const rendered = "lastSuccessfulOperation: {drySHA: %s, hydratedSHA: %s, finishedAt: '2026-01-01T%s:00Z'}"
+	before := fmt.Sprintf(rendered, oldCommit, "aaaaaaa", "11:00")
+	after := fmt.Sprintf(rendered, newCommit, "bbbbbbb", "11:55")
+	for name, c := range map[string]struct {
+		spec, hydration, synced, comparedAt string
+		held                                bool
+	}{
+		"not yet rendered":           {"", before, "aaaaaaa", "11:56", true},
+		"rendered but not compared":  {"", after, "aaaaaaa", "11:54", true},
+		"a branch that has moved on": {"", after, "ccccccc", "11:56", false},
+		"nothing to render":          {"", before + ", lastComparedDryRevision: " + newCommit, "aaaaaaa", "11:56", false},
+		"promoted by somebody else":  {"hydrateTo: {targetBranch: next}", before, "aaaaaaa", "11:56", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := awaitingRoot(t, "argoproj.io", "Application").application("root", argoMain, newCommit, "11:51", nestedApplication("cart"))
+			require.Equal(t, c.held, r.hydrated(c.spec, c.hydration, c.synced, c.comparedAt).holds())
+			r.hydrated(c.spec, after, "bbbbbbb", "12:05").passes()
+		})
+	}
+}

@@ -26,6 +26,11 @@ func (app *application) heads(current revision) []workload.Head {
 	for _, s := range app.sources() {
 		heads = append(heads, s.head(revisions, app.sawRevisionBy()))
 	}
+	if app.syncsWhatItHydrates() {
+		status := &app.Status.SourceHydrator
+		latest := cmp.Or(status.LastComparedDryRevision, status.LastSuccessfulOperation.DrySHA)
+		heads = append(heads, app.Spec.SourceHydrator.DrySource.head([]string{latest}, app.sawRevisionBy()))
+	}
 	return heads
 }
 
@@ -37,16 +42,33 @@ func (app *application) isBehind(current revision, above []workload.Head) bool {
 		return false
 	}
 	for i, s := range sources {
-		ours := s.head(revisions[i:i+1], app.Status.ReconciledAt)
-		for _, theirs := range above {
-			// Only Git knows which branch is the default. Two that still differ after a new comparison are not the same.
-			hasLooked := ours.SeenBy.After(theirs.SeenBy)
-			if ours.Differs(theirs) && (ours.Ref == theirs.Ref || !hasLooked && mayBeOneBranch(ours.Ref, theirs.Ref)) {
-				return true
-			}
+		if trails(s.head(revisions[i:i+1], app.Status.ReconciledAt), above) {
+			return true
 		}
 	}
-	return false
+	return app.syncsWhatItHydrates() && app.awaitsHydration(current, above)
+}
+
+func trails(ours workload.Head, above []workload.Head) bool {
+	return slices.ContainsFunc(above, func(theirs workload.Head) bool {
+		// Only Git knows which branch is the default. Two that still differ after a new comparison are not the same.
+		hasLooked := ours.SeenBy.After(theirs.SeenBy)
+		return ours.Differs(theirs) && (ours.Ref == theirs.Ref || !hasLooked && mayBeOneBranch(ours.Ref, theirs.Ref))
+	})
+}
+
+func (app *application) syncsWhatItHydrates() bool {
+	return app.Spec.SourceHydrator != nil && app.Spec.SourceHydrator.HydrateTo == nil
+}
+
+// awaitsHydration reports whether a revision from above has yet to be rendered, or the result has yet to be compared.
+func (app *application) awaitsHydration(current revision, above []workload.Head) bool {
+	status := &app.Status.SourceHydrator
+	last := status.LastSuccessfulOperation
+	dry := app.Spec.SourceHydrator.DrySource.head([]string{last.DrySHA, status.LastComparedDryRevision}, app.Status.ReconciledAt)
+	// Other Applications may hydrate to the same branch, so a later commit than this one's may be the one that it sees.
+	compared := current.String() == last.HydratedSHA || app.Status.ReconciledAt.After(last.FinishedAt)
+	return trails(dry, above) || !compared && slices.ContainsFunc(above, dry.SharesRevision)
 }
 
 // readBehind names no revision and no members, since those of the commit before can neither pass nor fail.

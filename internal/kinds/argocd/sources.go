@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"time"
 )
 
 // source is left untyped, since any of its many fields changes what is rendered.
@@ -24,9 +25,9 @@ func (o *origin) all() []source {
 
 // hydrator renders the dry source into a branch, which is then the one source to sync.
 type hydrator struct {
-	DrySource struct {
-		RepoURL string `json:"repoURL"`
-	} `json:"drySource"`
+	DrySource source `json:"drySource"`
+	// HydrateTo is set where someone else takes the rendered commit on to the branch that is synced.
+	HydrateTo  *struct{} `json:"hydrateTo"`
 	SyncSource struct {
 		RepoURL      string `json:"repoURL"`
 		TargetBranch string `json:"targetBranch"`
@@ -40,9 +41,12 @@ type hydratorStatus struct {
 		Message string `json:"message"`
 	} `json:"currentOperation"`
 	LastSuccessfulOperation struct {
-		DrySHA      string `json:"drySHA"`
-		HydratedSHA string `json:"hydratedSHA"`
+		DrySHA      string    `json:"drySHA"`
+		HydratedSHA string    `json:"hydratedSHA"`
+		FinishedAt  time.Time `json:"finishedAt"`
 	} `json:"lastSuccessfulOperation"`
+	// LastComparedDryRevision also names a commit that needed no hydration.
+	LastComparedDryRevision string `json:"lastComparedDryRevision"`
 }
 
 func (app *application) sources() []source {
@@ -51,7 +55,7 @@ func (app *application) sources() []source {
 		return app.Spec.all()
 	}
 	return []source{{
-		"repoURL":        cmp.Or(h.SyncSource.RepoURL, h.DrySource.RepoURL),
+		"repoURL":        cmp.Or(h.SyncSource.RepoURL, h.DrySource.text("repoURL")),
 		"targetRevision": h.SyncSource.TargetBranch,
 		"path":           h.SyncSource.Path,
 	}}

@@ -53,13 +53,13 @@ func application(conditions filter) fields {
 		"initiatedBy": only(fields{"automated": keep}),
 		"sync":        only(revision.with(fields{"dryRun": keep, "resources": only(fields{})})),
 	})
-	hydratorSource := only(fields{"repoURL": repository, "targetBranch": text, "path": digest})
-	hydration := only(fields{"message": text}.plus(keep, "phase drySHA hydratedSHA"))
+	hydratorSource := only(fields{"repoURL": repository, "targetBranch": text, "targetRevision": text, "path": digest})
+	hydration := only(fields{"message": text}.plus(keep, "phase drySHA hydratedSHA finishedAt"))
 	return fields{
 		"operation": operation,
 		"spec": only(origin.with(fields{
 			"destination":    destination,
-			"sourceHydrator": only(fields{}.plus(hydratorSource, "drySource syncSource")),
+			"sourceHydrator": only(fields{}.plus(hydratorSource, "drySource syncSource hydrateTo")),
 			"syncPolicy":     only(fields{"automated": only(fields{}.plus(keep, "enabled prune"))}),
 		})),
 		"status": only(fields{
@@ -68,7 +68,7 @@ func application(conditions filter) fields {
 			"history":        only(revision),
 			"reconciledAt":   keep,
 			"resources":      resources,
-			"sourceHydrator": only(fields{}.plus(hydration, "currentOperation lastSuccessfulOperation")),
+			"sourceHydrator": only(fields{"lastComparedDryRevision": keep}.plus(hydration, "currentOperation lastSuccessfulOperation")),
 			"sync":           only(revision.with(fields{"status": keep, "comparedTo": only(origin.plus(destination, "destination"))})),
 			"operationState": only(fields{
 				"message":    text,
