@@ -9,7 +9,7 @@ import (
 const (
 	// gcPercent is how far the heap may outgrow what is in use. Go's default of 100 would double a large run's memory,
 	// which is what a pipeline's pod has to request.
-	gcPercent = 30
+	gcPercent = 20
 	// A run on a finished workload ends within quickRun. At quickGCPercent it needs no collection, which would cost
 	// it a tenth of its time and more memory than it frees.
 	quickRun       = 100 * time.Millisecond
