@@ -31,8 +31,12 @@ type object struct {
 		PodManagementPolicy string                `json:"podManagementPolicy"`
 		UpdateStrategy      struct {
 			brakes
+			Type          string `json:"type"`
 			RollingUpdate brakes `json:"rollingUpdate"`
 		} `json:"updateStrategy"`
+		Ordinals struct {
+			Start int `json:"start"`
+		} `json:"ordinals"`
 	} `json:"spec"`
 	Status struct {
 		// ObservedGeneration is a string in an Argo Rollout.

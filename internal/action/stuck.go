@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -121,6 +122,14 @@ func (a *Actor) findStuckPod(ctx context.Context, set stuckSet, deleted []string
 // isStuck also takes a pod of an earlier release that never finished, which kept the failed one from starting.
 func (set stuckSet) isStuck(pod *kube.Pod, live *object) bool {
 	revision := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
-	neverFinished := revision != live.Status.UpdateRevision && revision != live.Status.CurrentRevision
+	neverFinished := revision != live.Status.UpdateRevision && revision != live.Status.CurrentRevision && live.wouldReplace(pod)
 	return (revision == set.failed || neverFinished) && pod.Condition(corev1.PodReady).Status != corev1.ConditionTrue
+}
+
+// wouldReplace is false for a pod that the user keeps on its revision, through OnDelete or a partition.
+func (o *object) wouldReplace(pod *kube.Pod) bool {
+	strategy := &o.Spec.UpdateStrategy
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, o.Metadata.Name+"-"))
+	pastPartition := err == nil && ordinal-o.Spec.Ordinals.Start >= strategy.RollingUpdate.Partition.IntValue()
+	return pastPartition && strategy.Type != string(appsv1.OnDeleteStatefulSetStrategyType)
 }
