@@ -86,8 +86,8 @@ func (rule *reader) read(view workload.View, object *kube.Object) (*workload.Rea
 }
 
 func (rule *reader) judge(scope *scope, r *workload.Reading) {
-	// A revision that needs no status shows a revert even if the controller never observes the bad release.
-	r.Template += scope.withoutStatus().text(rule.revision)
+	// A revision from the spec or a label shows a revert even if the controller never observes the bad release.
+	r.Template += scope.asDeployed().text(rule.revision)
 	r.Fresh = scope.truth(rule.fresh)
 	if !r.Fresh {
 		return

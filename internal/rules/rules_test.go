@@ -154,6 +154,19 @@ func TestARevertIsSupersededThoughTheBadReleaseWasNeverObserved(t *testing.T) {
 	}
 }
 
+func TestARevisionThatTheControllerAnnotatesDoesNotSupersedeItsRelease(t *testing.T) {
+	path := write(t, "rules: [{kind: Service, complete: status.up, revision: metadata.annotations.revision}]")
+	tracker := progress.New(progress.DefaultPolicy(), progress.Start{})
+	observe := func(observed int) result.Outcome {
+		const object = "metadata: {name: x, generation: 2, annotations: {revision: r%d}}, status: {observedGeneration: %[1]d, up: true}"
+		r, err := readBy(t, path, fmt.Sprintf(object, observed))
+		require.NoError(t, err)
+		return tracker.Observe(time.Duration(observed)*time.Second, &r.Snapshot).Outcome
+	}
+	require.Equal(t, result.Progressing, observe(1))
+	assert.Equal(t, result.Succeeded, observe(2))
+}
+
 func TestARevisionFromBeforeAnEditIsNotAwaited(t *testing.T) {
 	path := write(t, "rules: [{kind: Service, complete: status.up, revision: status.commit}]")
 	for written, want := range map[string]progress.Phase{"11:59:40": stale, "11:59:55": progress.Rolling} {

@@ -33,9 +33,14 @@ func newScope(object *kube.Object, outOfTime *atomic.Bool) (*scope, error) {
 	return s, json.Unmarshal(object.Raw, &s.object)
 }
 
-// withoutStatus returns a scope, with errors of its own, for the rest of the object.
-func (s *scope) withoutStatus() *scope {
+// asDeployed returns a scope, with errors of its own, that lacks the status and the annotations. A controller writes
+// to those when it takes up a release.
+func (s *scope) asDeployed() *scope {
+	metadata, _ := s.object["metadata"].(map[string]any)
+	metadata = maps.Clone(metadata)
+	delete(metadata, "annotations")
 	object := maps.Clone(s.object)
+	object["metadata"] = metadata
 	delete(object, "status")
 	return &scope{object: object, generation: s.generation, outOfTime: s.outOfTime}
 }
