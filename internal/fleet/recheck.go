@@ -71,8 +71,8 @@ func (r *run) recheck(ctx context.Context, c *cluster, passed []Revision) result
 	return current
 }
 
-// statusAfterOutage gives a cluster that has passed its --outage-timeout to answer. A new run of the gate would give
-// up within seconds, as it does on a server that has never answered.
+// statusAfterOutage keeps asking a silent cluster for up to --outage-timeout, since it has answered before. A new run
+// of the gate would give up within seconds, as it does on a server that has never answered.
 func (r *run) statusAfterOutage(ctx context.Context, c *cluster, passed []Revision) result.Result {
 	limit := r.options.Gate.OutageTimeout
 	for began := time.Now(); ; {

@@ -91,7 +91,8 @@ type Snapshot struct {
 	// PodAccess says whether Pods were read.
 	PodAccess PodAccess
 	Pods      *PodSet
-	// MinPods is set where a replica is a group of pods. It is how many pods a complete workload has at least.
+	// MinPods is how many pods a complete workload has at least, where Counts is nil. Once it is set, no pod is
+	// excused for having been added by scaling, since a replica may be a group of pods.
 	MinPods int
 	// KeepsOldPods says that pods of earlier revisions may stay on after the rollout is complete.
 	KeepsOldPods bool

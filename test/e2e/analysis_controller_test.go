@@ -162,7 +162,6 @@ func testClusterModeRunCutShort(t *testing.T, s scene) {
 	gate = start()
 	s.Delete(s.gateAnalysisRuns()[0])
 	assert.Contains(t, gate.ends(result.Error).Result.Message, "does not exist")
-
 }
 
 func testClusterModeDeletesItsRunOnASignal(t *testing.T, s scene) {
