@@ -7,6 +7,13 @@ import (
 	"github.com/rollout-gate/rollout-gate/internal/kube"
 )
 
+// A list for largeGroup queries or more arrives faster than it is decoded, and HTTP/2 holds up to 4 MiB of each reply
+// meanwhile. More than maxLargeLists at once would cost memory and gain no time.
+const (
+	largeGroup    = 25
+	maxLargeLists = 2
+)
+
 // load calls read until it succeeds or fails for good, and tells the members of each failure that is retried.
 func (o *Observer) load(ctx context.Context, g *group, listsNames bool, read func() error) error {
 	permission := permissionFor(g.members[0].query)
@@ -47,6 +54,14 @@ func (o *Observer) list(ctx context.Context, g *group, limit int) (apiserver.Lis
 	q, err := o.versioned(ctx, g)
 	if err != nil {
 		return apiserver.Listing{}, err
+	}
+	if len(g.members) >= largeGroup {
+		select {
+		case o.largeLists <- struct{}{}:
+			defer func() { <-o.largeLists }()
+		case <-ctx.Done():
+			return apiserver.Listing{}, ctx.Err()
+		}
 	}
 	options := apiserver.ListOptions{Form: g.form(), Keep: g.wants, Limit: limit}
 	if q.Resource.BuiltIn() || g.byName() {

@@ -44,6 +44,8 @@ type Observer struct {
 	followed map[kube.Query]map[kube.Query]subscription
 	// allowed holds the result of [permissionFor] for each query that the server has answered.
 	allowed sync.Map
+	// largeLists holds a token for each large list that is being read.
+	largeLists chan struct{}
 	// watches holds each open *apiserver.Watch.
 	watches sync.Map
 	// busy counts the goroutines that are handing out a list, or listing after a broken watch.
@@ -56,12 +58,13 @@ type Observer struct {
 func New(ctx context.Context, client *apiserver.Client, options Options) *Observer {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	o := &Observer{
-		ctx:      ctx,
-		stop:     stop,
-		client:   client,
-		options:  options,
-		events:   make(chan kube.Observation, eventBuffer),
-		followed: map[kube.Query]map[kube.Query]subscription{},
+		ctx:        ctx,
+		stop:       stop,
+		client:     client,
+		options:    options,
+		events:     make(chan kube.Observation, eventBuffer),
+		followed:   map[kube.Query]map[kube.Query]subscription{},
+		largeLists: make(chan struct{}, maxLargeLists),
 	}
 	// An analysis alone may have no cluster.
 	if client != nil {

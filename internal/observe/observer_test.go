@@ -162,6 +162,27 @@ func TestFetchingManyNames(t *testing.T) {
 	}
 }
 
+func TestOnlyLargeListsWaitForEachOther(t *testing.T) {
+	for members, want := range map[int]int{10: 5, 100: 2} {
+		var answer chan struct{}
+		observing(t, func(w http.ResponseWriter, r *http.Request) {
+			<-answer
+			collection(0)(w, r)
+		}, func(t *testing.T, s *server) {
+			answer = make(chan struct{})
+			var queries []kube.Query
+			for _, key := range []string{"a", "b", "c", "d", "e"} {
+				queries = append(queries, selecting(key+"=web-%d", 0, members)...)
+			}
+			s.Fetch(queries)
+			synctest.Wait()
+			assert.Equal(t, want, s.reads)
+			close(answer)
+			assert.Len(t, s.drain(), len(queries))
+		})
+	}
+}
+
 func TestARefusedSelector(t *testing.T) {
 	tooLong := func(r *http.Request) bool { return strings.Count(r.FormValue("labelSelector"), ",") >= 5 }
 	for name, c := range map[string]struct {
