@@ -147,8 +147,10 @@ func (t *Tracker) proofAge(j *judgement, container trackedContainer) time.Durati
 	case !container.NoProbe:
 	case t.policy.FirstReleaseProof && j.MinReady > 0 && container.crashes() == 0:
 		j.warn(shorterProof)
-	default:
+	case t.policy.FirstReleaseProof:
 		age = max(proofTime, j.MinReady)
+	default:
+		age = max(j.LivenessWindow+proofTime, j.MinReady)
 	}
 	longRun := max(t.policy.FaultGrace, proofTime)
 	// A guess includes the image pull and the back-offs, so it cannot show that the run was a long one.

@@ -46,6 +46,11 @@ func TestReadyIsNotAlwaysEvidence(t *testing.T) {
 			begin(t).at(0, snapshot).endsAt(wait, result.Succeeded)
 		}
 	})
+	t.Run("a container with only a liveness probe must outlast it", func(t *testing.T) {
+		snapshot := young
+		snapshot.LivenessWindow = minute
+		begin(t, func(p *progress.Policy) { p.ProgressDeadline = second }).at(0, snapshot).endsAt(70*second, result.Succeeded)
+	})
 	t.Run("a status that lags behind a crash does not pass", func(t *testing.T) {
 		down := complete(with(healthy("a"), healthy("b"), pod("c", false, progress.Container{NoProbe: true})))
 		begin(t).at(0, young).at(2*second, down).endsAt(10*minute+2*second, result.DeadlineExceeded)

@@ -85,6 +85,8 @@ type Snapshot struct {
 	Batch bool
 	// NoProbe says that some container has no readiness or startup probe.
 	NoProbe bool
+	// LivenessWindow is how long such a container can stay Ready although it fails its liveness probe from the start.
+	LivenessWindow time.Duration
 	// MinReady is the workload's minReadySeconds.
 	MinReady time.Duration
 

@@ -103,17 +103,13 @@ func (r *Reading) IncludePodSpec(spec *corev1.PodSpec, minReadySeconds int32) {
 	r.Images = append(r.Images, ImagesOf(spec)...)
 	r.MinReady = Seconds(minReadySeconds)
 	r.NoProbe = r.NoProbe || lacksProbe(spec)
+	r.LivenessWindow = max(r.LivenessWindow, livenessWindow(spec))
 	var startup int64
 	for _, container := range lastingContainers(spec) {
-		startup = max(startup, startupBudget(container.StartupProbe))
+		startup = max(startup, probeBudget(container.StartupProbe))
 	}
 	grace := ptr.Deref(spec.TerminationGracePeriodSeconds, 0) - corev1.DefaultTerminationGracePeriodSeconds
 	r.Budget = max(r.Budget, Seconds(startup)+Seconds(grace)+r.MinReady)
-}
-
-// lacksProbe reports whether some container is Ready whenever it has just started.
-func lacksProbe(spec *corev1.PodSpec) bool {
-	return slices.ContainsFunc(lastingContainers(spec), func(c *corev1.Container) bool { return c.ReadinessProbe == nil && c.StartupProbe == nil })
 }
 
 // ImagesOf lists the images of a pod's containers, and then of its init containers.
@@ -151,13 +147,6 @@ func lastingContainers(spec *corev1.PodSpec) []*corev1.Container {
 // isSidecar takes the restart policy of an init container.
 func isSidecar(policy *corev1.ContainerRestartPolicy) bool {
 	return ptr.Deref(policy, "") == corev1.ContainerRestartPolicyAlways
-}
-
-func startupBudget(probe *corev1.Probe) int64 {
-	if probe == nil {
-		return 0
-	}
-	return int64(probe.InitialDelaySeconds) + int64(probe.PeriodSeconds)*int64(probe.FailureThreshold)
 }
 
 // Seconds is never negative, and is capped at 68 years so that a few can be added.

@@ -77,9 +77,15 @@ func TestSummaryNamesTheTrueCause(t *testing.T) {
 	}{
 		"exits soon with no probe": {script: "echo no database; busybox sleep 2; exit 3", headline: "exited with code 3", log: "no database"},
 		"exits with code 0":        {script: "echo nothing to do", headline: "exited with code 0", log: "nothing to do"},
-		"liveness probe fails": {script: serve, headline: "Liveness probe failed", log: "serving", edit: func(pod *corev1.PodSpec) {
-			pod.Containers[0].LivenessProbe = refusedProbe()
-		}},
+		"liveness probe fails": {
+			script: "echo serving; trap 'exit 143' TERM; busybox sleep 86400 & wait", headline: "Liveness probe failed", log: "serving",
+			edit: func(pod *corev1.PodSpec) {
+				// The first restart comes well after the 10 seconds that a container with no probe at all must run.
+				pod.Containers[0].LivenessProbe = refusedProbe()
+				pod.Containers[0].LivenessProbe.InitialDelaySeconds = 15
+				pod.TerminationGracePeriodSeconds = nil
+			},
+		},
 		"readiness probe fails": {script: serve, stalls: true, headline: "Readiness probe failed", log: "serving", edit: func(pod *corev1.PodSpec) {
 			pod.Containers[0].ReadinessProbe = refusedProbe()
 		}},

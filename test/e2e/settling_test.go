@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 	"github.com/rollout-gate/rollout-gate/test/testbed"
@@ -24,6 +25,21 @@ func TestUnprobedContainerThatKeepsExitingFails(t *testing.T) {
 			assert.Contains(t, leadingCause(t, run).LogTail, kubelet.StartLine)
 		})
 	}
+}
+
+func TestContainerWithOnlyALivenessProbeMustOutlastIt(t *testing.T) {
+	s := newScene(t)
+	web := withoutProbe(webDeployment(1))
+	web.Spec.Template.Spec.Containers[0].LivenessProbe = &corev1.Probe{
+		ProbeHandler:                  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}},
+		PeriodSeconds:                 2,
+		TerminationGracePeriodSeconds: new(int64(2)),
+	}
+	applied := time.Now()
+	s.Apply(web)
+	s.wait("deploy/web").ends(result.Succeeded)
+	// Three failures and the grace period take 8 seconds, and a container's age is known only in whole seconds.
+	assert.Greater(t, time.Since(applied), proofTime+6*time.Second)
 }
 
 func TestUnprobedContainerThatStaysUpSucceedsWithAWarning(t *testing.T) {
