@@ -46,6 +46,8 @@ func (t *Tracker) countEvidence(j *judgement) evidence {
 	case t.policy.FirstReleaseProof && (!j.NoProbe || j.MinReady > 0):
 		j.warn(shorterProof)
 		return evidence{counted: true}
+	case j.NoProbe && !t.policy.FirstReleaseProof:
+		return evidence{counted: true, confirmFor: j.LivenessWindow + proofTime}
 	}
 	// A crash loop would take the status back within this time.
 	return evidence{counted: true, confirmFor: proofTime}

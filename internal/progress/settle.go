@@ -10,7 +10,7 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// ReasonConfirming is the reason while a status that can mislead is watched for a few seconds. Even a
+// ReasonConfirming is the reason while a status that can mislead is watched for a while. Even a
 // caller that judges once should wait for it, or it could never see a success.
 const ReasonConfirming = "Confirming"
 

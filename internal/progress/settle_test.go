@@ -68,6 +68,11 @@ func TestReadyIsNotAlwaysEvidence(t *testing.T) {
 		blind := complete(unprobed, podsDenied)
 		begin(t).at(0, blind).at(2*second, rolling(3, 2, podsDenied)).at(5*second, blind).is(result.Progressing, progress.ReasonConfirming).endsAt(15*second, result.Succeeded)
 	})
+	t.Run("without pods it must outlast a liveness probe too", func(t *testing.T) {
+		blind := complete(unprobed, podsDenied)
+		blind.LivenessWindow = minute
+		begin(t, func(p *progress.Policy) { p.ProgressDeadline = second }).at(0, blind).endsAt(70*second, result.Succeeded)
+	})
 	t.Run("an explicit stable period replaces the rule", func(t *testing.T) {
 		begin(t, stableFor(0)).at(0, young).is(result.Succeeded)
 	})
