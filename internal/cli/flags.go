@@ -166,7 +166,7 @@ func bindSuccessFlags(flags *pflag.FlagSet, p *gate.Policy) {
 		f.StringVar(&p.MinAvailable, "min-available", p.MinAvailable,
 			"The `count` or percentage of replicas that must be updated and available")
 		f.Var(optionalDuration(&p.StableFor), "stable-for",
-			"How long the rollout must stay complete; by default, only containers without a probe are watched, for 10s")
+			"How long the rollout must stay complete; by default, only containers without a readiness or startup probe are watched, for 10s or more")
 		f.BoolVar(&p.WaitOldPods, "wait-old-pods", p.WaitOldPods, "Wait until the pods of earlier revisions have terminated")
 	})
 }
