@@ -1,4 +1,7 @@
 // Package image builds and runs the gate's image with buildah, with no daemon and without pulling anything.
+//
+// No test may depend on what a container or a RUN step prints. Under chroot isolation buildah can exit before it has
+// passed that on: see runUsingChrootMain in https://github.com/containers/buildah/blob/v1.28.2/chroot/run_common.go.
 package image
 
 import (

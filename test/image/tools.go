@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,23 +26,35 @@ type Mirror struct {
 	Helm, Kubectl string
 	// Flags is the make variable that points a build of the tools target at this mirror.
 	Flags string
+
+	lastRequest atomic.Value
 }
 
 // NewMirror returns a mirror that lasts as long as the test.
-func NewMirror(t testing.TB) Mirror {
+func NewMirror(t testing.TB) *Mirror {
 	t.Helper()
 	folder := t.TempDir()
-	server := httptest.NewServer(http.FileServer(http.Dir(folder)))
-	t.Cleanup(server.Close)
 	platform := "linux-" + runtime.GOARCH
-	mirror := Mirror{
+	mirror := &Mirror{
 		Helm:    filepath.Join(folder, "helm-"+buildArgument(t, "HELM_VERSION")+"-"+platform+".tar.gz"),
 		Kubectl: filepath.Join(folder, buildArgument(t, "KUBECTL_VERSION"), "bin/linux", runtime.GOARCH, "kubectl"),
-		Flags:   fmt.Sprintf("IMAGE_FLAGS=--build-arg HELM_URL=%[1]s --build-arg KUBECTL_URL=%[1]s --build-arg no_proxy=127.0.0.1", server.URL),
 	}
+	files := http.FileServer(http.Dir(folder))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mirror.lastRequest.Store(filepath.Join(folder, r.URL.Path))
+		files.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	mirror.Flags = fmt.Sprintf("IMAGE_FLAGS=--build-arg HELM_URL=%[1]s --build-arg KUBECTL_URL=%[1]s --build-arg no_proxy=127.0.0.1", server.URL)
 	publish(t, mirror.Helm, archive(t, platform+"/helm", read(t, testbed.Tool(t, "helm"))))
 	publish(t, mirror.Kubectl, read(t, testbed.Tool(t, "kubectl")))
 	return mirror
+}
+
+// LastRequest returns the file that was asked for last, which tells how far a build came.
+func (m *Mirror) LastRequest() string {
+	file, _ := m.lastRequest.Load().(string)
+	return file
 }
 
 // BuildTools builds the Dockerfile's tools target through `make image`, and returns the image's name.

@@ -3,6 +3,7 @@ package wrappers
 import (
 	"encoding/json"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,13 +38,33 @@ func (b builtImage) config(t *testing.T) imageConfig {
 	return inspected.OCIv1.Config
 }
 
-// run starts the image's entrypoint with arguments, and returns its standard output and exit code.
-func (b builtImage) run(t *testing.T, flags []string, args ...string) (string, int) {
+// run starts the image's entrypoint with arguments, and returns its exit code.
+func (b builtImage) run(t *testing.T, flags []string, args ...string) int {
 	t.Helper()
 	command := b.store.Command(slices.Concat([]string{"run"}, flags, []string{b.store.For(t).Run("from", b.name), "--"}, b.config(t).Entrypoint, args)...)
+	command.Stdout = t.Output()
 	command.Stderr = t.Output()
-	stdout, _ := command.Output() // Callers check the exit code.
-	return string(stdout), command.ProcessState.ExitCode()
+	_ = command.Run() // Callers check the exit code.
+	return command.ProcessState.ExitCode()
+}
+
+// verdict runs the gate and returns its result file, with which the exit code must agree.
+func (b builtImage) verdict(t *testing.T, flags []string, args ...string) result.Result {
+	t.Helper()
+	out := writableFolder(t)
+	code := b.run(t, append(flags, "--volume="+out+":/out", "--env=ROLLOUT_GATE_RESULT_FILE=/out/result.json"), args...)
+	// The file belongs to the image's user, and anyone may read it.
+	ended := parse[result.Result](t, read(t, out+"/result.json"))
+	assert.Equal(t, ended.ExitCode, code)
+	return ended
+}
+
+// writableFolder returns an empty folder in which the image's user may write.
+func writableFolder(t *testing.T) string {
+	t.Helper()
+	folder := t.TempDir()
+	require.NoError(t, os.Chmod(folder, 0o777))
+	return folder
 }
 
 // mount returns the flag that shows these files, which anyone may read, at a folder in the container.
@@ -61,21 +82,19 @@ func TestImage(t *testing.T) {
 	store := image.NewStore(t)
 	gate := builtImage{store, store.BuildGate()}
 
-	t.Run("is stamped and is not root", func(t *testing.T) {
+	t.Run("is labelled and is not root", func(t *testing.T) {
 		config := gate.config(t)
 		assert.Equal(t, "65532:65532", config.User)
 		assert.Equal(t, image.Version, config.Labels["org.opencontainers.image.version"])
-		stdout, _ := gate.run(t, nil, "version")
-		assert.Contains(t, stdout, image.Version)
 	})
-	t.Run("is small and holds only the binary and certificates", func(t *testing.T) { checkContents(t, gate) })
+	t.Run("is small and holds only the stamped binary and certificates", func(t *testing.T) { checkContents(t, gate) })
 	t.Run("passes a good rollout with a kubeconfig", func(t *testing.T) {
 		ns := testbed.Shared(t).Namespace(t)
 		ns.Apply(testbed.Deployment("web", 2, "shop/web:v1"))
 		flags := []string{mount(t, "/kube", map[string]string{"config": read(t, ns.Kubeconfig)})}
-		stdout, code := gate.run(t, flags, "wait", "deploy/web", "--kubeconfig=/kube/config", "-o", "json")
-		assert.Equal(t, result.Succeeded, parse[result.Result](t, stdout).Outcome)
-		assert.Zero(t, code)
+		ended := gate.verdict(t, flags, "wait", "deploy/web", "--kubeconfig=/kube/config")
+		assert.Equal(t, result.Succeeded, ended.Outcome)
+		assert.Zero(t, ended.ExitCode)
 	})
 	for _, platform := range []string{"tekton", "argo-workflows"} {
 		t.Run("explains a stall with the pod's credentials and the RBAC for "+platform, func(t *testing.T) {
@@ -85,8 +104,8 @@ func TestImage(t *testing.T) {
 	}
 	t.Run("names the tools image when asked to run Helm", func(t *testing.T) {
 		flags := []string{mount(t, "/kube", map[string]string{"config": read(t, testbed.Shared(t).Kubeconfig)})}
-		stdout, _ := gate.run(t, flags, "run", "helm/shop", "--kubeconfig=/kube/config", "-o", "json", "--", "helm", "upgrade")
-		assert.Contains(t, parse[result.Result](t, stdout).Message, `"helm" is not on the PATH; the default image only gates`)
+		ended := gate.verdict(t, flags, "run", "helm/shop", "--kubeconfig=/kube/config", "--", "helm", "upgrade")
+		assert.Contains(t, ended.Message, `"helm" is not on the PATH; the default image only gates`)
 	})
 	t.Run("as the container action", func(t *testing.T) { checkContainerAction(t, gate) })
 }
@@ -103,12 +122,14 @@ func checkContents(t *testing.T, gate builtImage) {
 	manifest := parse[struct{ Manifests []blob }](t, read(t, exported+"/index.json")).Manifests[0]
 	var files []string
 	size := 0
+	unpacked := t.TempDir()
 	for _, layer := range parse[struct{ Layers []blob }](t, read(t, path(manifest))).Layers {
 		size += layer.Size
-		files = append(files, strings.Fields(run(t, "tar", "-tzf", path(layer)))...)
+		files = append(files, strings.Fields(run(t, "tar", "-C", unpacked, "-xvzf", path(layer)))...)
 	}
 	files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "/") })
 	assert.ElementsMatch(t, []string{"etc/ssl/certs/ca-certificates.crt", "usr/local/bin/rollout-gate"}, files)
+	assert.Contains(t, run(t, unpacked+"/usr/local/bin/rollout-gate", "version"), image.Version)
 	assert.Less(t, size, maxCompressedBytes)
 	t.Logf("The image is %d bytes compressed.", size)
 }
@@ -121,11 +142,10 @@ func checkInCluster(t *testing.T, gate builtImage, rbac string) {
 	stall(ns)
 	flags := podCredentials(t, ns, "rollout-gate")
 
-	stdout, code := gate.run(t, flags, "wait", "deploy/web", "--progress-deadline=3s", "-o", "json")
+	ended := gate.verdict(t, flags, "wait", "deploy/web", "--progress-deadline=3s")
 
-	ended := parse[result.Result](t, stdout)
 	require.Equal(t, result.DeadlineExceeded, ended.Outcome, ended.Message)
-	assert.Equal(t, 3, code)
+	assert.Equal(t, 3, ended.ExitCode)
 	assert.NotEmpty(t, ended.Targets[0].Causes)
 	assert.Empty(t, ended.Warnings, "a missing permission would be a warning")
 }
@@ -143,9 +163,7 @@ func checkRollbackInCluster(t *testing.T, gate builtImage, platform string) {
 		ns.AwaitPods(1, testbed.WithImage(bad))
 	}
 	gateAs := func(account string) result.Result {
-		stdout, _ := gate.run(t, podCredentials(t, ns, account),
-			"wait", "deploy/web", "--expect-image="+secondBadImage, "--on-failure=rollback", "-o", "json")
-		return parse[result.Result](t, stdout)
+		return gate.verdict(t, podCredentials(t, ns, account), "wait", "deploy/web", "--expect-image="+secondBadImage, "--on-failure=rollback")
 	}
 
 	refused := gateAs("rollout-gate")

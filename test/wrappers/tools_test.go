@@ -1,6 +1,7 @@
 package wrappers
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -39,9 +40,8 @@ func checkHelmInImage(t *testing.T, tools builtImage) {
 		files := mount(t, "/work", map[string]string{
 			"config": read(t, ns.Kubeconfig), "chart/Chart.yaml": shopChart, "chart/templates/web.yaml": webManifest(t, webImage),
 		})
-		args := strings.Fields("run helm/shop --on-failure=rollback --output=json -- helm upgrade --install shop /work/chart")
-		stdout, _ := tools.run(t, []string{files, "--env=KUBECONFIG=/work/config"}, args...)
-		return parse[result.Result](t, stdout)
+		args := strings.Fields("run helm/shop --on-failure=rollback -- helm upgrade --install shop /work/chart")
+		return tools.verdict(t, []string{files, "--env=KUBECONFIG=/work/config"}, args...)
 	}
 
 	installed := gate("shop/web:v1")
@@ -63,25 +63,31 @@ func checkOwnBase(t *testing.T, store *image.Store) {
 
 	tools := buildTools(t, store, base)
 
-	const script = `rollout-gate version && helm version && kubectl version --client && echo >"$HOME/cache"`
-	assert.Contains(t, store.Run("run", store.Run("from", tools.name), "--", "plugin", "-c", script), image.Version)
+	const script = `rollout-gate version >/out/version && helm version && kubectl version --client && echo >"$HOME/cache"`
+	out := writableFolder(t)
+	store.Run("run", "--volume="+out+":/out", store.Run("from", tools.name), "--", "plugin", "-c", script)
+	assert.Contains(t, read(t, out+"/version"), image.Version)
 }
 
 func checkDownloadsAreChecked(t *testing.T, store *image.Store) {
 	t.Helper()
+	// These are the exit codes of sha256sum for a mismatch, and of curl for an HTTP error.
+	const mismatch, notServed = 1, 22
 	mirror := image.NewMirror(t)
-	failedBuild := func(args ...string) string {
+	buildStopsAfter := func(file string, code int, args ...string) {
+		t.Helper()
 		output, err := store.Make(append(args, "image", "IMAGE_TARGET=tools", mirror.Flags)...).CombinedOutput()
 		require.Error(t, err, "%s", output)
-		return string(output)
+		assert.Regexp(t, fmt.Sprintf(`building at STEP "RUN .*sha256sum.*": exit status %d\n`, code), string(output))
+		assert.Equal(t, file, mirror.LastRequest())
 	}
 	helmChecksum := strings.TrimSpace(read(t, mirror.Helm+".sha256"))
 
-	assert.Contains(t, failedBuild("IMAGE_FLAGS=--build-arg KUBECTL_SHA256="+helmChecksum), "kubectl: FAILED")
+	buildStopsAfter(mirror.Kubectl, mismatch, "IMAGE_FLAGS=--build-arg KUBECTL_SHA256="+helmChecksum)
 
 	require.NoError(t, os.Remove(mirror.Kubectl+".sha256"))
-	assert.Contains(t, failedBuild(), "returned error: 404")
+	buildStopsAfter(mirror.Kubectl+".sha256", notServed)
 
 	write(t, mirror.Helm, "damaged")
-	assert.Contains(t, failedBuild(), "helm.tar.gz: FAILED")
+	buildStopsAfter(mirror.Helm+".sha256", mismatch)
 }
