@@ -136,7 +136,8 @@ func (t *Tracker) proofLeft(j *judgement, pod *trackedPod) time.Duration {
 	var left time.Duration
 	for _, container := range pod.containers {
 		if needed := t.proofAge(j, container); needed > 0 {
-			left = max(left, needed-container.provenAge(pod.Pod, j.Now, t.clocks.spent[seenClock]))
+			age := container.provenAge(pod.Pod, j.Now, t.clocks.spent[seenClock])
+			left = max(left, t.waitLeft(j, needed, age))
 		}
 	}
 	return left

@@ -30,6 +30,11 @@ func (t *Tracker) settle(j *judgement, proof evidence) (result.Verdict, result.S
 	completeFor := t.clocks.run(completeClock)
 	stableFor := t.clocks.run(stableClock)
 	confirmFor := max(j.ConfirmFor, proof.confirmFor)
+	confirmLeft := t.waitLeft(j, confirmFor, completeFor)
+	var stableLeft time.Duration
+	if t.policy.StableFor != nil && !t.mustStayHealthy {
+		stableLeft = t.waitLeft(j, *t.policy.StableFor, stableFor)
+	}
 	if t.policy.WaitOldPods {
 		if remaining, graceLeft := j.remainingOldPods(); remaining > 0 {
 			return t.awaitOldPods(j, remaining, graceLeft), result.StateRolling
@@ -38,15 +43,15 @@ func (t *Tracker) settle(j *judgement, proof evidence) (result.Verdict, result.S
 
 	var verdict result.Verdict
 	var left time.Duration
-	switch wanted := t.policy.StableFor; {
+	switch {
 	case proof.unproven > 0:
 		left = proof.proofLeft
 		verdict = progressing(reasonSettling, fmt.Sprintf("checking that %s just started will stay up", phrase.Count(proof.unproven, "pod")))
-	case wanted != nil && stableFor < *wanted && !t.mustStayHealthy:
-		left = *wanted - stableFor
-		verdict = progressing(reasonSettling, fmt.Sprintf("complete; it must stay so for %s", phrase.Duration(*wanted)))
-	case completeFor < confirmFor:
-		left = confirmFor - completeFor
+	case stableLeft > 0:
+		left = stableLeft
+		verdict = progressing(reasonSettling, fmt.Sprintf("complete; it must stay so for %s", phrase.Duration(*t.policy.StableFor)))
+	case confirmLeft > 0:
+		left = confirmLeft
 		verdict = progressing(ReasonConfirming, fmt.Sprintf("complete; checking for %s that it stays so", phrase.Duration(confirmFor)))
 	default:
 		return t.succeed(j), result.StateEnded
