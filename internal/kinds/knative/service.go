@@ -36,17 +36,31 @@ type knativeService struct {
 				IdleTimeoutSeconds          int64 `json:"idleTimeoutSeconds"`
 			} `json:"spec"`
 		} `json:"template"`
+		Traffic []trafficTarget `json:"traffic"`
 	} `json:"spec"`
 	Status struct {
 		ObservedGeneration int64               `json:"observedGeneration"`
 		Conditions         workload.Conditions `json:"conditions"`
 		LatestCreated      string              `json:"latestCreatedRevisionName"`
 		LatestReady        string              `json:"latestReadyRevisionName"`
-		Traffic            []struct {
-			RevisionName string `json:"revisionName"`
-			Percent      int    `json:"percent"`
-		} `json:"traffic"`
+		Traffic            []trafficTarget     `json:"traffic"`
 	} `json:"status"`
+}
+
+// trafficTarget is a share of the requests. In a spec, one that names no Revision follows the latest.
+type trafficTarget struct {
+	RevisionName string `json:"revisionName"`
+	Percent      int    `json:"percent"`
+}
+
+func shareOf(revision string, traffic []trafficTarget) int {
+	percent := 0
+	for _, target := range traffic {
+		if target.RevisionName == revision || target.RevisionName == "" {
+			percent += target.Percent
+		}
+	}
+	return percent
 }
 
 // ReadConfiguration reads a Configuration.
@@ -174,13 +188,16 @@ func describeTraffic(r *workload.Reading, service *knativeService) {
 	if r.Revision == "" {
 		return
 	}
-	percent := 0
-	for _, target := range service.Status.Traffic {
-		if target.RevisionName == r.Revision {
-			percent += target.Percent
-		}
+	percent := shareOf(r.Revision, service.Status.Traffic)
+	finalPercent := 100
+	if len(service.Spec.Traffic) > 0 {
+		finalPercent = shareOf(r.Revision, service.Spec.Traffic)
 	}
-	r.Marks[markTraffic] = float64(percent)
+	// A reconcile that fails in mid-shift publishes the final split, which as the best value would hide the remaining steps:
+	// https://github.com/knative/serving/blob/v0.48.2/pkg/reconciler/route/route.go
+	if percent < finalPercent {
+		r.Marks[markTraffic] = float64(percent)
+	}
 	r.Step = fmt.Sprintf("traffic %d%%", percent)
 	if r.Phase == progress.Complete && percent == 0 {
 		r.Warnings = append(r.Warnings, "Revision "+r.Revision+" is ready but gets no traffic, which is pinned to others")

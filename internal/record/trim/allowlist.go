@@ -149,6 +149,7 @@ func workloadSpec() filter {
 		"template":             template(),
 		"podSets":              only(fields{"name": keep, "count": keep, "template": template()}),
 		"workloadRef":          only(fields{}.plus(keep, "apiVersion kind name scaleDown")),
+		"traffic":              only(fields{}.plus(keep, "revisionName percent")),
 		"metrics":              metric,
 		"args":                 analysisArguments,
 		"manifestWorkTemplate": manifestWorkSpec().otherwise(digest),

@@ -65,6 +65,17 @@ cases:
 - name: more traffic has shifted
   status: {<<: *ready, conditions: *shifting, traffic: [{revisionName: web-1, percent: 80}, {revisionName: web-2, percent: 20}]}
   want: {phase: Rolling, beats: shifting traffic}
+- name: a failed reconcile shows the final split in mid-shift
+  status: {<<: *ready, conditions: *shifting}
+  want: {phase: Rolling, ties: shifting traffic}
+- name: shifting its half of the traffic
+  spec: &half {traffic: [{revisionName: web-0, percent: 50}, {latestRevision: true, percent: 50}]}
+  status: {<<: *ready, conditions: *shifting, traffic: [{revisionName: web-0, percent: 50}, {revisionName: web-1, percent: 40}, {revisionName: web-2, percent: 10}]}
+  want: {phase: Rolling, facts: {step: traffic 10%}}
+- name: a failed reconcile shows the whole half in mid-shift
+  spec: *half
+  status: {<<: *ready, conditions: *shifting, traffic: [{revisionName: web-0, percent: 50}, {revisionName: web-2, percent: 50}]}
+  want: {phase: Rolling, ties: shifting its half of the traffic}
 - {name: Ready on the last Revision, status: {<<: *ready, latestReadyRevisionName: web-1}, want: {phase: Rolling}}
 - name: ready and scaled to zero
   status: *ready
