@@ -70,6 +70,9 @@ func (c *canary) interval() time.Duration {
 	return defaultInterval
 }
 
+// noticeTime is how long Flagger may take to act on a change.
+func (c *canary) noticeTime() time.Duration { return c.interval() + passLength }
+
 // run is a Canary with its workloads, and the reading that is being made of them.
 type run struct {
 	*canary
@@ -254,7 +257,20 @@ func (c *run) readPromoted() error {
 // a run, and nothing that the gate reads shows it before then.
 func (c *run) allowForConfigChange() {
 	if len(c.Status.TrackedConfigs) > 0 {
-		c.reading.NoticesWithin = c.interval() + passLength
+		c.reading.NoticesWithin = c.noticeTime()
+	}
+}
+
+// allowForUndatedEdit holds back a failure that may be older than the target's last edit. Times are in whole seconds,
+// and Flagger scales the target down as it fails, so an edit in that second may be its own or a new deploy.
+func (c *run) allowForUndatedEdit(failedAt time.Time) {
+	untilNoticed := failedAt.Add(c.noticeTime()).Sub(c.view.Now())
+	switch {
+	case c.target.EditedAt.IsZero():
+		c.reading.NoticesWithin = c.noticeTime()
+	case c.target.EditedAt.Equal(failedAt) && untilNoticed > 0:
+		c.reading.NoticesWithin = c.noticeTime()
+		c.reading.RereadAfter(untilNoticed)
 	}
 }
 
@@ -281,9 +297,7 @@ func (c *run) readFailure() error {
 		r.ConfirmFor = passLength
 	}
 	c.allowForConfigChange()
-	if c.target.EditedAt.IsZero() {
-		r.NoticesWithin = c.interval() + passLength
-	}
+	c.allowForUndatedEdit(failedAt)
 	failing := c.target
 	if c.primaryIsCurrent && !c.isPromoted() {
 		failing = c.primary

@@ -49,6 +49,8 @@ parts:
   - &tracked {configmap/settings: abc}
   - &failedSinceEdit [{type: Promoted, status: "False", lastTransitionTime: "2026-01-01T11:55:00Z"}]
   - &failedBeforeEdit [{type: Promoted, status: "False", lastTransitionTime: "2026-01-01T11:00:00Z"}]
+  - &justFailed [{type: Promoted, status: "False", lastTransitionTime: "2026-01-01T11:59:50Z"}]
+  - &justEdited {<<: *parked, metadata: {<<: *targetMetadata, managedFields: [{time: "2026-01-01T11:59:50Z"}]}}
   - &events
     - {metadata: {name: a}, type: Warning, lastTimestamp: "2026-01-01T10:00:00Z", message: "Halt web.shop advancement request duration 2s > 1s"}
     - {metadata: {name: b}, type: Normal, lastTimestamp: "2026-01-01T11:51:00Z", message: "New revision detected! Scaling up web.shop"}
@@ -145,6 +147,18 @@ cases:
     status: {phase: Failed, lastPromotedSpec: old, conditions: *failedBeforeEdit}
     cluster: {deployments: [*parked, *old]}
     want: {phase: Failed, reason: CanaryFailed, hold: 15s}
+  - name: an edit in the second of the failure may be a fix
+    status: {phase: Failed, lastPromotedSpec: old, conditions: *justFailed}
+    cluster: {deployments: [*justEdited, *old]}
+    want: {phase: Failed, reason: CanaryFailed, facts: {noticesWithin: 45s}}
+  - name: or a revert
+    status: {phase: Failed, lastPromotedSpec: old, conditions: *justFailed}
+    cluster: {deployments: [*justEdited, *promoted]}
+    want: {phase: Failed, reason: CanaryFailed, facts: {noticesWithin: 45s}}
+  - name: but not once Flagger has had a pass to notice it
+    status: {phase: Failed, lastPromotedSpec: old, conditions: [{type: Promoted, status: "False", lastTransitionTime: "2026-01-01T11:50:00Z"}]}
+    cluster: {deployments: [*parked, *old]}
+    want: {phase: Failed, reason: CanaryFailed, facts: {noticesWithin: 0s}}
   - name: back at the promoted template, with Failed left over
     status: {phase: Failed, conditions: *failedBeforeEdit}
     cluster: {deployments: [*parked, *promoted]}
