@@ -34,8 +34,16 @@ func (o *outage) end(at, seen time.Duration) {
 func (t *Tracker) waitLeft(j *judgement, needed, elapsed time.Duration) time.Duration {
 	left := max(needed-elapsed, 0)
 	wasOver := needed == 0 || elapsed-(j.at-t.outage.began) >= needed
-	if wasOver || t.policy.FirstReleaseProof {
+	if wasOver {
 		return left
 	}
-	return max(left, t.outage.reportedAt-t.clocks.spent[seenClock])
+	return max(left, t.catchUpLeft())
+}
+
+// catchUpLeft is how long the pods' statuses may still be from before the outage.
+func (t *Tracker) catchUpLeft() time.Duration {
+	if t.policy.FirstReleaseProof {
+		return 0
+	}
+	return max(t.outage.reportedAt-t.clocks.spent[seenClock], 0)
 }

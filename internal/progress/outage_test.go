@@ -36,6 +36,11 @@ func TestAnOutageDoesNotProveThatPodsStayedUp(t *testing.T) {
 	t.Run("or of a status that stands in for the pods", func(t *testing.T) {
 		begin(t).at(0, complete(podsDenied)).outage(9*second, minute).endsAt(70*second, result.Succeeded)
 	})
+	t.Run("or a crash during an analysis or a soak", func(t *testing.T) {
+		s := begin(t).at(0, steady).is(result.Succeeded)
+		s.tracker.RequireHealth()
+		s.outage(second, minute).endsAt(70*second, result.Succeeded)
+	})
 	t.Run("a longer wait is not extended", func(t *testing.T) {
 		begin(t, stableFor(minute)).at(0, steady).outage(second, 61*second).endsAt(2*minute, result.Succeeded)
 	})

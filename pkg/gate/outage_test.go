@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
@@ -170,5 +171,31 @@ func TestPermissions(t *testing.T) {
 		s.show(set{})
 		s.start().disturb(always(http.StatusForbidden))
 		assert.Equal(t, "Forbidden", s.ends(result.Error, 11*time.Second).Reason)
+	})
+}
+
+// The kubelet sends its report a few seconds after the API server is back.
+func TestACrashDuringAnOutageIsSeen(t *testing.T) {
+	crashUnseen := func(s *scenario, noProbe bool) {
+		s.disturb(always(refuse))
+		time.Sleep(minute)
+		s.disturb(nil)
+		time.Sleep(8 * time.Second)
+		require.Empty(s.t, s.results, "the gate has ended on a status from before the outage")
+		s.putPod("web", 0, time.Now(), 1, noProbe)
+	}
+	play(t, "in a container that has just started, whose wait begins again", func(_ *testing.T, s *scenario) {
+		s.show(set{updated: 3, noProbe: true})
+		s.showPod("web", time.Now(), 0)
+		crashUnseen(s.start(), true)
+		s.ends(result.Succeeded, 78*time.Second)
+	})
+	play(t, "at the end of a soak", func(t *testing.T, s *scenario) {
+		s.options.Soak = minute
+		s.show(set{updated: 3})
+		s.start()
+		time.Sleep(minute - time.Second)
+		crashUnseen(s, false)
+		assert.Equal(t, result.ReasonDegraded, s.ends(result.Failed, 127*time.Second).Reason)
 	})
 }
