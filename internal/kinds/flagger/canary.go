@@ -265,10 +265,11 @@ func (c *run) allowForConfigChange() {
 // and Flagger scales the target down as it fails, so an edit in that second may be its own or a new deploy.
 func (c *run) allowForUndatedEdit(failedAt time.Time) {
 	untilNoticed := failedAt.Add(c.noticeTime()).Sub(c.view.Now())
+	hasHadPass := untilNoticed <= 0 && c.Status.LastTransitionTime.After(failedAt)
 	switch {
 	case c.target.EditedAt.IsZero():
 		c.reading.NoticesWithin = c.noticeTime()
-	case c.target.EditedAt.Equal(failedAt) && untilNoticed > 0:
+	case c.target.EditedAt.Equal(failedAt) && !hasHadPass:
 		c.reading.NoticesWithin = c.noticeTime()
 		c.reading.RereadAfter(untilNoticed)
 	}

@@ -159,6 +159,14 @@ cases:
     status: {phase: Failed, lastPromotedSpec: old, conditions: [{type: Promoted, status: "False", lastTransitionTime: "2026-01-01T11:50:00Z"}]}
     cluster: {deployments: [*parked, *old]}
     want: {phase: Failed, reason: CanaryFailed, facts: {noticesWithin: 0s}}
+  - name: which it has not had if it was cut off since
+    status:
+      phase: Failed
+      lastPromotedSpec: old
+      lastTransitionTime: "2026-01-01T11:50:00Z"
+      conditions: [{type: Promoted, status: "False", lastTransitionTime: "2026-01-01T11:50:00Z"}]
+    cluster: {deployments: [*parked, *old]}
+    want: {phase: Failed, reason: CanaryFailed, facts: {noticesWithin: 45s}}
   - name: back at the promoted template, with Failed left over
     status: {phase: Failed, conditions: *failedBeforeEdit}
     cluster: {deployments: [*parked, *promoted]}
