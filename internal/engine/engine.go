@@ -185,6 +185,7 @@ func (e *Engine) fetch(entry *entry) {
 		e.fetches++
 		entry.fetching = true
 		entry.fetchNumber = e.fetches
+		entry.fetchedAt = e.now
 		e.requests.Fetch = append(e.requests.Fetch, entry.query)
 	}
 }

@@ -14,7 +14,8 @@ import (
 type store struct {
 	entries map[kube.Query]*entry
 	// lost holds the entries that are out of sight.
-	lost map[*entry]bool
+	lost    map[*entry]bool
+	outages outages
 	// clusterStart is the cluster's time at the start of the run, or zero if no reply has told.
 	clusterStart time.Time
 	// destinationStart is the same for the cluster that releases are deployed to.
@@ -43,8 +44,9 @@ type entry struct {
 	// essential says that a verdict rests on the entry, whatever its resource.
 	essential bool
 	fetching  bool
-	// fetchNumber is that of the latest fetch.
+	// fetchNumber and fetchedAt are those of the latest fetch.
 	fetchNumber int
+	fetchedAt   time.Duration
 	followed    bool
 	readers     []*follower
 }
@@ -94,6 +96,9 @@ func (s *store) apply(now time.Duration, event *kube.Observation) (*entry, bool)
 	}
 	s.contacted = s.contacted || event.Contacted
 	en := s.entry(event.Query)
+	if event.Type != kube.Lost {
+		s.outages.noteAnswer(now, en, event, s.lost[en])
+	}
 	en.fetching = en.fetching && !event.Fetched
 	urgent := true
 	switch event.Type {

@@ -8,9 +8,10 @@ import (
 	"github.com/rollout-gate/rollout-gate/pkg/result"
 )
 
-// outage takes the workload out of sight, and then shows it unchanged.
+// outage takes the workload out of sight, and then shows it unchanged. The kubelets catch up in ten seconds.
 func (s *story) outage(from, until time.Duration) *story {
 	s.tracker.Unseen(from, from)
+	s.tracker.SetOutage(progress.Outage{Began: from, CaughtUpAt: until + 10*second})
 	s.last.Now = s.last.Now.Add(until - s.elapsed)
 	return s.at(until, s.last)
 }
@@ -41,20 +42,20 @@ func TestAnOutageDoesNotProveThatPodsStayedUp(t *testing.T) {
 		s.tracker.RequireHealth()
 		s.outage(second, minute).endsAt(70*second, result.Succeeded)
 	})
+	t.Run("or during an analysis at a pause", func(t *testing.T) {
+		paused := rolling(1, 1, in(progress.Paused), with(healthy("a")))
+		s := begin(t, func(p *progress.Policy) { p.OnPause = progress.PauseSucceed }).at(0, paused).is(result.Paused)
+		s.tracker.RequireHealth()
+		s.outage(second, minute).endsAt(70*second, result.Paused)
+	})
 	t.Run("a longer wait is not extended", func(t *testing.T) {
 		begin(t, stableFor(minute)).at(0, steady).outage(second, 61*second).endsAt(2*minute, result.Succeeded)
-	})
-	t.Run("a short outage adds no more than its length", func(t *testing.T) {
-		begin(t).at(0, young).outage(9*second, 11*second).endsAt(13*second, result.Succeeded)
-	})
-	t.Run("and does not cut the time after a long one short", func(t *testing.T) {
-		begin(t).at(0, young).outage(second, minute).outage(61*second, 62*second).endsAt(71*second, result.Succeeded)
 	})
 	t.Run("a pod that needs no proof, or had it before, does not wait", func(t *testing.T) {
 		proven := withContainer(progress.Container{NoProbe: true, StartedAt: ago(time.Hour)})
 		for _, after := range []progress.Snapshot{steady, proven} {
 			s := begin(t).at(0, rolling(3, 2))
-			s.tracker.Unseen(second, second)
+			s.tracker.SetOutage(progress.Outage{Began: second, CaughtUpAt: 70 * second})
 			s.at(minute, after).is(result.Succeeded)
 		}
 	})

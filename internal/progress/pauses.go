@@ -81,6 +81,10 @@ func (t *Tracker) checkPausedPods(j *judgement, message string) (result.Verdict,
 			return t.unlessFaulty(j, progressing(reasonSettling, text)), result.StateSettling, true
 		}
 	}
+	if left := t.healthUnknownFor(j); left > 0 {
+		j.endsIn(left)
+		return t.unlessFaulty(j, progressing(reasonSettling, message+"; "+awaitsKubelets)), result.StateSettling, true
+	}
 	return result.Verdict{}, "", false
 }
 

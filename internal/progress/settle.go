@@ -53,9 +53,9 @@ func (t *Tracker) settle(j *judgement, proof evidence) (result.Verdict, result.S
 	case confirmLeft > 0:
 		left = confirmLeft
 		verdict = progressing(ReasonConfirming, fmt.Sprintf("complete; checking for %s that it stays so", phrase.Duration(confirmFor)))
-	case t.mustStayHealthy && t.catchUpLeft() > 0:
-		left = t.catchUpLeft()
-		verdict = progressing(ReasonConfirming, "complete; waiting for the nodes to report what happened during the outage")
+	case t.healthUnknownFor(j) > 0:
+		left = t.healthUnknownFor(j)
+		verdict = progressing(ReasonConfirming, "complete; "+awaitsKubelets)
 	default:
 		return t.succeed(j), result.StateEnded
 	}

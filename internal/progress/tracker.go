@@ -51,7 +51,7 @@ type Tracker struct {
 	manifestImages []string
 	clocks         clocks
 	deadline       deadline
-	outage         outage
+	outage         Outage
 
 	// appeared says that the workload has existed at some time.
 	appeared        bool
@@ -130,9 +130,6 @@ func (t *Tracker) Unseen(at, since time.Duration) Status {
 	t.clocks.advance(at)
 	t.clocks.rewind(at - since)
 	t.clocks.stop()
-	if !t.clocks.unseen {
-		t.outage.begin(since, t.clocks.spent[seenClock])
-	}
 	t.clocks.unseen = true
 	verdict := progressing(result.ReasonAPIUnreachable, "it cannot be read from the API server; the clock is stopped")
 	return t.status(&judgement{}, verdict, result.StateUnseen)
@@ -166,9 +163,6 @@ func (t *Tracker) observe(j *judgement) Status {
 	}
 	t.clocks.advance(j.at)
 	t.clocks.stop()
-	if t.clocks.unseen {
-		t.outage.end(j.at, t.clocks.spent[seenClock])
-	}
 	t.clocks.unseen = false
 	t.clocks.run(seenClock)
 	if !j.Missing {
