@@ -31,13 +31,10 @@ func TestAJobThatIsCleanedAwayKeepsItsVerdict(t *testing.T) {
 		s.options.Targets.Args = []string{"job/migrate"}
 		s.put("jobs", fmt.Sprintf(job, ""))
 		s.put("pods", pod)
-		s.start()
-		// Changes of one instant are judged together, and the gate must have judged the pod before it goes.
-		time.Sleep(time.Second)
-		s.remove("pods", pod)
+		s.start().remove("pods", pod)
 		time.Sleep(time.Second)
 		s.put("jobs", fmt.Sprintf(job, `{type: FailureTarget, status: "True", reason: DeadlineExceeded}`))
-		assert.Equal(t, "Unschedulable", s.ends(result.Failed, 2*time.Second).Targets[0].Causes[0].Reason)
+		assert.Equal(t, "Unschedulable", s.ends(result.Failed, time.Second).Targets[0].Causes[0].Reason)
 	})
 }
 

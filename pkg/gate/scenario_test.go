@@ -46,6 +46,8 @@ func (s *scenario) startWith(run func(context.Context, gate.Options) result.Resu
 	var ctx context.Context
 	ctx, s.cancel = context.WithTimeout(s.t.Context(), 24*time.Hour)
 	go func() { s.results <- run(ctx, s.options) }()
+	// The gate judges changes that come close together as one, so its first judgment needs a moment to itself.
+	time.Sleep(time.Millisecond)
 	synctest.Wait()
 	return s
 }
