@@ -69,6 +69,8 @@ type follower struct {
 	unpinned bool
 	// waited says that time has passed since its objects were first read, so that a verdict must be confirmed.
 	waited bool
+	// confirmationWasCut says that a failed request has interrupted the fresh read of a verdict.
+	confirmationWasCut bool
 	// judgeFrom is the earliest time at which a routine change is judged. outdated says that one is waiting.
 	judgeFrom time.Duration
 	outdated  bool
@@ -157,7 +159,7 @@ func (f *follower) judge() {
 	}
 	switch {
 	case blind.lost:
-		f.setPhase(watching)
+		f.loseSight()
 		f.waited = true
 		f.awaitLookUps(v, look)
 		f.publish()
@@ -166,6 +168,18 @@ func (f *follower) judge() {
 	case !f.awaitsFreshRead(v):
 		f.judgeWhole(v, look)
 	}
+}
+
+// loseSight takes back a pass, or a confirmation that is under way. A confirmation starts again only once, since a
+// server that refuses each first try would never let one finish.
+func (f *follower) loseSight() {
+	if f.phase == confirming {
+		if f.confirmationWasCut {
+			return
+		}
+		f.confirmationWasCut = true
+	}
+	f.setPhase(watching)
 }
 
 // judgeWhole is for a look that had all its answers.

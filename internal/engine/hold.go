@@ -165,7 +165,7 @@ func (f *follower) leftPinnedRevision() bool {
 func (f *follower) askTracker() {
 	e := f.engine
 	f.tracker.SetJobRunning(e.targets.runningJobs > 0)
-	f.tracker.SetOutage(e.store.outages.Outage)
+	f.tracker.SetOutage(e.store.catchUp.outage)
 	if e.settings.Once {
 		f.status = f.tracker.ObserveOnce(e.now, &f.reading.Snapshot)
 	} else {

@@ -30,6 +30,10 @@ func (e *Engine) setBehind(behind bool) {
 	if behind == e.behind() {
 		return
 	}
+	if e.behind() {
+		// A list that the server is slow to answer looks the same as a backlog.
+		e.store.catchUp.grant(e.behindSince, e.behindSince, e.now)
+	}
 	e.behindSince = never
 	if behind {
 		e.behindSince = max(e.now-LagLimit, 0)

@@ -15,7 +15,7 @@ type store struct {
 	entries map[kube.Query]*entry
 	// lost holds the entries that are out of sight.
 	lost    map[*entry]bool
-	outages outages
+	catchUp catchUp
 	// clusterStart is the cluster's time at the start of the run, or zero if no reply has told.
 	clusterStart time.Time
 	// destinationStart is the same for the cluster that releases are deployed to.
@@ -47,8 +47,10 @@ type entry struct {
 	// fetchNumber and fetchedAt are those of the latest fetch.
 	fetchNumber int
 	fetchedAt   time.Duration
-	followed    bool
-	readers     []*follower
+	// fetchTook is how long the latest fetch that was answered took.
+	fetchTook time.Duration
+	followed  bool
+	readers   []*follower
 }
 
 // gap is a span, found out at its end, in which a connection was open and said nothing.
@@ -97,7 +99,7 @@ func (s *store) apply(now time.Duration, event *kube.Observation) (*entry, bool)
 	s.contacted = s.contacted || event.Contacted
 	en := s.entry(event.Query)
 	if event.Type != kube.Lost {
-		s.outages.noteAnswer(now, en, event, s.lost[en])
+		s.catchUp.noteAnswer(now, en, event, s.lost[en])
 	}
 	en.fetching = en.fetching && !event.Fetched
 	urgent := true

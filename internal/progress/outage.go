@@ -37,4 +37,4 @@ func (t *Tracker) healthUnknownFor(j *judgement) time.Duration {
 	return max(t.outage.CaughtUpAt-j.at, 0)
 }
 
-const awaitsKubelets = "waiting for the nodes to report any crash during the API server's outage"
+const awaitsKubelets = "waiting for the nodes to report any crash from the time that the cluster was out of sight"
