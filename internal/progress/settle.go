@@ -31,6 +31,7 @@ func (t *Tracker) settle(j *judgement, proof evidence) (result.Verdict, result.S
 	stableFor := t.clocks.run(stableClock)
 	confirmFor := max(j.ConfirmFor, proof.confirmFor)
 	confirmLeft := t.waitLeft(j, confirmFor, completeFor)
+	healthUnknownFor := t.healthUnknownFor(j)
 	var stableLeft time.Duration
 	if t.policy.StableFor != nil && !t.mustStayHealthy {
 		stableLeft = t.waitLeft(j, *t.policy.StableFor, stableFor)
@@ -53,8 +54,8 @@ func (t *Tracker) settle(j *judgement, proof evidence) (result.Verdict, result.S
 	case confirmLeft > 0:
 		left = confirmLeft
 		verdict = progressing(ReasonConfirming, fmt.Sprintf("complete; checking for %s that it stays so", phrase.Duration(confirmFor)))
-	case t.healthUnknownFor(j) > 0:
-		left = t.healthUnknownFor(j)
+	case healthUnknownFor > 0:
+		left = healthUnknownFor
 		verdict = progressing(ReasonConfirming, "complete; "+awaitsKubelets)
 	default:
 		return t.succeed(j), result.StateEnded
